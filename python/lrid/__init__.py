@@ -1,0 +1,1 @@
+"""Fast, exact measures of class imbalance."""
