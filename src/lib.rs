@@ -1,4 +1,19 @@
 //! Measures of class imbalance: counts go in, IR, ID and LRID come out.
 
+pub mod compensated;
+pub mod counts;
+pub mod error;
+pub mod isa;
+pub mod metric;
+pub mod parallel;
+pub mod reference;
+pub mod score;
+
+mod chi_square;
+mod formula;
+mod kernel;
+
 #[cfg(feature = "python")]
 mod python;
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,147 @@
+"""Counts in pandas, polars and Arrow objects: series, list columns and dataframes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from lrid._arrays import coarsest, flat, from_array, readable
+from lrid._batch import BLOCK_CELLS, Batch, Rows, check_axis, is_instance, require_rows
+from lrid._errors import NOT_COUNTS
+from lrid._ragged import offsets_of
+
+# What `value_counts` and `group_by(...).len()` call their result.
+_COUNT_COLUMNS = ("count", "counts", "proportion", "len")
+_LIST_BLOCK_ROWS = 1 << 18
+
+
+def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Batch]) -> Batch:
+    """A series, a list column or a dataframe. `as_batch` takes what proves to be plain objects."""
+    counts = nw.to_native(counts, pass_through=True)
+    if is_instance(counts, "pandas", "Index") or is_instance(
+        counts, "pandas.api.extensions", "ExtensionArray"
+    ):
+        import pandas as pd
+
+        return replace(from_table_library(pd.Series(counts), axis, as_batch), labels=None)
+    data = nw.from_native(arrow_as_table_or_column(counts), allow_series=True, pass_through=True)
+    if isinstance(data, nw.DataFrame):
+        return _from_frame(data, axis)
+    if not isinstance(data, nw.Series):
+        raise TypeError(
+            f"cannot score a {type(counts).__name__} as counts: collect it into a dataframe, or, "
+            "if its rows are samples, use lrid.score_table"
+        )
+    pandas = data.implementation.is_pandas()
+    if pandas and counts.dtype == object:
+        batch = as_batch(counts.to_numpy(), axis)
+    elif data.dtype == nw.List or data.dtype == nw.Array or _is_list_view(counts):
+        require_rows(axis, "a list column")
+        return _from_lists(data.to_arrow() if pandas else data.to_native())
+    else:
+        dtype = _numpy_dtype(data.dtype, "the series")
+        batch = replace(from_array(_numbers(data), axis), dtype=dtype, nan_means="null")
+    return replace(batch, labels=counts.index) if pandas and batch.shape == () else batch
+
+
+def arrow_as_table_or_column(data: Any) -> Any:
+    """narwhals reads Arrow's chunked forms only."""
+    if is_instance(data, "pyarrow", "Array", "RecordBatch"):
+        import pyarrow as pa
+
+        return pa.chunked_array([data]) if isinstance(data, pa.Array) else pa.table(data)
+    return data
+
+
+def _is_list_view(column: object) -> bool:
+    kind = getattr(column, "type", None)
+    return is_instance(kind, "pyarrow", "ListViewType", "LargeListViewType")
+
+
+def _numpy_dtype(dtype: Any, place: str) -> np.dtype[Any]:
+    """int64, or the float type of the same precision."""
+    if not dtype.is_numeric():
+        raise TypeError(f"counts must be numbers, but {place} holds {dtype}: {NOT_COUNTS}")
+    if dtype.is_integer() or (dtype.is_decimal() and dtype.scale == 0):
+        return np.dtype(np.int64)
+    return np.dtype(str(dtype).lower() if dtype.is_float() else np.float64)
+
+
+def _numbers(series: nw.Series[Any]) -> NDArray[Any]:
+    """The values, in place where they can be, with NaN for nulls."""
+    if series.dtype in (nw.Decimal, nw.Int128, nw.UInt128) or series.null_count():
+        series = series.cast(nw.Float64)
+    return series.to_numpy()
+
+
+def _from_lists(column: Any) -> Batch:
+    """An Arrow or polars list column."""
+    polars = is_instance(column, "polars", "Series")
+
+    def split(block: Any) -> tuple[NDArray[Any], nw.Series[Any]]:
+        """Each list's length, -1 for a null, and their values end to end."""
+        if polars:
+            lengths = (block.arr if hasattr(block.dtype, "size") else block.list).len()
+            values = block if (lengths > 0).all(ignore_nulls=False) else block.filter(lengths > 0)
+            lengths, values = lengths.cast(int), values.explode()
+        else:
+            import pyarrow.compute as pc
+
+            lengths = pc.list_value_length(block)
+            values = arrow_as_table_or_column(pc.list_flatten(block))
+        return lengths.fill_null(-1).to_numpy(), nw.from_native(values, series_only=True)
+
+    def parts() -> Iterator[Rows]:
+        for chunk in column.get_chunks() if polars else getattr(column, "chunks", [column]):
+            for start in range(0, len(chunk), _LIST_BLOCK_ROWS):
+                lengths, series = split(chunk[start : start + _LIST_BLOCK_ROWS])
+                values = flat(_numbers(series)) if len(series) else np.empty(0)
+                if (null := lengths < 0).any():
+                    # A null list becomes one null count.
+                    at = offsets_of(lengths.clip(0))[:-1][null]
+                    values, lengths = np.insert(values.astype(np.float64), at, np.nan), abs(lengths)
+                yield Rows(values, offsets_of(lengths))
+
+    inner = split(column[:0])[1].dtype
+    # Lists that are all empty or null have no type of their own.
+    dtype = _numpy_dtype(nw.Int64() if inner == nw.Unknown else inner, "the list column")
+    return Batch((len(column),), parts, dtype, nan_means="null")
+
+
+def _from_frame(frame: nw.DataFrame[Any], axis: int) -> Batch:
+    """One vector in each row or, with ``axis=0``, in each column."""
+    names = frame.columns
+    by_row = check_axis(axis, 2) == 1
+    if len(names) == 2 or (len(names) == 1 and by_row):
+        for name in set(_COUNT_COLUMNS).intersection(names):
+            raise TypeError(
+                f"this frame lists one vector's counts in its column {name!r}, but a frame is "
+                f"scored as one vector a row: pass frame[{name!r}]"
+            )
+    native, pandas = frame.to_native(), frame.implementation.is_pandas()
+    dtype = coarsest(
+        [_numpy_dtype(kind, f"column {name!r}") for name, kind in frame.schema.items()]
+    )
+    labels: Sequence[Any] | None = names if by_row else native.index if pandas else None
+
+    def block(start: int, stop: int) -> NDArray[Any]:
+        if pandas:
+            return readable(native.iloc[start:stop].to_numpy(np.float64, na_value=np.nan))
+        columns = [_numbers(column) for column in frame[start:stop].iter_columns()]
+        return np.array(columns, np.float64).reshape(len(names), -1 if names else stop - start).T
+
+    def parts() -> Iterator[Rows]:
+        step = max(BLOCK_CELLS // max(len(names), 1), 256)
+        for start in range(0, len(frame), step):
+            yield Rows(block(start, min(start + step, len(frame))))
+
+    if pandas and len(kinds := set(native.dtypes)) == 1 and isinstance(kinds.pop(), np.dtype):
+        batch = from_array(native.to_numpy(), axis)
+    elif by_row:
+        batch = Batch((len(frame),), parts, dtype)
+    else:
+        batch = from_array(block(0, len(frame)), axis)
+    return replace(batch, dtype=dtype, labels=labels, nan_means="null")

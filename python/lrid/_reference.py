@@ -1,0 +1,112 @@
+"""Lines a ``reference=`` up with the classes of a batch."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrid import _core
+from lrid._batch import Batch, Rows
+from lrid._counts import as_batch
+from lrid._errors import label_text, number_text
+
+
+def resolve_reference(reference: object, batch: Batch) -> _core.Reference:
+    """The reference, with a weight for each class of `batch` and then for those only it has."""
+    if is_pooled(reference):
+        return _core.Reference(pooled(batch))
+    weights, labels = read_reference(reference)
+    if labels is not None and batch.labels is not None:
+        return _core.Reference(by_label(weights, labels, batch.labels))
+    if isinstance(reference, Mapping) or hasattr(reference, "classes"):
+        raise TypeError(
+            "a reference with labels needs counts with labels, such as a mapping: these have "
+            "none, so pass the reference as a vector in the order of their classes"
+        )
+    if not batch.ordered and batch.labels is not None:
+        raise TypeError("these counts have labels: pass the reference as a mapping, label to share")
+    classes = _common_width(batch)
+    if classes is not None and classes != len(weights):
+        raise ValueError(
+            f"the reference has {len(weights)} classes, but the counts have {classes}: give one "
+            "share for each class"
+        )
+    return _core.Reference(weights)
+
+
+def is_pooled(reference: object) -> bool:
+    """Whether this asks for the sum of all rows."""
+    if isinstance(reference, str) and reference != "pooled":
+        raise ValueError(f"reference must be 'pooled', a vector or a mapping, not {reference!r}")
+    return isinstance(reference, str)
+
+
+def pooled(batch: Batch) -> NDArray[np.float64]:
+    """The sum of the valid rows."""
+    classes = _common_width(batch) if batch.labels is None else len(batch.labels)
+    pool = _core.Pool(classes or 0)
+    for rows in batch.parts():
+        pool.add(rows)
+    totals = pool.totals()
+    if not np.isfinite(totals).all():
+        raise ValueError("the pooled weights overflow: divide them all by a constant")
+    return totals
+
+
+def read_reference(reference: object) -> tuple[NDArray[np.float64], list[Any] | None]:
+    """The checked weights of a reference, and their labels if it has any."""
+    vector = as_batch(reference)
+    if vector.shape != ():
+        raise ValueError(f"the reference must be one vector, not a batch of shape {vector.shape}")
+    labels = None if vector.labels is None else list(vector.labels)
+    (rows,) = vector.parts()
+    weights = np.zeros(_widths(rows).pop())
+    weights[slice(None) if rows.positions is None else rows.positions] = rows.values.ravel()
+    for position in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        name = position if labels is None else label_text(labels[position])
+        raise ValueError(
+            f"the reference has {number_text(weights[position])} for class {name}: its counts or "
+            "shares must be finite and not negative"
+        )
+    if not weights.any():
+        raise ValueError("the reference has no positive count or share: give at least one")
+    return weights, labels
+
+
+def by_label(
+    weights: NDArray[np.float64], labels: Sequence[Any], classes: Iterable[Any]
+) -> NDArray[np.float64]:
+    """The weights in the order of `classes`, followed by those of any other labels."""
+    remaining = dict(zip(labels, weights.tolist(), strict=True))
+    classes = list(classes)
+    if len(remaining) < len(labels) or len(set(classes)) < len(classes):
+        raise ValueError("a label occurs twice, so it cannot be matched: add up its counts first")
+    matched = [remaining.pop(label, 0.0) for label in classes]
+    return np.array([*matched, *remaining.values()])
+
+
+def _common_width(batch: Batch) -> int | None:
+    """How many classes every row has; None without rows."""
+    widths = set().union(*map(_widths, batch.parts()))
+    if len(widths) > 1 or not batch.ordered:
+        fault = f"have {min(widths)} to {max(widths)} classes" if batch.ordered else "have labels"
+        raise ValueError(
+            f"a reference is matched by position, but these vectors each {fault}: put them in "
+            "one matrix, with a column for each class, or use lrid.count_classes"
+        )
+    return widths.pop() if widths else None
+
+
+def _widths(rows: Rows) -> set[int]:
+    """The least and greatest number of classes in a row."""
+    if rows.offsets is None:
+        return {rows.values.shape[1]}
+    if isinstance(rows.classes, int):
+        return {rows.classes}
+    lengths = np.diff(rows.offsets)
+    # A row that is one null says nothing of the classes, and is reported as invalid.
+    null = lengths == 1
+    null[null] = np.isnan(rows.values[rows.offsets[:-1][null]])
+    lengths = lengths[~null]
+    return {int(lengths.min()), int(lengths.max())} if len(lengths) else set()

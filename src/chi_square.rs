@@ -1,0 +1,71 @@
+//! The upper tail of the chi-square distribution, accurate down to 1e-300 and for any number of
+//! classes.
+
+use std::f64::consts::TAU;
+
+const TOLERANCE: f64 = 1e-14;
+/// Both expansions converge within a few times sqrt(a) steps, and a is under 2^63.
+const MAX_STEPS: u32 = u32::MAX;
+
+/// P(X >= statistic). NaN without degrees of freedom.
+pub(crate) fn upper_tail(statistic: f64, freedom: f64) -> f64 {
+    let (a, x) = (freedom / 2.0, statistic / 2.0);
+    if freedom < 1.0 || x.is_nan() {
+        return f64::NAN;
+    }
+    if x <= 0.0 {
+        return 1.0;
+    }
+    if x == f64::INFINITY {
+        return 0.0;
+    }
+    let factor = ln_factor(a, x).exp();
+    if x < a + 1.0 {
+        1.0 - factor * lower_series(a, x)
+    } else if factor == 0.0 {
+        0.0
+    } else {
+        factor * upper_fraction(a, x)
+    }
+}
+
+/// ln(x^a e^-x / Γ(a)). For large a, Stirling's series cancels the large terms on paper.
+fn ln_factor(a: f64, x: f64) -> f64 {
+    if a < 1000.0 {
+        return a * x.ln() - x - libm::lgamma(a);
+    }
+    let excess = (x - a) / a;
+    a * (excess.ln_1p() - excess) + 0.5 * (a / TAU).ln() - 1.0 / (12.0 * a)
+}
+
+/// The sum over k of x^k / (a (a + 1) ... (a + k)).
+fn lower_series(a: f64, x: f64) -> f64 {
+    let mut term = 1.0 / a;
+    let mut sum = term;
+    for step in 1..MAX_STEPS {
+        term *= x / (a + f64::from(step));
+        sum += term;
+        if term < sum * TOLERANCE {
+            break;
+        }
+    }
+    sum
+}
+
+/// Legendre's continued fraction for Γ(a, x) / (x^a e^-x), evaluated forwards by Lentz's method.
+fn upper_fraction(a: f64, x: f64) -> f64 {
+    let mut denominator = x + 1.0 - a;
+    let (mut above, mut below) = (f64::INFINITY, 1.0 / denominator);
+    let mut value = below;
+    for step in (1..MAX_STEPS).map(f64::from) {
+        let numerator = step * (a - step);
+        denominator += 2.0;
+        above = denominator + numerator / above;
+        below = 1.0 / (denominator + numerator * below);
+        value *= above * below;
+        if (above * below - 1.0).abs() < TOLERANCE {
+            break;
+        }
+    }
+    value
+}

@@ -1,0 +1,151 @@
+//! From sums to measures: the equations of Zhu et al. (2018), for eight rows at a time.
+//!
+//! With e = N / C, an empty class lies e from balance. The kernel sums over positive counts only,
+//! so each formula adds the empty classes' part.
+
+use fearless_simd::prelude::*;
+
+use crate::chi_square::upper_tail;
+use crate::kernel::Vector;
+use crate::kernel::logarithm::ln;
+use crate::kernel::sums::Summary;
+use crate::metric::{Distance, Metric};
+use crate::reference::Reference;
+
+impl<S: Simd> Summary<'_, S> {
+    /// A row that is invalid has 0 in its counts and NaN measures; so has one with no samples,
+    /// but for its classes.
+    #[inline(always)]
+    pub fn measure(self, metric: Metric, reference: Option<&Reference>) -> Vector<S> {
+        let (valid, classes) = (self.balance.valid, self.balance.classes);
+        let scored = valid & self.census.total.simd_gt(0.0);
+        let (zero, nan) = (self.constant(0.0), self.constant(f64::NAN));
+        let value = match metric {
+            Metric::Samples => return valid.select(self.census.total, zero),
+            Metric::Classes => return valid.select(classes, zero),
+            Metric::Empty => return valid.select(self.empty(), zero),
+            Metric::Minority => return scored.select(self.minority(), zero),
+            Metric::Ratio => self.ratio(),
+            Metric::Lrid => self.lrid(),
+            Metric::LridNormalized => {
+                let ceiling = self.balance.scaled_total * ln(classes);
+                classes
+                    .simd_gt(1.0)
+                    .select((self.divergence() / ceiling).min(1.0), nan)
+            }
+            Metric::PValue => self.p_value(self.lrid(), classes - 1.0),
+            Metric::Degree(distance) => {
+                self.degree_star(distance) + (self.minority() - 1.0).max(0.0)
+            }
+            Metric::DegreeStar(distance) => self.degree_star(distance),
+            Metric::Shift | Metric::ShiftPValue => {
+                let Some(reference) = reference else {
+                    return nan;
+                };
+                let shift = self.shift(reference);
+                if metric == Metric::Shift {
+                    shift
+                } else {
+                    self.p_value(shift, self.constant(reference.support as f64 - 1.0))
+                }
+            }
+        };
+        scored.select(value, nan)
+    }
+
+    #[inline(always)]
+    fn constant(self, value: f64) -> Vector<S> {
+        Vector::splat(self.census.total.simd, value)
+    }
+
+    #[inline(always)]
+    fn empty(self) -> Vector<S> {
+        self.balance.classes - self.census.present
+    }
+
+    #[inline(always)]
+    fn minority(self) -> Vector<S> {
+        self.sums.minority + self.empty()
+    }
+
+    /// Equation 1: max n / min n.
+    #[inline(always)]
+    fn ratio(self) -> Vector<S> {
+        let ratio = self.census.greatest / self.census.least;
+        self.empty()
+            .simd_gt(0.0)
+            .select(self.constant(f64::INFINITY), ratio)
+    }
+
+    /// Equation 3: 2 Σ n ln(n / e).
+    #[inline(always)]
+    fn lrid(self) -> Vector<S> {
+        self.divergence() * 2.0 * self.balance.unit
+    }
+
+    /// Σ n ln(n / e), in scaled units.
+    #[inline(always)]
+    fn divergence(self) -> Vector<S> {
+        let balance = self.balance;
+        // Measuring from a rounded share adds residual² / 2N, as a wrong mean adds to a variance.
+        // No count is nearer to e than the share is, so at most half of the sum cancels.
+        let excess = balance.residual * balance.residual / (balance.scaled_total * 2.0);
+        (self.empty().mul_add(balance.share, self.sums.divergence) - excess).max(0.0)
+    }
+
+    /// The first term of equation 2: d(p, b) / d(p_m, b), where p_m has m empty classes and one
+    /// class of (m + 1) e.
+    #[inline(always)]
+    fn degree_star(self, distance: Distance) -> Vector<S> {
+        let (sums, e, empty) = (self.sums, self.balance.share, self.empty());
+        let m = self.minority();
+        let largest = m + 1.0;
+        let quotient = match distance {
+            Distance::TotalVariation => empty.mul_add(e, sums.absolute) / (e * m * 2.0),
+            Distance::Hellinger => {
+                (empty.mul_add(e, sums.roots) / (e * (largest - largest.sqrt()) * 2.0)).sqrt()
+            }
+            Distance::Euclidean => self.chi_square_quotient().sqrt(),
+            Distance::ChiSquare => self.chi_square_quotient(),
+            Distance::Chebyshev => {
+                let error = self.balance.share_error();
+                let above = self.balance.deviation(self.census.greatest, error);
+                let below = -self.balance.deviation(self.census.least, error);
+                above.max(empty.simd_gt(0.0).select(e, below)) / (e * m)
+            }
+            Distance::KullbackLeibler => self.divergence() / (e * largest * ln(largest)),
+        };
+        m.simd_gt(0.0).select(quotient.min(1.0), self.constant(0.0))
+    }
+
+    #[inline(always)]
+    fn chi_square_quotient(self) -> Vector<S> {
+        let (m, e_squared) = (self.minority(), self.balance.share * self.balance.share);
+        self.empty().mul_add(e_squared, self.sums.squared) / (e_squared * m * (m + 1.0))
+    }
+
+    /// 2 Σ n ln(p / r). An empty class adds its expected count, N r.
+    #[inline(always)]
+    fn shift(self, reference: &Reference) -> Vector<S> {
+        let absent = (self.constant(reference.coarse_total) - self.sums.coarse_weight)
+            + (self.constant(reference.fine_total) - self.sums.fine_weight);
+        let expected = absent.max(0.0) * self.balance.scaled_total / reference.total();
+        (self.sums.shift + expected) * 2.0 * self.balance.unit
+    }
+
+    /// Weights are not a sample, and have no p-value.
+    #[inline(always)]
+    fn p_value(self, statistic: Vector<S>, freedom: Vector<S>) -> Vector<S> {
+        let sample = self.balance.valid & self.balance.whole;
+        let statistic = sample.select(statistic, self.constant(f64::NAN));
+        // Neighbours are alike when one row fills all the lanes.
+        let mut last = (f64::NAN, f64::NAN, f64::NAN);
+        Vector::from_fn(statistic.simd, |lane| {
+            let (statistic, freedom) = (statistic[lane], freedom[lane]);
+            if (statistic, freedom) != (last.0, last.1) {
+                last = (statistic, freedom, upper_tail(statistic, freedom));
+            }
+            last.2
+        })
+    }
+}

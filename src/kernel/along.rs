@@ -1,0 +1,166 @@
+//! One long row, spread over all the lanes.
+//!
+//! The row is halved down to tiles, and their sums are added pairwise. That bounds the rounding
+//! error at any length, and fixes the order of additions whichever thread makes them.
+
+use std::ops::{Add, Range};
+
+use fearless_simd::prelude::*;
+
+use super::across::{class_counts, grown};
+use super::sums::{Balance, Census, Sums};
+use super::{Job, LANES, Vector, load};
+use crate::counts::Span;
+use crate::error::Result;
+use crate::isa::vectorized;
+use crate::parallel::{self, Pace, Stop};
+
+const TILE_CELLS: usize = 2048;
+
+/// The buffers of one thread.
+pub struct LongRow<'a, S: Simd> {
+    simd: S,
+    job: Job<'a>,
+    pace: Pace<'a>,
+    tile: Vec<Vector<S>>,
+    weights: Vec<Vector<S>>,
+}
+
+impl<'a, S: Simd> LongRow<'a, S> {
+    pub fn new(simd: S, job: Job<'a>, stop: &'a Stop<'a>) -> Self {
+        Self {
+            simd,
+            job,
+            pace: Pace::new(stop),
+            tile: Vec::new(),
+            weights: Vec::new(),
+        }
+    }
+
+    /// The row's sums, the same in every lane.
+    pub fn summarize(
+        &mut self,
+        row: usize,
+        span: Span,
+        threads: usize,
+    ) -> Result<(Census<S>, Balance<S>, Sums<S>)> {
+        let (simd, job) = (self.simd, self.job);
+        let census = self.fold(0..span.len, threads, &|this, part| {
+            this.load(span, &part);
+            let tile = &this.tile[..part.len().div_ceil(LANES)];
+            vectorized!(simd, Census::of(simd, tile, job.plan))
+        })?;
+        let (census, balance) = vectorized!(simd, {
+            let (census, stored) = (census.over_lanes(), Vector::splat(simd, span.len as f64));
+            (
+                census,
+                Balance::of(
+                    &census,
+                    class_counts(job, stored, &census, |_| row),
+                    job.plan,
+                ),
+            )
+        });
+        let sums = self.fold(0..span.len, threads, &|this, part| {
+            // A row of one tile is still loaded.
+            if span.len > TILE_CELLS {
+                this.load(span, &part);
+            }
+            this.load_weights(span, &part);
+            let tile = &this.tile[..part.len().div_ceil(LANES)];
+            vectorized!(simd, Sums::of(tile, &this.weights, &balance, job.plan))
+        })?;
+        Ok((census, balance, vectorized!(simd, sums.over_lanes())))
+    }
+
+    fn fold<T: Partial<S>>(
+        &mut self,
+        part: Range<usize>,
+        threads: usize,
+        of_tile: &(impl Fn(&mut Self, Range<usize>) -> T + Sync),
+    ) -> Result<T> {
+        if part.len() <= TILE_CELLS {
+            self.pace.advance(part.len())?;
+            return Ok(of_tile(self, part));
+        }
+        let middle = part.start + part.len().div_ceil(TILE_CELLS) / 2 * TILE_CELLS;
+        let (left, right) = (part.start..middle, middle..part.end);
+        let (simd, job, stop) = (self.simd, self.job, self.pace.stop);
+        let (left, right) = if parallel::worthwhile(threads, part.len()) > 1 {
+            parallel::join(
+                || self.fold(left, threads.div_ceil(2), of_tile),
+                || Self::new(simd, job, stop).fold(right.clone(), threads / 2, of_tile),
+            )
+        } else {
+            (
+                Ok(self.fold(left, 1, of_tile)?),
+                self.fold(right, 1, of_tile),
+            )
+        };
+        let (left, right) = (left?, right?);
+        Ok(vectorized!(simd, left.merge(&right)))
+    }
+
+    fn load(&mut self, row: Span, part: &Range<usize>) {
+        let stride = self.job.counts.stride();
+        let span = Span {
+            start: row.start + part.start * stride,
+            len: part.len(),
+        };
+        let tile = grown(&mut self.tile, self.simd, 0..part.len().div_ceil(LANES));
+        load::run(self.simd, self.job.counts.values(), span, stride, tile);
+    }
+
+    fn load_weights(&mut self, row: Span, part: &Range<usize>) {
+        let Some(reference) = self.job.plan.reference else {
+            return;
+        };
+        let weights = grown(&mut self.weights, self.simd, 0..part.len().div_ceil(LANES));
+        for (slot, nth) in part.clone().enumerate() {
+            weights[slot / LANES][slot % LANES] = reference.weight(self.job.counts.class(row, nth));
+        }
+    }
+}
+
+/// Sums over a part of a row.
+trait Partial<S: Simd>: Send {
+    fn merge(&self, other: &Self) -> Self;
+    fn over_lanes(&self) -> Self;
+}
+
+/// Says how each field combines: between two parts, and over the lanes.
+macro_rules! impl_partial {
+    ($type:ident { $($field:ident: $merge:path | $reduce:ident),* $(,)? }) => {
+        impl<S: Simd> Partial<S> for $type<S> {
+            #[inline(always)]
+            fn merge(&self, other: &Self) -> Self {
+                Self { $($field: $merge(self.$field, other.$field)),* }
+            }
+
+            #[inline(always)]
+            fn over_lanes(&self) -> Self {
+                Self { $($field: Vector::splat(self.$field.simd, self.$field.$reduce())),* }
+            }
+        }
+    };
+}
+
+impl_partial!(Census {
+    total: Add::add | reduce_sum,
+    present: Add::add | reduce_sum,
+    lowest: Vector::min | reduce_min,
+    least: Vector::min | reduce_min,
+    greatest: Vector::max | reduce_max,
+    fractions: Vector::max | reduce_max,
+});
+
+impl_partial!(Sums {
+    minority: Add::add | reduce_sum,
+    absolute: Add::add | reduce_sum,
+    squared: Add::add | reduce_sum,
+    roots: Add::add | reduce_sum,
+    divergence: Add::add | reduce_sum,
+    shift: Add::add | reduce_sum,
+    coarse_weight: Add::add | reduce_sum,
+    fine_weight: Add::add | reduce_sum,
+});

@@ -1,0 +1,43 @@
+//! From rows of counts to the per-row sums that the formulas need.
+//!
+//! The arithmetic is written once, on vectors of eight `f64`, in [`sums`]. It reads a *tile*: a
+//! few kilobytes of counts that [`load`] has converted and padded with zeros. Zeros add nothing to
+//! any sum, and empty classes are accounted for by their number, so dense, ragged and sparse rows
+//! all look alike from there on.
+//!
+//! Short rows go eight at a time, one in each lane ([`across`]). A long row has all the lanes to
+//! itself ([`along`]). Which way a row goes depends on its length alone, and lanes never mix, so
+//! its result does not depend on its neighbours or on the thread count.
+
+pub mod across;
+pub mod along;
+mod load;
+pub mod logarithm;
+pub mod sums;
+
+use crate::counts::Counts;
+use crate::metric::Needs;
+use crate::reference::Reference;
+
+pub type Vector<S> = fearless_simd::f64x8<S>;
+pub const LANES: usize = 8;
+
+/// The most values that a row may have and still share a vector with other rows.
+pub const SHORT_ROW: usize = 256;
+
+/// What stays the same through a call.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub counts: &'a Counts<'a>,
+    pub plan: Plan<'a>,
+}
+
+/// Which sums are wanted, and what they depend on besides the counts.
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    pub needs: Needs,
+    /// The precision that float counts came in; `None` for integers.
+    pub epsilon: Option<f64>,
+    /// Present when `needs` has the shift.
+    pub reference: Option<&'a Reference>,
+}

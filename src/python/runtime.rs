@@ -1,0 +1,82 @@
+//! What every call shares: the instruction set, the GIL, Ctrl-C and errors.
+
+use std::sync::OnceLock;
+
+use pyo3::create_exception;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::{self, Error};
+use crate::isa::{self, Isa};
+use crate::parallel::Stop;
+
+create_exception!(
+    lrid._core,
+    InvalidRow,
+    PyValueError,
+    "Its arguments are the row, the class (None for a total that is too large) and the value."
+);
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("InvalidRow", module.py().get_type::<InvalidRow>())?;
+    module.add_function(wrap_pyfunction!(simd, module)?)?;
+    module.add_function(wrap_pyfunction!(available_cores, module)?)
+}
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Count { row, class, value } => InvalidRow::new_err((row, Some(class), value)),
+            Error::Total { row, total } => InvalidRow::new_err((row, None::<usize>, total)),
+            Error::Shape(message) => PyValueError::new_err(message),
+            Error::Stopped => PyKeyboardInterrupt::new_err(()),
+        }
+    }
+}
+
+/// The instruction set in use. `LRID_SIMD` is read once, at the first call.
+#[inline]
+pub fn isa() -> PyResult<Isa> {
+    static CHOSEN: OnceLock<Result<Isa, String>> = OnceLock::new();
+    let choose = || {
+        let setting = std::env::var_os("LRID_SIMD").unwrap_or_default();
+        let cap = setting.to_string_lossy().trim().to_ascii_lowercase();
+        Isa::best_up_to(if cap.is_empty() { "avx512" } else { &cap }).ok_or_else(|| {
+            format!(
+                "LRID_SIMD is {cap:?}: unset it, or use one of {}",
+                isa::NAMES.join(", ")
+            )
+        })
+    };
+    CHOSEN
+        .get_or_init(choose)
+        .clone()
+        .map_err(PyValueError::new_err)
+}
+
+/// Runs `work` without the GIL. An exception from a signal handler stops it, and is raised.
+pub fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce(&Stop) -> error::Result<T> + Send,
+) -> PyResult<T> {
+    let raised = OnceLock::new();
+    let interrupted = || {
+        let signal = Python::try_attach(|py| py.check_signals().err()).flatten();
+        signal.map(|error| raised.set(error)).is_some()
+    };
+    let outcome = py.detach(|| work(&Stop::new(&interrupted)));
+    raised
+        .into_inner()
+        .map_or(outcome.map_err(PyErr::from), Err)
+}
+
+#[pyfunction]
+fn simd() -> PyResult<&'static str> {
+    Ok(isa()?.name())
+}
+
+/// Honours CPU affinity and container quotas.
+#[pyfunction]
+fn available_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

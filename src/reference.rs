@@ -1,0 +1,69 @@
+//! The distribution that `shift` is measured from.
+
+use crate::error::{Error, Result};
+
+/// Adding and then subtracting this rounds a weight to a multiple of 2^-50. Such coarse parts add
+/// up without error, so "all the weight, less that of these classes" does not cancel.
+pub(crate) const COARSE: f64 = 4.0;
+
+#[derive(Debug)]
+pub struct Reference {
+    /// Scaled by a power of two, so that they add up to between 1 and 2.
+    weights: Vec<f64>,
+    pub(crate) coarse_total: f64,
+    pub(crate) fine_total: f64,
+    /// How many weights are positive.
+    pub(crate) support: usize,
+}
+
+impl Reference {
+    /// Takes counts or shares at any scale. With no positive weight, every class is unexpected.
+    pub fn new(mut weights: Vec<f64>) -> Result<Self> {
+        if let Some(class) = weights
+            .iter()
+            .position(|w| !(0.0..f64::INFINITY).contains(w))
+        {
+            return Err(Error::Count {
+                row: 0,
+                class,
+                value: weights[class],
+            });
+        }
+        // The greatest weight first, since the total may overflow.
+        let greatest = weights.iter().copied().fold(0.0, f64::max);
+        if greatest > 0.0 {
+            let first = libm::ilogb(greatest);
+            let total = weights.iter().map(|w| libm::scalbn(*w, -first)).sum();
+            let exponent = first + libm::ilogb(total);
+            for weight in weights.iter_mut().filter(|w| **w > 0.0) {
+                *weight = libm::scalbn(*weight, -exponent).max(f64::from_bits(1));
+            }
+        }
+        let coarse = |weight: &f64| (weight + COARSE) - COARSE;
+        Ok(Self {
+            coarse_total: weights.iter().map(coarse).sum(),
+            fine_total: weights.iter().map(|w| w - coarse(w)).sum(),
+            support: weights.iter().filter(|w| **w > 0.0).count(),
+            weights,
+        })
+    }
+
+    /// Never zero, so that it can divide.
+    #[inline(always)]
+    pub(crate) fn total(&self) -> f64 {
+        if self.support == 0 {
+            1.0
+        } else {
+            self.coarse_total + self.fine_total
+        }
+    }
+
+    /// A class that the reference lacks has no weight.
+    #[inline(always)]
+    pub(crate) fn weight(&self, class: Option<usize>) -> f64 {
+        class
+            .and_then(|class| self.weights.get(class))
+            .copied()
+            .unwrap_or(0.0)
+    }
+}

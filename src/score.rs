@@ -1,0 +1,216 @@
+//! The entry points: score a batch into columns, or one short vector.
+
+use std::ops::Range;
+
+use fearless_simd::i64x8;
+use fearless_simd::prelude::*;
+
+use crate::compensated::Compensated;
+use crate::counts::Counts;
+use crate::error::{Error, Result};
+use crate::isa::{Isa, vectorized, with_simd};
+use crate::kernel::across::Block;
+use crate::kernel::along::LongRow;
+use crate::kernel::sums::{Balance, Census, Summary, Sums};
+use crate::kernel::{Job, LANES, Plan, Vector};
+use crate::metric::{Metric, Needs};
+use crate::parallel::{self, Pace, Stop};
+use crate::reference::Reference;
+
+/// Enough tasks to even out the threads, but large ones, so that they share few output pages.
+const TASKS_PER_THREAD: usize = 8;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options<'a> {
+    pub isa: Isa,
+    pub threads: usize,
+    /// The precision that float counts came in.
+    pub epsilon: f64,
+    pub reference: Option<&'a Reference>,
+    /// Give an invalid row NaN measures, in place of an error.
+    pub skip_invalid: bool,
+}
+
+/// Where one measure goes, a value for each row.
+#[derive(Debug)]
+pub enum Column<'a> {
+    Real(&'a mut [f64]),
+    Whole(&'a mut [i64]),
+}
+
+type Columns<'a> = Vec<(Metric, Column<'a>)>;
+
+/// Fills `columns` in one pass over `counts`.
+pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Stop) -> Result<()> {
+    let rows = counts.rows();
+    if columns.iter().any(|(_, column)| column.len() != rows) {
+        return Err(Error::shape("each output needs one value for each row"));
+    }
+    let needs = columns.iter().fold(Needs::NOTHING, |needs, (metric, _)| {
+        needs.and(metric.needs())
+    });
+    let plan = Plan {
+        needs,
+        epsilon: counts.values().is_float().then_some(options.epsilon),
+        reference: options.reference.filter(|_| needs.has(Needs::SHIFT)),
+    };
+    let job = Job { counts, plan };
+
+    let threads = parallel::worthwhile(options.threads, counts.cells().saturating_add(rows));
+    // Threads share out the rows; those left over work inside each row.
+    let workers = threads.min(rows).max(1);
+    let row_threads = threads / workers;
+    let mut task_rows = rows.div_ceil(if workers > 1 {
+        workers * TASKS_PER_THREAD
+    } else {
+        1
+    });
+    if task_rows > LANES * LANES {
+        task_rows = task_rows.next_multiple_of(LANES);
+    }
+    let tasks = (0..rows).step_by(task_rows.max(1)).map(move |first| {
+        let rows = first..rows.min(first + task_rows);
+        let columns = columns
+            .iter_mut()
+            .map(|(metric, rest)| (*metric, rest.take(rows.len())));
+        Task {
+            columns: columns.collect(),
+            rows,
+            skip_invalid: options.skip_invalid,
+        }
+    });
+    let work = |(): &mut (), task: Task| with_simd!(options.isa, simd => vectorized!(simd, task.run(simd, job, row_threads, stop)));
+    parallel::run(tasks, workers, stop, || (), work).map(drop)
+}
+
+/// The longest vector for [`score_one`].
+pub const ONE_MAX: usize = 64;
+
+/// One measure of one vector, with the bits that [`score`] gives but none of its set-up. `None`
+/// for an invalid vector. `epsilon` is for floats.
+pub fn score_one(values: &[f64], epsilon: Option<f64>, metric: Metric, isa: Isa) -> Option<f64> {
+    let plan = Plan {
+        needs: metric.needs(),
+        epsilon,
+        reference: None,
+    };
+    with_simd!(isa, simd => vectorized!(simd, {
+        let census = Census::of(simd, values, plan);
+        let balance = Balance::of(&census, Vector::splat(simd, values.len() as f64), plan);
+        let sums = Sums::of(values, &[], &balance, plan);
+        let summary = Summary { census: &census, balance: &balance, sums: &sums };
+        let value = summary.measure(metric, None)[0];
+        balance.valid.test(0).then_some(value)
+    }))
+}
+
+/// Adds the valid rows of `counts` to `pool`, class by class.
+pub fn pool(counts: &Counts, pool: &mut [Compensated], stop: &Stop) -> Result<()> {
+    let mut pace = Pace::new(stop);
+    for row in 0..counts.rows() {
+        let span = counts.span(row)?;
+        pace.advance(span.len + 1)?;
+        if counts.fault(row, span).is_none() {
+            for (nth, value) in counts.row_values(span).enumerate() {
+                let sum = counts
+                    .class(span, nth)
+                    .and_then(|class| pool.get_mut(class));
+                sum.ok_or_else(|| Error::Shape(format!("row {row} has a class out of range")))?
+                    .add(value);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Consecutive rows, and their part of the output.
+struct Task<'a> {
+    rows: Range<usize>,
+    columns: Columns<'a>,
+    skip_invalid: bool,
+}
+
+impl Task<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S, job: Job, row_threads: usize, stop: &Stop) -> Result<()> {
+        let mut block = Block::new(simd);
+        let mut long_row = LongRow::new(simd, job, stop);
+        let mut pace = Pace::new(stop);
+        while block.rows.end < self.rows.end {
+            block.summarize(job, block.rows.end.max(self.rows.start)..self.rows.end)?;
+            let mut invalid = self.write(job, block.rows.clone(), block.summaries());
+            for &(row, span) in &block.long_rows {
+                let (census, balance, sums) = &long_row.summarize(row, span, row_threads)?;
+                let summary = Summary {
+                    census,
+                    balance,
+                    sums,
+                };
+                let also = self.write(job, row..row + 1, std::iter::once(summary));
+                invalid = invalid.into_iter().chain(also).min();
+            }
+            if let Some(row) = invalid.filter(|_| !self.skip_invalid) {
+                return Err(job.counts.explain(row));
+            }
+            pace.advance(block.cells())?;
+        }
+        Ok(())
+    }
+
+    /// Writes every measure of `rows`, and returns the first invalid one.
+    #[inline(always)]
+    fn write<'s, S: Simd>(
+        &mut self,
+        job: Job,
+        rows: Range<usize>,
+        summaries: impl Iterator<Item = Summary<'s, S>> + Clone,
+    ) -> Option<usize> {
+        let slots = rows.start - self.rows.start..rows.end - self.rows.start;
+        for (metric, column) in &mut self.columns {
+            for (group, summary) in summaries.clone().enumerate() {
+                let values = summary.measure(*metric, job.plan.reference);
+                column.store(slots.start + group * LANES..slots.end, values);
+            }
+        }
+        for (group, summary) in summaries.enumerate() {
+            if summary.balance.valid.any_false() {
+                let lane = summary.balance.valid.to_bitmask().trailing_ones() as usize;
+                return Some(rows.start + group * LANES + lane);
+            }
+        }
+        None
+    }
+}
+
+impl<'a> Column<'a> {
+    fn len(&self) -> usize {
+        match self {
+            Self::Real(values) => values.len(),
+            Self::Whole(values) => values.len(),
+        }
+    }
+
+    /// Splits off the first `len` values.
+    fn take(&mut self, len: usize) -> Column<'a> {
+        match self {
+            Self::Real(rest) => Self::Real(rest.split_off_mut(..len).unwrap_or_default()),
+            Self::Whole(rest) => Self::Whole(rest.split_off_mut(..len).unwrap_or_default()),
+        }
+    }
+
+    /// Stores as many lanes as `slots` has room for.
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, slots: Range<usize>, values: Vector<S>) {
+        #[inline(always)]
+        fn copy<T: Copy>(slots: &mut [T], lanes: [T; LANES]) {
+            match slots.first_chunk_mut() {
+                Some(chunk) => *chunk = lanes,
+                None => slots.copy_from_slice(&lanes[..slots.len()]),
+            }
+        }
+        match self {
+            Self::Real(column) => copy(&mut column[slots], *values),
+            Self::Whole(column) => copy(&mut column[slots], *values.to_int::<i64x8<S>>()),
+        }
+    }
+}
