@@ -39,6 +39,7 @@ pub struct Rectangle {
 }
 
 /// One row in each lane: `tile[group * width + class]`.
+#[inline(never)]
 pub fn rectangle<S: Simd>(simd: S, values: Values, shape: Rectangle, tile: &mut [Vector<S>]) {
     with_slice!(values, values => vectorized!(simd, rectangle_of(simd, values, shape, tile)));
 }
@@ -89,7 +90,7 @@ fn rectangle_of<S: Simd, T: Count>(
                 simd,
                 // SAFETY: the row is under `groups * LANES` and the class under `width`, and
                 // `window` has the extent of exactly those two axes.
-                std::array::from_fn(|lane| unsafe {
+                each_lane(|lane| unsafe {
                     *window.get_unchecked(first + lane * row_stride)
                 }),
             );
@@ -98,6 +99,7 @@ fn rectangle_of<S: Simd, T: Count>(
 }
 
 /// One row in each lane, padded with zeros to the length of `tile`.
+#[inline(never)]
 pub fn spans<S: Simd>(
     simd: S,
     values: Values,
@@ -116,7 +118,7 @@ fn spans_of<S: Simd, T: Count>(
     stride: usize,
     tile: &mut [Vector<S>],
 ) {
-    let starts = spans.map(|span| span.start);
+    let starts = each_lane(|lane| spans[lane].start);
     let last_start = starts.iter().fold(0, |last, start| last.max(*start));
     if stride == 1 && last_start.saturating_add(tile.len()) <= values.len() {
         // Reading on into the next row and masking it off is quicker than branching on lengths.
@@ -125,7 +127,7 @@ fn spans_of<S: Simd, T: Count>(
         for (class, cell) in tile.iter_mut().enumerate() {
             prefetch(values, last_start + 256 + class * LANES, 1);
             // SAFETY: no start exceeds `last_start`, and `class` is under `tile.len()`.
-            let lanes = starts.map(|start| unsafe { *values.get_unchecked(start + class) });
+            let lanes = each_lane(|lane| unsafe { *values.get_unchecked(starts[lane] + class) });
             *cell = lens
                 .simd_gt(class as i64)
                 .select(T::widen(simd, lanes), zero);
@@ -134,13 +136,14 @@ fn spans_of<S: Simd, T: Count>(
         for (class, cell) in tile.iter_mut().enumerate() {
             *cell = T::widen(
                 simd,
-                spans.map(|span| value_or_zero(values, span, stride, class)),
+                each_lane(|lane| value_or_zero(values, spans[lane], stride, class)),
             );
         }
     }
 }
 
 /// One row in all the lanes, padded with zeros.
+#[inline(never)]
 pub fn run<S: Simd>(simd: S, values: Values, span: Span, stride: usize, tile: &mut [Vector<S>]) {
     with_slice!(values, values => vectorized!(simd, run_of(simd, values, span, stride, tile)));
 }
@@ -163,8 +166,14 @@ fn run_of<S: Simd, T: Count>(
     }
     for (step, cell) in tile.iter_mut().enumerate().skip(whole_vectors.len()) {
         let value = |lane| value_or_zero(values, span, stride, step * LANES + lane);
-        *cell = T::widen(simd, std::array::from_fn(value));
+        *cell = T::widen(simd, each_lane(value));
     }
+}
+
+/// `array::from_fn`, but sure to be inlined.
+#[inline(always)]
+fn each_lane<T>(f: impl Fn(usize) -> T) -> [T; LANES] {
+    [f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)]
 }
 
 #[inline(always)]

@@ -56,7 +56,7 @@ pub struct Census<S: Simd> {
 impl<S: Simd> Census<S> {
     #[inline(always)]
     pub fn of(simd: S, tile: &[impl Cell<S>], plan: Plan) -> Self {
-        let [zero, one, infinity] = [0.0, 1.0, f64::INFINITY].map(|x| x.lanes(simd));
+        let (zero, one, infinity) = (0.0.lanes(simd), 1.0.lanes(simd), f64::INFINITY.lanes(simd));
         let (mut total, mut present, mut lowest) = (zero, zero, zero);
         for cell in tile {
             let n = cell.lanes(simd);
