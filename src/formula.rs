@@ -12,11 +12,11 @@ use crate::kernel::sums::Summary;
 use crate::metric::{Distance, Metric};
 use crate::reference::Reference;
 
-impl<S: Simd> Summary<'_, S> {
+impl<S: Simd> Summary<S> {
     /// A row that is invalid has 0 in its counts and NaN measures; so has one with no samples,
     /// but for its classes.
     #[inline(always)]
-    pub fn measure(self, metric: Metric, reference: Option<&Reference>) -> Vector<S> {
+    pub fn measure(&self, metric: Metric, reference: Option<&Reference>) -> Vector<S> {
         let (valid, classes) = (self.balance.valid, self.balance.classes);
         let scored = valid & self.census.total.simd_gt(0.0);
         let (zero, nan) = (self.constant(0.0), self.constant(f64::NAN));
@@ -54,23 +54,23 @@ impl<S: Simd> Summary<'_, S> {
     }
 
     #[inline(always)]
-    fn constant(self, value: f64) -> Vector<S> {
+    fn constant(&self, value: f64) -> Vector<S> {
         Vector::splat(self.census.total.simd, value)
     }
 
     #[inline(always)]
-    fn empty(self) -> Vector<S> {
+    fn empty(&self) -> Vector<S> {
         self.balance.classes - self.census.present
     }
 
     #[inline(always)]
-    fn minority(self) -> Vector<S> {
+    fn minority(&self) -> Vector<S> {
         self.sums.minority + self.empty()
     }
 
     /// Equation 1: max n / min n.
     #[inline(always)]
-    fn ratio(self) -> Vector<S> {
+    fn ratio(&self) -> Vector<S> {
         let ratio = self.census.greatest / self.census.least;
         self.empty()
             .simd_gt(0.0)
@@ -79,14 +79,14 @@ impl<S: Simd> Summary<'_, S> {
 
     /// Equation 3: 2 Σ n ln(n / e).
     #[inline(always)]
-    fn lrid(self) -> Vector<S> {
+    fn lrid(&self) -> Vector<S> {
         self.divergence() * 2.0 * self.balance.unit
     }
 
     /// Σ n ln(n / e), in scaled units.
     #[inline(always)]
-    fn divergence(self) -> Vector<S> {
-        let balance = self.balance;
+    fn divergence(&self) -> Vector<S> {
+        let balance = &self.balance;
         // Measuring from a rounded share adds residual² / 2N, as a wrong mean adds to a variance.
         // No count is nearer to e than the share is, so at most half of the sum cancels.
         let excess = balance.residual * balance.residual / (balance.scaled_total * 2.0);
@@ -96,8 +96,8 @@ impl<S: Simd> Summary<'_, S> {
     /// The first term of equation 2: d(p, b) / d(p_m, b), where p_m has m empty classes and one
     /// class of (m + 1) e.
     #[inline(always)]
-    fn degree_star(self, distance: Distance) -> Vector<S> {
-        let (sums, e, empty) = (self.sums, self.balance.share, self.empty());
+    fn degree_star(&self, distance: Distance) -> Vector<S> {
+        let (sums, e, empty) = (&self.sums, self.balance.share, self.empty());
         let m = self.minority();
         let largest = m + 1.0;
         let quotient = match distance {
@@ -119,14 +119,14 @@ impl<S: Simd> Summary<'_, S> {
     }
 
     #[inline(always)]
-    fn chi_square_quotient(self) -> Vector<S> {
+    fn chi_square_quotient(&self) -> Vector<S> {
         let (m, e_squared) = (self.minority(), self.balance.share * self.balance.share);
         self.empty().mul_add(e_squared, self.sums.squared) / (e_squared * m * (m + 1.0))
     }
 
     /// 2 Σ n ln(p / r). An empty class adds its expected count, N r.
     #[inline(always)]
-    fn shift(self, reference: &Reference) -> Vector<S> {
+    fn shift(&self, reference: &Reference) -> Vector<S> {
         let absent = (self.constant(reference.coarse_total) - self.sums.coarse_weight)
             + (self.constant(reference.fine_total) - self.sums.fine_weight);
         let expected = absent.max(0.0) * self.balance.scaled_total / reference.total();
@@ -135,7 +135,7 @@ impl<S: Simd> Summary<'_, S> {
 
     /// Weights are not a sample, and have no p-value.
     #[inline(always)]
-    fn p_value(self, statistic: Vector<S>, freedom: Vector<S>) -> Vector<S> {
+    fn p_value(&self, statistic: Vector<S>, freedom: Vector<S>) -> Vector<S> {
         let sample = self.balance.valid & self.balance.whole;
         let statistic = sample.select(statistic, self.constant(f64::NAN));
         // Neighbours are alike when one row fills all the lanes.

@@ -67,9 +67,14 @@ impl Needs {
     pub const ROOTS: Self = Self(1 << 3);
     pub const DIVERGENCE: Self = Self(1 << 4);
     pub const SHIFT: Self = Self(1 << 5);
+    /// The sums that take one loop over a tile.
+    pub const DISTANCES: Self = Self::MINORITY
+        .and(Self::DEVIATIONS)
+        .and(Self::ROOTS)
+        .and(Self::SHIFT);
 
     #[inline(always)]
-    pub fn and(self, other: Self) -> Self {
+    pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 

@@ -11,7 +11,8 @@ use crate::error::{Error, Result};
 use crate::isa::{Isa, vectorized, with_simd};
 use crate::kernel::across::Block;
 use crate::kernel::along::LongRow;
-use crate::kernel::sums::{Balance, Census, Summary, Sums};
+use crate::kernel::logarithm::Reduced;
+use crate::kernel::sums::{Balance, Summary};
 use crate::kernel::{Job, LANES, Plan, Vector};
 use crate::metric::{Metric, Needs};
 use crate::parallel::{self, Pace, Stop};
@@ -95,12 +96,13 @@ pub fn score_one(values: &[f64], epsilon: Option<f64>, metric: Metric, isa: Isa)
         reference: None,
     };
     with_simd!(isa, simd => vectorized!(simd, {
-        let census = Census::of(simd, values, plan);
-        let balance = Balance::of(&census, Vector::splat(simd, values.len() as f64), plan);
-        let sums = Sums::of(values, &[], &balance, plan);
-        let summary = Summary { census: &census, balance: &balance, sums: &sums };
+        let mut summary = Summary::new(simd);
+        summary.census.take(values, plan);
+        summary.balance = Balance::of(&summary.census, Vector::splat(simd, values.len() as f64), plan);
+        let mut reduced = [Reduced::zero(simd); 16];
+        summary.sum(values, &[], &mut reduced[..values.len()], plan, crate::kernel::prefetch::Prefetch::idle(values));
         let value = summary.measure(metric, None)[0];
-        balance.valid.test(0).then_some(value)
+        summary.balance.valid.test(0).then_some(value)
     }))
 }
 
@@ -133,20 +135,15 @@ struct Task<'a> {
 impl Task<'_> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S, job: Job, row_threads: usize, stop: &Stop) -> Result<()> {
-        let mut block = Block::new(simd);
+        let mut block = Block::new(simd, self.rows.len());
         let mut long_row = LongRow::new(simd, job, stop);
         let mut pace = Pace::new(stop);
         while block.rows.end < self.rows.end {
             block.summarize(job, block.rows.end.max(self.rows.start)..self.rows.end)?;
             let mut invalid = self.write(job, block.rows.clone(), block.summaries());
             for &(row, span) in &block.long_rows {
-                let (census, balance, sums) = &long_row.summarize(row, span, row_threads)?;
-                let summary = Summary {
-                    census,
-                    balance,
-                    sums,
-                };
-                let also = self.write(job, row..row + 1, std::iter::once(summary));
+                let summary = long_row.summarize(row, span, row_threads)?;
+                let also = self.write(job, row..row + 1, std::iter::once(&summary));
                 invalid = invalid.into_iter().chain(also).min();
             }
             if let Some(row) = invalid.filter(|_| !self.skip_invalid) {
@@ -163,7 +160,7 @@ impl Task<'_> {
         &mut self,
         job: Job,
         rows: Range<usize>,
-        summaries: impl Iterator<Item = Summary<'s, S>> + Clone,
+        summaries: impl Iterator<Item = &'s Summary<S>> + Clone,
     ) -> Option<usize> {
         let slots = rows.start - self.rows.start..rows.end - self.rows.start;
         for (metric, column) in &mut self.columns {
@@ -205,8 +202,14 @@ impl<'a> Column<'a> {
         fn copy<T: Copy>(slots: &mut [T], lanes: [T; LANES]) {
             match slots.first_chunk_mut() {
                 Some(chunk) => *chunk = lanes,
-                None => slots.copy_from_slice(&lanes[..slots.len()]),
+                None => copy_fewer(slots, lanes),
             }
+        }
+        // Kept apart, or both cases become a call to memcpy.
+        #[cold]
+        #[inline(never)]
+        fn copy_fewer<T: Copy>(slots: &mut [T], lanes: [T; LANES]) {
+            slots.copy_from_slice(&lanes[..slots.len()]);
         }
         match self {
             Self::Real(column) => copy(&mut column[slots], *values),

@@ -8,20 +8,26 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::load::{self, Rectangle};
-use super::sums::{Balance, Census, Summary, Sums};
-use super::{Job, LANES, SHORT_ROW, Vector};
-use crate::counts::{Classes, Layout, Span};
+use super::logarithm::Reduced;
+use super::prefetch::Prefetch;
+use super::sums::{Balance, Summary};
+use super::{Job, LANES, SHORT_ROW, Vector, grown};
+use crate::counts::{Layout, Span};
 use crate::error::Result;
+use crate::metric::Needs;
 
 /// A block ends at this many vectors or groups, which keeps it in the first-level cache.
-const TILE_VECTORS: usize = 160;
+const TILE_VECTORS: usize = 80;
 const MAX_GROUPS: usize = 16;
 
-/// Eight rows' part of the tile.
+/// Eight rows.
+#[derive(Clone)]
 struct Group<S: Simd> {
+    /// Their part of the tile.
     cells: Range<usize>,
-    /// How many values each row stores.
+    /// How many values each stores.
     stored: Vector<S>,
+    summary: Summary<S>,
 }
 
 /// Consecutive rows and their sums. The buffers are reused from block to block.
@@ -30,126 +36,145 @@ pub struct Block<S: Simd> {
     pub rows: Range<usize>,
     /// Rows too long for a lane, which stand in the block as rows without values.
     pub long_rows: Vec<(usize, Span)>,
+    groups: Vec<Group<S>>,
     tile: Vec<Vector<S>>,
     weights: Vec<Vector<S>>,
-    groups: Vec<Group<S>>,
-    censuses: Vec<Census<S>>,
-    balances: Vec<Balance<S>>,
-    sums: Vec<Sums<S>>,
+    reduced: Vec<Reduced<S>>,
 }
 
 impl<S: Simd> Block<S> {
-    pub fn new(simd: S) -> Self {
+    #[inline(always)]
+    pub fn new(simd: S, rows: usize) -> Self {
+        let group = Group {
+            cells: 0..0,
+            stored: Vector::splat(simd, 0.0),
+            summary: Summary::new(simd),
+        };
         Self {
             simd,
             rows: 0..0,
             long_rows: Vec::new(),
+            groups: vec![group; rows.div_ceil(LANES).min(MAX_GROUPS)],
             tile: Vec::new(),
             weights: Vec::new(),
-            groups: Vec::new(),
-            censuses: Vec::new(),
-            balances: Vec::new(),
-            sums: Vec::new(),
+            reduced: Vec::new(),
         }
     }
 
     /// Sums as many of the first of `rows` as make a block.
     #[inline(always)]
     pub fn summarize(&mut self, job: Job, rows: Range<usize>) -> Result<()> {
-        self.load(job, rows)?;
-        if job.plan.reference.is_some() {
-            self.load_weights(job)?;
-        }
-        self.censuses.clear();
-        for group in &self.groups {
-            self.censuses.push(Census::of(
-                self.simd,
-                &self.tile[group.cells.clone()],
-                job.plan,
-            ));
-        }
-        self.balances.clear();
-        for (index, (group, census)) in self.groups.iter().zip(&self.censuses).enumerate() {
+        let mut next = self.load(job, rows)?;
+        self.load_weights(job)?;
+        let (plan, tile) = (job.plan, &self.tile[..]);
+        let groups = &mut self.groups[..self.rows.len().div_ceil(LANES)];
+        for (
+            index,
+            Group {
+                cells,
+                stored,
+                summary,
+            },
+        ) in groups.iter_mut().enumerate()
+        {
             let first = self.rows.start + index * LANES;
-            let classes = class_counts(job, group.stored, census, |lane| first + lane);
-            self.balances.push(Balance::of(census, classes, job.plan));
+            summary.census.take(&tile[cells.clone()], plan);
+            let classes = job.class_counts(*stored, &summary.census, |lane| first + lane);
+            summary.balance = Balance::of(&summary.census, classes, plan);
         }
-        self.sums.clear();
-        for (group, balance) in self.groups.iter().zip(&self.balances) {
-            let weights = self.weights.get(group.cells.clone()).unwrap_or_default();
-            self.sums.push(Sums::of(
-                &self.tile[group.cells.clone()],
-                weights,
-                balance,
-                job.plan,
-            ));
+        if plan.needs.has(Needs::DIVERGENCE) {
+            let reduced = grown(&mut self.reduced, Reduced::zero(self.simd), 0..tile.len());
+            for Group { cells, summary, .. } in &mut *groups {
+                let reduced = &mut reduced[cells.clone()];
+                summary.start_divergence(&tile[cells.clone()], reduced, plan, &mut next);
+            }
+            for Group { cells, summary, .. } in &mut *groups {
+                summary.finish_divergence(&reduced[cells.clone()]);
+            }
+        }
+        if plan.needs.has(Needs::DISTANCES) {
+            for Group { cells, summary, .. } in groups {
+                let weights = self.weights.get(cells.clone()).unwrap_or_default();
+                summary.sum_distances(&tile[cells.clone()], weights, plan);
+            }
         }
         Ok(())
     }
 
+    #[inline(always)]
+    fn groups(&self) -> &[Group<S>] {
+        &self.groups[..self.rows.len().div_ceil(LANES)]
+    }
+
     /// One for every eight rows, in order.
     #[inline(always)]
-    pub fn summaries(&self) -> impl Iterator<Item = Summary<'_, S>> + Clone {
-        let parts = self.censuses.iter().zip(&self.balances).zip(&self.sums);
-        parts.map(|((census, balance), sums)| Summary {
-            census,
-            balance,
-            sums,
+    pub fn summaries(&self) -> impl Iterator<Item = &Summary<S>> + Clone {
+        self.groups().iter().map(|group| &group.summary)
+    }
+
+    /// The block's size, as a measure of work.
+    #[inline(always)]
+    pub fn cells(&self) -> usize {
+        self.groups().last().map_or(0, |group| group.cells.end) * LANES + self.rows.len()
+    }
+
+    /// Returns the way to the next block's values.
+    #[inline(always)]
+    fn load(&mut self, job: Job, rows: Range<usize>) -> Result<Prefetch> {
+        self.long_rows.clear();
+        let Layout::Dense {
+            width: width @ 1..=SHORT_ROW,
+            row_stride,
+            stride,
+            ..
+        } = job.counts.layout()
+        else {
+            return self.load_spans(job, rows);
+        };
+        if rows.len() < LANES {
+            return self.load_spans(job, rows);
+        }
+        // A column-major block stays tall, or each run of a class would be too short.
+        let fitting = if row_stride == 1 {
+            MAX_GROUPS
+        } else {
+            TILE_VECTORS / width
+        };
+        let groups = fitting.clamp(1, MAX_GROUPS).min(rows.len() / LANES);
+        let start = rows.start * row_stride;
+        let shape = Rectangle {
+            start,
+            groups,
+            width,
+            row_stride,
+            stride,
+        };
+        let zero = Vector::splat(self.simd, 0.0);
+        let tile = grown(&mut self.tile, zero, 0..groups * width);
+        load::rectangle(self.simd, job.counts.values(), shape, tile);
+        // Only the last block of a rectangle differs from the first.
+        if self.rows.is_empty() {
+            for (index, group) in self.groups.iter_mut().enumerate() {
+                group.cells = index * width..(index + 1) * width;
+                group.stored = Vector::splat(self.simd, width as f64);
+            }
+        }
+        self.rows = rows.start..rows.start + groups * LANES;
+        Ok(if stride == 1 {
+            Prefetch::from(job.counts.values(), self.rows.end * row_stride)
+        } else {
+            Prefetch::idle(tile)
         })
     }
 
     #[inline(always)]
-    pub fn cells(&self) -> usize {
-        self.groups.last().map_or(0, |group| group.cells.end) * LANES + self.rows.len()
-    }
-
-    #[inline(always)]
-    fn load(&mut self, job: Job, rows: Range<usize>) -> Result<()> {
-        self.groups.clear();
-        self.long_rows.clear();
-        match job.counts.layout() {
-            Layout::Dense {
-                width: width @ 1..=SHORT_ROW,
-                row_stride,
-                stride,
-                ..
-            } if rows.len() >= LANES => {
-                // A column-major block stays tall, or each run of a class would be too short.
-                let fitting = if row_stride == 1 {
-                    MAX_GROUPS
-                } else {
-                    TILE_VECTORS / width
-                };
-                let groups = fitting.clamp(1, MAX_GROUPS).min(rows.len() / LANES);
-                let start = rows.start * row_stride;
-                let shape = Rectangle {
-                    start,
-                    groups,
-                    width,
-                    row_stride,
-                    stride,
-                };
-                let tile = grown(&mut self.tile, self.simd, 0..groups * width);
-                load::rectangle(self.simd, job.counts.values(), shape, tile);
-                let stored = Vector::splat(self.simd, width as f64);
-                for group in 0..groups {
-                    self.groups.push(Group {
-                        cells: group * width..(group + 1) * width,
-                        stored,
-                    });
-                }
-                self.rows = rows.start..rows.start + groups * LANES;
-                Ok(())
-            }
-            _ => self.load_spans(job, rows),
-        }
-    }
-
-    #[inline(always)]
-    fn load_spans(&mut self, job: Job, rows: Range<usize>) -> Result<()> {
+    fn load_spans(&mut self, job: Job, rows: Range<usize>) -> Result<Prefetch> {
         self.rows = rows.start..rows.start;
-        let mut filled = 0;
-        while self.rows.end < rows.end && filled < TILE_VECTORS && self.groups.len() < MAX_GROUPS {
+        let (mut filled, mut end) = (0, 0);
+        for group in &mut self.groups {
+            if self.rows.end == rows.end || filled >= TILE_VECTORS {
+                break;
+            }
             let mut spans = [Span::default(); LANES];
             let mut width = 0;
             for (row, slot) in (self.rows.end..rows.end).zip(&mut spans) {
@@ -160,9 +185,15 @@ impl<S: Simd> Block<S> {
                     *slot = span;
                     width = width.max(span.len);
                 }
+                end = span.start + span.len;
             }
-            let cells = filled..filled + width;
-            let tile = grown(&mut self.tile, self.simd, cells.clone());
+            group.cells = filled..filled + width;
+            group.stored = Vector::from_fn(self.simd, |lane| f64::from(spans[lane].len as i32));
+            let tile = grown(
+                &mut self.tile,
+                Vector::splat(self.simd, 0.0),
+                group.cells.clone(),
+            );
             load::spans(
                 self.simd,
                 job.counts.values(),
@@ -170,12 +201,10 @@ impl<S: Simd> Block<S> {
                 job.counts.stride(),
                 tile,
             );
-            let stored = Vector::from_fn(self.simd, |lane| f64::from(spans[lane].len as i32));
-            self.groups.push(Group { cells, stored });
             self.rows.end = rows.end.min(self.rows.end + LANES);
             filled += width;
         }
-        Ok(())
+        Ok(Prefetch::from(job.counts.values(), end))
     }
 
     /// Lays the reference out as the tile is.
@@ -192,7 +221,11 @@ impl<S: Simd> Block<S> {
             }
         );
         for (first, group) in self.rows.clone().step_by(LANES).zip(&self.groups) {
-            let weights = grown(&mut self.weights, self.simd, group.cells.clone());
+            let weights = grown(
+                &mut self.weights,
+                Vector::splat(self.simd, 0.0),
+                group.cells.clone(),
+            );
             if sparse {
                 for (lane, row) in (first..self.rows.end).take(LANES).enumerate() {
                     let span = job.counts.span(row)?;
@@ -208,35 +241,4 @@ impl<S: Simd> Block<S> {
         }
         Ok(())
     }
-}
-
-/// The number of classes of the row in each lane.
-#[inline(always)]
-pub fn class_counts<S: Simd>(
-    job: Job,
-    stored: Vector<S>,
-    census: &Census<S>,
-    row_in_lane: impl Fn(usize) -> usize,
-) -> Vector<S> {
-    match job.counts.classes {
-        Classes::Stored => stored,
-        Classes::Present => census.present,
-        Classes::Fixed(classes) => census.present.max(classes as f64),
-        Classes::PerRow(each) => census.present.max(Vector::from_fn(stored.simd, |lane| {
-            each.get(row_in_lane(lane)).unwrap_or(0) as f64
-        })),
-    }
-}
-
-/// `buffer[cells]`, after making room for it.
-#[inline(always)]
-pub fn grown<S: Simd>(
-    buffer: &mut Vec<Vector<S>>,
-    simd: S,
-    cells: Range<usize>,
-) -> &mut [Vector<S>] {
-    if buffer.len() < cells.end {
-        buffer.resize(cells.end, Vector::splat(simd, 0.0));
-    }
-    &mut buffer[cells]
 }

@@ -7,15 +7,17 @@ use std::ops::{Add, Range};
 
 use fearless_simd::prelude::*;
 
-use super::across::{class_counts, grown};
-use super::sums::{Balance, Census, Sums};
-use super::{Job, LANES, Vector, load};
+use super::logarithm::Reduced;
+use super::prefetch::Prefetch;
+use super::sums::{Balance, Census, Summary, Sums};
+use super::{Job, LANES, Vector, grown, load};
 use crate::counts::Span;
 use crate::error::Result;
 use crate::isa::vectorized;
 use crate::parallel::{self, Pace, Stop};
 
-const TILE_CELLS: usize = 2048;
+const TILE_CELLS: usize = 1024;
+const CACHED_CELLS: usize = 1 << 18;
 
 /// The buffers of one thread.
 pub struct LongRow<'a, S: Simd> {
@@ -24,6 +26,7 @@ pub struct LongRow<'a, S: Simd> {
     pace: Pace<'a>,
     tile: Vec<Vector<S>>,
     weights: Vec<Vector<S>>,
+    reduced: Vec<Reduced<S>>,
 }
 
 impl<'a, S: Simd> LongRow<'a, S> {
@@ -34,32 +37,25 @@ impl<'a, S: Simd> LongRow<'a, S> {
             pace: Pace::new(stop),
             tile: Vec::new(),
             weights: Vec::new(),
+            reduced: Vec::new(),
         }
     }
 
     /// The row's sums, the same in every lane.
-    pub fn summarize(
-        &mut self,
-        row: usize,
-        span: Span,
-        threads: usize,
-    ) -> Result<(Census<S>, Balance<S>, Sums<S>)> {
+    pub fn summarize(&mut self, row: usize, span: Span, threads: usize) -> Result<Summary<S>> {
         let (simd, job) = (self.simd, self.job);
+        let mut summary = Summary::new(simd);
         let census = self.fold(0..span.len, threads, &|this, part| {
             this.load(span, &part);
-            let tile = &this.tile[..part.len().div_ceil(LANES)];
-            vectorized!(simd, Census::of(simd, tile, job.plan))
+            let (tile, mut census) = (&this.tile[..part.len().div_ceil(LANES)], summary.census);
+            vectorized!(simd, census.take(tile, job.plan));
+            census
         })?;
-        let (census, balance) = vectorized!(simd, {
-            let (census, stored) = (census.over_lanes(), Vector::splat(simd, span.len as f64));
-            (
-                census,
-                Balance::of(
-                    &census,
-                    class_counts(job, stored, &census, |_| row),
-                    job.plan,
-                ),
-            )
+        vectorized!(simd, {
+            summary.census = census.over_lanes();
+            let stored = Vector::splat(simd, span.len as f64);
+            let classes = job.class_counts(stored, &summary.census, |_| row);
+            summary.balance = Balance::of(&summary.census, classes, job.plan);
         });
         let sums = self.fold(0..span.len, threads, &|this, part| {
             // A row of one tile is still loaded.
@@ -67,10 +63,23 @@ impl<'a, S: Simd> LongRow<'a, S> {
                 this.load(span, &part);
             }
             this.load_weights(span, &part);
-            let tile = &this.tile[..part.len().div_ceil(LANES)];
-            vectorized!(simd, Sums::of(tile, &this.weights, &balance, job.plan))
+            let (tile, mut summary) = (&this.tile[..part.len().div_ceil(LANES)], summary);
+            let reduced = grown(&mut this.reduced, Reduced::zero(simd), 0..tile.len());
+            // The next row, or the next tile of one that does not stay in the cache.
+            let next = if span.len > CACHED_CELLS {
+                part.end
+            } else {
+                span.len + part.start
+            };
+            let next = Prefetch::from(job.counts.values(), span.start + next);
+            vectorized!(
+                simd,
+                summary.sum(tile, &this.weights, reduced, job.plan, next)
+            );
+            summary.sums
         })?;
-        Ok((census, balance, vectorized!(simd, sums.over_lanes())))
+        summary.sums = vectorized!(simd, sums.over_lanes());
+        Ok(summary)
     }
 
     fn fold<T: Partial<S>>(
@@ -107,7 +116,11 @@ impl<'a, S: Simd> LongRow<'a, S> {
             start: row.start + part.start * stride,
             len: part.len(),
         };
-        let tile = grown(&mut self.tile, self.simd, 0..part.len().div_ceil(LANES));
+        let tile = grown(
+            &mut self.tile,
+            Vector::splat(self.simd, 0.0),
+            0..part.len().div_ceil(LANES),
+        );
         load::run(self.simd, self.job.counts.values(), span, stride, tile);
     }
 
@@ -115,7 +128,11 @@ impl<'a, S: Simd> LongRow<'a, S> {
         let Some(reference) = self.job.plan.reference else {
             return;
         };
-        let weights = grown(&mut self.weights, self.simd, 0..part.len().div_ceil(LANES));
+        let weights = grown(
+            &mut self.weights,
+            Vector::splat(self.simd, 0.0),
+            0..part.len().div_ceil(LANES),
+        );
         for (slot, nth) in part.clone().enumerate() {
             weights[slot / LANES][slot % LANES] = reference.weight(self.job.counts.class(row, nth));
         }

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{i64x8, u64x8};
 
+use super::prefetch::Prefetch;
 use super::{LANES, Vector};
 use crate::counts::{Span, Values, extent, with_slice};
 use crate::isa::vectorized;
@@ -67,34 +68,85 @@ fn rectangle_of<S: Simd, T: Count>(
         // Column-major: read each class in one run.
         for class in 0..width {
             let column = window[class * stride..][..groups * LANES].as_chunks().0;
-            prefetch(
-                values,
-                start + class * stride + groups * LANES,
-                groups * LANES,
-            );
-            for (lanes, cell) in column.iter().zip(tile[class..].iter_mut().step_by(width)) {
+            let cells = tile[class..].iter_mut().step_by(width);
+            let mut next = Prefetch::of(window, class * stride + groups * LANES);
+            for (lanes, cell) in column.iter().zip(cells) {
+                next.step();
                 *cell = T::widen(simd, *lanes);
             }
         }
         return;
     }
+    let rows = each_lane(|lane| lane * row_stride);
     for (group, cells) in tile.chunks_exact_mut(width).take(groups).enumerate() {
-        for (class, cell) in cells.iter_mut().enumerate() {
-            let first = group * LANES * row_stride + class * stride;
-            prefetch(
-                values,
-                start + window.len() + (group * width + class) * LANES,
-                1,
-            );
-            *cell = T::widen(
+        // SAFETY: the rows are under `groups * LANES`, there are `width` cells, and `window` has
+        // the extent of exactly those two axes.
+        unsafe {
+            transpose(
                 simd,
-                // SAFETY: the row is under `groups * LANES` and the class under `width`, and
-                // `window` has the extent of exactly those two axes.
-                each_lane(|lane| unsafe {
-                    *window.get_unchecked(first + lane * row_stride)
-                }),
-            );
+                window.get_unchecked(group * LANES * row_stride..),
+                rows,
+                stride,
+                cells,
+            )
+        };
+    }
+}
+
+/// `tile[class][lane] = values[starts[lane] + class * stride]`.
+///
+/// # Safety
+/// Every one of those indices must lie within `values`.
+#[inline(always)]
+unsafe fn transpose<S: Simd, T: Count>(
+    simd: S,
+    values: &[T],
+    starts: [usize; LANES],
+    stride: usize,
+    tile: &mut [Vector<S>],
+) {
+    if stride != 1 || tile.len() < 2 {
+        for (class, cell) in tile.iter_mut().enumerate() {
+            // SAFETY: `class` is an index of `tile`.
+            let value = |lane| unsafe { *values.get_unchecked(starts[lane] + class * stride) };
+            *cell = T::widen(simd, each_lane(value));
         }
+        return;
+    }
+    // Two classes at a time take half the loads and shuffles. The last pair may overlap.
+    let last = tile.len() - 2;
+    for step in 0..tile.len().div_ceil(2) {
+        let class = last.min(2 * step);
+        let pair = |lane: usize| {
+            // SAFETY: `class` and `class + 1` are indices of `tile`.
+            unsafe {
+                values
+                    .as_ptr()
+                    .add(starts[lane] + class)
+                    .cast::<[T; 2]>()
+                    .read()
+            }
+        };
+        let pairs = [0, 2, 4, 6, 1, 3, 5, 7];
+        let pairs = each_lane(|nth| pair(pairs[nth]));
+        let halves = pairs.as_flattened().as_chunks().0;
+        let (even, odd) = (T::widen(simd, halves[0]), T::widen(simd, halves[1]));
+        let first = each_lane(|lane| {
+            if lane % 2 == 0 {
+                even[lane]
+            } else {
+                odd[lane - 1]
+            }
+        });
+        let second = each_lane(|lane| {
+            if lane % 2 == 0 {
+                even[lane + 1]
+            } else {
+                odd[lane]
+            }
+        });
+        tile[class] = Vector::load_array(simd, first);
+        tile[class + 1] = Vector::load_array(simd, second);
     }
 }
 
@@ -122,15 +174,15 @@ fn spans_of<S: Simd, T: Count>(
     let last_start = starts.iter().fold(0, |last, start| last.max(*start));
     if stride == 1 && last_start.saturating_add(tile.len()) <= values.len() {
         // Reading on into the next row and masking it off is quicker than branching on lengths.
-        let lens = i64x8::from_fn(simd, |lane| spans[lane].len as i64);
-        let zero = Vector::splat(simd, 0.0);
-        for (class, cell) in tile.iter_mut().enumerate() {
-            prefetch(values, last_start + 256 + class * LANES, 1);
-            // SAFETY: no start exceeds `last_start`, and `class` is under `tile.len()`.
-            let lanes = each_lane(|lane| unsafe { *values.get_unchecked(starts[lane] + class) });
+        // SAFETY: no start exceeds `last_start`, after which there is room for the whole tile.
+        unsafe { transpose(simd, values, starts, 1, tile) };
+        let lens = each_lane(|lane| spans[lane].len);
+        let shortest = lens.iter().fold(usize::MAX, |least, len| least.min(*len));
+        let lens = i64x8::from_fn(simd, |lane| lens[lane] as i64);
+        for (class, cell) in tile.iter_mut().enumerate().skip(shortest) {
             *cell = lens
                 .simd_gt(class as i64)
-                .select(T::widen(simd, lanes), zero);
+                .select(*cell, Vector::splat(simd, 0.0));
         }
     } else {
         for (class, cell) in tile.iter_mut().enumerate() {
@@ -160,8 +212,7 @@ fn run_of<S: Simd, T: Count>(
         .get(span.start..span.start + span.len)
         .filter(|_| stride == 1);
     let whole_vectors = adjacent.unwrap_or_default().as_chunks().0;
-    for (step, (lanes, cell)) in whole_vectors.iter().zip(&mut *tile).enumerate() {
-        prefetch(values, span.start + span.len + step * LANES, 1);
+    for (lanes, cell) in whole_vectors.iter().zip(&mut *tile) {
         *cell = T::widen(simd, *lanes);
     }
     for (step, cell) in tile.iter_mut().enumerate().skip(whole_vectors.len()) {
@@ -185,17 +236,5 @@ fn value_or_zero<T: Count>(values: &[T], span: Span, stride: usize, class: usize
             .unwrap_or_default()
     } else {
         T::default()
-    }
-}
-
-/// Asks for the next tile's values, so that memory is read while this one is computed.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-fn prefetch<T>(values: &[T], start: usize, len: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for index in (start..start + len).step_by(64 / size_of::<T>()) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch is a hint, which never faults whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().wrapping_add(index).cast()) };
     }
 }

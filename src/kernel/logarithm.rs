@@ -4,15 +4,16 @@
 //! within a factor √2 of n. With `d = n - b`, which is exact, and `s = d / (n + b)`,
 //!
 //! ```text
-//! ln(n/e)              = k ln 2 + 2 s + s³ P(s²)
-//! n ln(n/e) - (n - e)  = n (k ln 2 + s³ P(s²)) + s d + (e - b)
+//! ln(n/e)              = k ln 2 + 2 s + 2 s³ P(s²)
+//! n ln(n/e) - (n - e)  = n k ln 2 + (e - b)  +  s d (1 + (s + s²) P(s²))
+//!                        `---- octaves ----'    `------ remainder ------'
 //! ```
 //!
 //! The second line uses `2 n s = d + s d`, so its first-order terms have cancelled on paper. Near
-//! balance k is 0 and `s d` dominates; elsewhere the result is at least e / 21. One branch-free
-//! path therefore has a relative error of about 1e-14 everywhere.
+//! balance the octaves are 0; elsewhere the result is at least e / 21. One branch-free path
+//! therefore has a relative error of about 1e-14 everywhere.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
@@ -25,63 +26,68 @@ const BIAS: u64 = 2048;
 /// Or-ing a small integer into the bits of 2^52 adds it.
 const TWO_TO_52: f64 = (1u64 << MANTISSA_BITS) as f64;
 
-/// P(z) = (2 atanh(s) - 2 s) / s³ for z = s² up to (3 - 2√2)². A Remez fit, weighted by its share
-/// of the divergence, to which it adds a relative error of 2.2e-15.
+/// P(z) = (atanh(s) - s) / s³ for z = s² up to (3 - 2√2)². A Remez fit, weighted by its share of
+/// the divergence, to which it adds a relative error of 2.2e-15.
 const P: [f64; 6] = [
-    0.666_666_666_666_350_8,
-    0.400_000_000_294_930_2,
-    0.285_714_206_647_085_47,
-    0.222_231_317_828_605_86,
-    0.181_310_429_914_509_24,
-    0.167_348_217_504_591_5,
+    0.666_666_666_666_350_8 / 2.0,
+    0.400_000_000_294_930_2 / 2.0,
+    0.285_714_206_647_085_47 / 2.0,
+    0.222_231_317_828_605_86 / 2.0,
+    0.181_310_429_914_509_24 / 2.0,
+    0.167_348_217_504_591_5 / 2.0,
 ];
 
-/// A count and its expected value, reduced as in the module's comment.
+/// What the remainder depends on.
 #[derive(Clone, Copy)]
 pub struct Reduced<S: Simd> {
-    k: Vector<S>,
     s: Vector<S>,
-    /// `s d + (e - b)`
-    rest: Vector<S>,
+    d: Vector<S>,
 }
 
-/// Both arguments must be positive and normal.
+/// k and b. Both arguments must be positive and normal.
 #[inline(always)]
-pub fn reduce<S: Simd>(n: Vector<S>, e: Vector<S>) -> Reduced<S> {
+fn nearest_octave<S: Simd>(n: Vector<S>, e: Vector<S>) -> (Vector<S>, Vector<S>) {
     // The difference of two floats' bits has floor(log2) of their quotient in its exponent field.
     let bias = BIAS << MANTISSA_BITS;
     let biased: u64x8<S> = n.to_bits() - ((e * FRAC_1_SQRT_2).to_bits() - bias);
     let b = Vector::from_bits((biased & (u64::MAX << MANTISSA_BITS)) + (e.to_bits() - bias));
     let k = Vector::from_bits((biased >> MANTISSA_BITS) | TWO_TO_52.to_bits());
+    (k - (TWO_TO_52 + BIAS as f64), b)
+}
+
+/// Adds the octaves of `n ln(n/e) - (n - e)`, over ln 2, to `octaves`.
+#[inline(always)]
+pub fn reduce<S: Simd>(n: Vector<S>, e: Vector<S>, octaves: &mut Vector<S>) -> Reduced<S> {
+    let (k, b) = nearest_octave(n, e);
+    *octaves = n.mul_add(k, (e - b).mul_add(LOG2_E, *octaves));
     let d = n - b;
-    let s = d / (n + b);
-    Reduced {
-        k: k - (TWO_TO_52 + BIAS as f64),
-        s,
-        rest: s.mul_add(d, e - b),
-    }
+    Reduced { s: d / (n + b), d }
 }
 
 impl<S: Simd> Reduced<S> {
-    /// `ln(n/e) - 2 s`. Estrin's scheme keeps the chain of dependent steps short.
-    #[inline(always)]
-    fn beyond_first_order(self) -> Vector<S> {
-        let z = self.s * self.s;
-        let z2 = z * z;
-        let p = z.mul_add(P[5], P[4]).mul_add(z2, z.mul_add(P[3], P[2]));
-        let p = p.mul_add(z2, z.mul_add(P[1], P[0]));
-        (self.s * z).mul_add(p, self.k * LN_2)
+    pub fn zero(simd: S) -> Self {
+        let zero = Vector::splat(simd, 0.0);
+        Self { s: zero, d: zero }
     }
 
-    /// `n ln(n/e) - (n - e)`: never negative, and exactly 0 for n = e.
+    /// `sum` plus the remainder.
     #[inline(always)]
-    pub fn divergence(self, n: Vector<S>) -> Vector<S> {
-        n.mul_add(self.beyond_first_order(), self.rest)
+    pub fn add_to(self, sum: Vector<S>) -> Vector<S> {
+        let z = self.s * self.s;
+        (self.s * self.d).mul_add((self.s + z).mul_add(polynomial(z), 1.0), sum)
     }
 }
 
 #[inline(always)]
+fn polynomial<S: Simd>(z: Vector<S>) -> Vector<S> {
+    let p = z.mul_add(P[5], P[4]).mul_add(z, P[3]).mul_add(z, P[2]);
+    p.mul_add(z, P[1]).mul_add(z, P[0])
+}
+
+#[inline(always)]
 pub fn ln<S: Simd>(x: Vector<S>) -> Vector<S> {
-    let reduced = reduce(x, Vector::splat(x.simd, 1.0));
-    reduced.s.mul_add(2.0, reduced.beyond_first_order())
+    let (k, b) = nearest_octave(x, Vector::splat(x.simd, 1.0));
+    let s = (x - b) / (x + b);
+    let z = s * s;
+    (s + s).mul_add(z.mul_add(polynomial(z), 1.0), k * LN_2)
 }

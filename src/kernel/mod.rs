@@ -13,9 +13,15 @@ pub mod across;
 pub mod along;
 mod load;
 pub mod logarithm;
+pub mod prefetch;
 pub mod sums;
 
-use crate::counts::Counts;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use self::sums::Census;
+use crate::counts::{Classes, Counts};
 use crate::metric::Needs;
 use crate::reference::Reference;
 
@@ -40,4 +46,33 @@ pub struct Plan<'a> {
     pub epsilon: Option<f64>,
     /// Present when `needs` has the shift.
     pub reference: Option<&'a Reference>,
+}
+
+impl Job<'_> {
+    /// The number of classes of the row in each lane.
+    #[inline(always)]
+    fn class_counts<S: Simd>(
+        &self,
+        stored: Vector<S>,
+        census: &Census<S>,
+        row_in_lane: impl Fn(usize) -> usize,
+    ) -> Vector<S> {
+        match self.counts.classes {
+            Classes::Stored => stored,
+            Classes::Present => census.present,
+            Classes::Fixed(classes) => census.present.max(classes as f64),
+            Classes::PerRow(each) => census.present.max(Vector::from_fn(stored.simd, |lane| {
+                each.get(row_in_lane(lane)).unwrap_or(0) as f64
+            })),
+        }
+    }
+}
+
+/// `buffer[cells]`, after making room for it.
+#[inline(always)]
+fn grown<T: Copy>(buffer: &mut Vec<T>, filler: T, cells: Range<usize>) -> &mut [T] {
+    if buffer.len() < cells.end {
+        buffer.resize(cells.end, filler);
+    }
+    &mut buffer[cells]
 }

@@ -1,16 +1,19 @@
 //! The arithmetic on a tile: a [`Census`] fixes each lane's [`Balance`], and [`Sums`] measure the
 //! distance from it. No lane reads another.
 
+use std::f64::consts::LN_2;
+
 use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
-use super::logarithm::reduce;
+use super::logarithm::{Reduced, reduce};
+use super::prefetch::Prefetch;
 use super::{Plan, Vector};
 use crate::counts::EXACT_LIMIT;
 use crate::metric::Needs;
 use crate::reference::{COARSE, Reference};
 
-/// Added to scaled counts to keep them normal; far too small to show in a total near 1.
+/// Added to scaled counts to keep them normal; far too small to show in any total.
 const TINY: f64 = power_of_two(-200);
 /// Keeps the expected count normal for the smallest reference weight.
 const LIFT: f64 = power_of_two(200);
@@ -44,7 +47,7 @@ pub struct Census<S: Simd> {
     pub total: Vector<S>,
     /// How many values are positive.
     pub present: Vector<S>,
-    /// Negative when any value is.
+    /// The least value, padding included.
     pub lowest: Vector<S>,
     /// The least positive value.
     pub least: Vector<S>,
@@ -54,42 +57,46 @@ pub struct Census<S: Simd> {
 }
 
 impl<S: Simd> Census<S> {
+    /// Sets the fields that `plan` needs.
     #[inline(always)]
-    pub fn of(simd: S, tile: &[impl Cell<S>], plan: Plan) -> Self {
+    pub fn take(&mut self, tile: &[impl Cell<S>], plan: Plan) {
+        let simd = self.total.simd;
         let (zero, one, infinity) = (0.0.lanes(simd), 1.0.lanes(simd), f64::INFINITY.lanes(simd));
-        let (mut total, mut present, mut lowest) = (zero, zero, zero);
+        let (mut total, mut lowest) = (zero, infinity);
         for cell in tile {
             let n = cell.lanes(simd);
             total += n;
-            present += n.simd_gt(zero).select(one, zero);
             lowest = lowest.min(n);
         }
-        let (mut least, mut greatest, mut fractions) = (infinity, zero, zero);
-        if plan.needs.has(Needs::EXTREMES) || plan.epsilon.is_some() {
+        let (mut present, mut least) = (f64::from(tile.len() as u32).lanes(simd), lowest);
+        if lowest.simd_gt(zero).any_false() {
+            (present, least) = (zero, infinity);
             for cell in tile {
                 let n = cell.lanes(simd);
+                present += n.simd_gt(zero).select(one, zero);
                 least = least.min(n.simd_gt(zero).select(n, infinity));
-                greatest = greatest.max(n);
             }
         }
+        (self.total, self.lowest, self.present, self.least) = (total, lowest, present, least);
+        if plan.needs.has(Needs::EXTREMES) || plan.epsilon.is_some() {
+            let mut greatest = zero;
+            for cell in tile {
+                greatest = greatest.max(cell.lanes(simd));
+            }
+            self.greatest = greatest;
+        }
         if plan.epsilon.is_some() {
+            let mut fractions = zero;
             for cell in tile {
                 fractions = fractions.max(cell.lanes(simd).fract());
             }
-        }
-        Self {
-            total,
-            present,
-            lowest,
-            least,
-            greatest,
-            fractions,
+            self.fractions = fractions;
         }
     }
 }
 
-/// A row's balanced state. All but `total` are in *scaled* units, in which the total is near 1,
-/// so that no weight is too large or too small to square.
+/// A row's balanced state. Floats are *scaled* to a total near 1, so that no weight is too large
+/// or too small to square.
 #[derive(Clone, Copy)]
 pub struct Balance<S: Simd> {
     pub valid: mask64x8<S>,
@@ -109,12 +116,13 @@ impl<S: Simd> Balance<S> {
     #[inline(always)]
     pub fn of(census: &Census<S>, classes: Vector<S>, plan: Plan) -> Self {
         let simd = classes.simd;
-        let bounded = census
-            .total
-            .max(power_of_two(-1000))
-            .min(power_of_two(1000));
-        let unit = Vector::from_bits(bounded.to_bits() & f64::INFINITY.to_bits());
-        let scaled_total = census.total * inverse(unit);
+        let (mut unit, mut scaled_total) = (1.0.lanes(simd), census.total);
+        if plan.epsilon.is_some() {
+            let bounded = census.total.max(power_of_two(-1000));
+            let bounded = bounded.min(power_of_two(1000));
+            unit = Vector::from_bits(bounded.to_bits() & f64::INFINITY.to_bits());
+            scaled_total *= inverse(unit);
+        }
         let mut share = scaled_total / classes;
         let mut residual = (-classes).mul_add_precise(share, scaled_total);
         let mut whole = mask64x8::splat(simd, true);
@@ -203,87 +211,168 @@ pub struct Sums<S: Simd> {
     pub fine_weight: Vector<S>,
 }
 
-impl<S: Simd> Sums<S> {
-    /// `weights` is laid out as `tile` is, and read only for the shift.
+/// All that the formulas read, for eight lanes. It is updated in place, so that a call does not
+/// even pay to write the fields that it has no use for.
+#[derive(Clone, Copy)]
+pub struct Summary<S: Simd> {
+    pub census: Census<S>,
+    pub balance: Balance<S>,
+    pub sums: Sums<S>,
+}
+
+impl<S: Simd> Summary<S> {
     #[inline(always)]
-    pub fn of<C: Cell<S>>(tile: &[C], weights: &[C], balance: &Balance<S>, plan: Plan) -> Self {
-        let (simd, share) = (balance.share.simd, balance.share);
-        let (zero, one) = (0.0.lanes(simd), 1.0.lanes(simd));
-        let mut sums = Self {
-            minority: zero,
-            absolute: zero,
-            squared: zero,
-            roots: zero,
-            divergence: zero,
-            shift: zero,
-            coarse_weight: zero,
-            fine_weight: zero,
-        };
-        if plan.needs.has(Needs::DIVERGENCE) {
-            for cell in tile {
-                let n = balance.scaled_or_share(cell.lanes(simd));
-                sums.divergence += reduce(n, share).divergence(n);
+    pub fn new(simd: S) -> Self {
+        let zero = 0.0.lanes(simd);
+        let no = mask64x8::splat(simd, false);
+        Self {
+            census: Census {
+                total: zero,
+                present: zero,
+                lowest: zero,
+                least: zero,
+                greatest: zero,
+                fractions: zero,
+            },
+            balance: Balance {
+                valid: no,
+                whole: no,
+                classes: zero,
+                unit: zero,
+                scaled_total: zero,
+                share: zero,
+                residual: zero,
+            },
+            sums: Sums {
+                minority: zero,
+                absolute: zero,
+                squared: zero,
+                roots: zero,
+                divergence: zero,
+                shift: zero,
+                coarse_weight: zero,
+                fine_weight: zero,
+            },
+        }
+    }
+
+    /// The first half of the divergence. Its chain of dependent steps, done whole, is too long
+    /// for the CPU to overlap with the next cell's; in two loops it takes a quarter less time.
+    #[inline(always)]
+    pub fn start_divergence(
+        &mut self,
+        tile: &[impl Cell<S>],
+        reduced: &mut [Reduced<S>],
+        plan: Plan,
+        next: &mut Prefetch,
+    ) {
+        let (balance, simd) = (&self.balance, self.balance.share.simd);
+        let (share, mut octaves) = (balance.share, 0.0.lanes(simd));
+        // Both loops give the same bits; the first has less to do.
+        if plan.epsilon.is_none() && self.census.lowest.simd_gt(0.0).all_true() {
+            for (cell, slot) in tile.iter().zip(reduced) {
+                *slot = reduce(cell.lanes(simd), share, &mut octaves);
+                next.step();
+            }
+        } else {
+            let balance = *balance;
+            for (cell, slot) in tile.iter().zip(reduced) {
+                *slot = reduce(
+                    balance.scaled_or_share(cell.lanes(simd)),
+                    share,
+                    &mut octaves,
+                );
+                next.step();
             }
         }
+        self.sums.divergence = octaves * LN_2;
+    }
+
+    #[inline(always)]
+    pub fn finish_divergence(&mut self, reduced: &[Reduced<S>]) {
+        let mut sum = self.sums.divergence;
+        for cell in reduced {
+            sum = cell.add_to(sum);
+        }
+        self.sums.divergence = sum;
+    }
+
+    /// Every sum but the divergence. `weights` is laid out as `tile` is, and read only for the
+    /// shift.
+    #[inline(always)]
+    pub fn sum_distances<C: Cell<S>>(&mut self, tile: &[C], weights: &[C], plan: Plan) {
+        let (balance, simd) = (&self.balance, self.balance.share.simd);
+        let (zero, one) = (0.0.lanes(simd), 1.0.lanes(simd));
         if plan.needs.has(Needs::MINORITY) {
-            let bound = balance.minority_bound(plan);
+            let (bound, mut minority) = (balance.minority_bound(plan), zero);
             for cell in tile {
                 let n = balance.scaled_or_share(cell.lanes(simd));
-                sums.minority += n.simd_lt(bound).select(one, zero);
+                minority += n.simd_lt(bound).select(one, zero);
             }
+            self.sums.minority = minority;
         }
         if plan.needs.has(Needs::DEVIATIONS) {
-            let share_error = balance.share_error();
+            let (share_error, mut absolute, mut squared) = (balance.share_error(), zero, zero);
             for cell in tile {
                 let deviation = balance.deviation(cell.lanes(simd), share_error);
-                sums.absolute += deviation.abs();
-                sums.squared = deviation.mul_add(deviation, sums.squared);
+                absolute += deviation.abs();
+                squared = deviation.mul_add(deviation, squared);
             }
+            (self.sums.absolute, self.sums.squared) = (absolute, squared);
         }
         if plan.needs.has(Needs::ROOTS) {
-            let (share_error, root) = (balance.share_error(), share.sqrt());
+            let (share_error, root, mut roots) =
+                (balance.share_error(), balance.share.sqrt(), zero);
             for cell in tile {
                 // √n - √e would cancel.
                 let n = cell.lanes(simd);
                 let gap = balance.deviation(n, share_error) / (balance.scaled(n).sqrt() + root);
-                sums.roots = gap.mul_add(gap, sums.roots);
+                roots = gap.mul_add(gap, roots);
             }
+            self.sums.roots = roots;
         }
         if let Some(reference) = plan.reference {
-            sums.add_shift(tile, weights, balance, reference);
+            self.sum_shift(tile, weights, reference);
         }
-        sums
     }
 
     #[inline(always)]
-    fn add_shift<C: Cell<S>>(
-        &mut self,
-        tile: &[C],
-        weights: &[C],
-        balance: &Balance<S>,
-        reference: &Reference,
-    ) {
-        let simd = balance.share.simd;
+    fn sum_shift<C: Cell<S>>(&mut self, tile: &[C], weights: &[C], reference: &Reference) {
+        let (balance, simd) = (&self.balance, self.balance.share.simd);
         let (zero, infinity) = (0.0.lanes(simd), f64::INFINITY.lanes(simd));
         let per_weight = balance.scaled_total * LIFT / reference.total();
+        let (mut shift, mut coarse_weight, mut fine_weight) = (zero, zero, zero);
         for (cell, weight) in tile.iter().zip(weights) {
             let present = cell.lanes(simd).simd_gt(zero);
             let weight = present.select(weight.lanes(simd), zero);
             let expected = weight.simd_gt(zero);
             let n = balance.scaled(cell.lanes(simd)) * LIFT;
-            let term = reduce(n, expected.select(weight * per_weight, n)).divergence(n);
-            self.shift += (present & !expected).select(infinity, term * (1.0 / LIFT));
+            let mut octaves = zero;
+            let reduced = reduce(n, expected.select(weight * per_weight, n), &mut octaves);
+            let term = reduced.add_to(octaves * LN_2) * (1.0 / LIFT);
+            shift += (present & !expected).select(infinity, term);
             let coarse = (weight + COARSE) - COARSE;
-            self.coarse_weight += coarse;
-            self.fine_weight += weight - coarse;
+            coarse_weight += coarse;
+            fine_weight += weight - coarse;
         }
+        self.sums.shift = shift;
+        (self.sums.coarse_weight, self.sums.fine_weight) = (coarse_weight, fine_weight);
     }
-}
 
-/// All that the formulas read, for eight lanes.
-#[derive(Clone, Copy)]
-pub struct Summary<'a, S: Simd> {
-    pub census: &'a Census<S>,
-    pub balance: &'a Balance<S>,
-    pub sums: &'a Sums<S>,
+    /// All the sums of one tile, once the balance is known.
+    #[inline(always)]
+    pub fn sum<C: Cell<S>>(
+        &mut self,
+        tile: &[C],
+        weights: &[C],
+        reduced: &mut [Reduced<S>],
+        plan: Plan,
+        mut next: Prefetch,
+    ) {
+        if plan.needs.has(Needs::DIVERGENCE) {
+            self.start_divergence(tile, reduced, plan, &mut next);
+            self.finish_divergence(reduced);
+        }
+        self.sum_distances(tile, weights, plan);
+    }
 }
