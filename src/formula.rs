@@ -29,9 +29,11 @@ impl<S: Simd> Summary<S> {
             Metric::Lrid => self.lrid(),
             Metric::LridNormalized => {
                 let ceiling = self.balance.scaled_total * ln(classes);
+                let share = (self.divergence() / ceiling).min(1.0);
+                let extreme = self.census.present.simd_eq(1.0);
                 classes
                     .simd_gt(1.0)
-                    .select((self.divergence() / ceiling).min(1.0), nan)
+                    .select(extreme.select(self.constant(1.0), share), nan)
             }
             Metric::PValue => self.p_value(self.lrid(), classes - 1.0),
             Metric::Degree(distance) => {
@@ -108,9 +110,8 @@ impl<S: Simd> Summary<S> {
             Distance::Euclidean => self.chi_square_quotient().sqrt(),
             Distance::ChiSquare => self.chi_square_quotient(),
             Distance::Chebyshev => {
-                let error = self.balance.share_error();
-                let above = self.balance.deviation(self.census.greatest, error);
-                let below = -self.balance.deviation(self.census.least, error);
+                let above = self.balance.deviation(self.census.greatest);
+                let below = -self.balance.deviation(self.census.least);
                 above.max(empty.simd_gt(0.0).select(e, below)) / (e * m)
             }
             Distance::KullbackLeibler => self.divergence() / (e * largest * ln(largest)),

@@ -11,9 +11,8 @@ use crate::error::{Error, Result};
 use crate::isa::{Isa, vectorized, with_simd};
 use crate::kernel::across::Block;
 use crate::kernel::along::LongRow;
-use crate::kernel::logarithm::Reduced;
-use crate::kernel::sums::{Balance, Summary};
-use crate::kernel::{Job, LANES, Plan, Vector};
+use crate::kernel::sums::Summary;
+use crate::kernel::{Job, LANES, Plan, Vector, single};
 use crate::metric::{Metric, Needs};
 use crate::parallel::{self, Pace, Stop};
 use crate::reference::Reference;
@@ -80,8 +79,14 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
             skip_invalid: options.skip_invalid,
         }
     });
-    let work = |(): &mut (), task: Task| with_simd!(options.isa, simd => vectorized!(simd, task.run(simd, job, row_threads, stop)));
+    let work = |(): &mut (), task| run_task(task, options.isa, job, row_threads, stop);
     parallel::run(tasks, workers, stop, || (), work).map(drop)
+}
+
+/// Kept out of line, so that there is one copy of the kernel for each instruction set.
+#[inline(never)]
+fn run_task(task: Task, isa: Isa, job: Job, row_threads: usize, stop: &Stop) -> Result<()> {
+    with_simd!(isa, simd => vectorized!(simd, task.run(simd, job, row_threads, stop)))
 }
 
 /// The longest vector for [`score_one`].
@@ -96,11 +101,7 @@ pub fn score_one(values: &[f64], epsilon: Option<f64>, metric: Metric, isa: Isa)
         reference: None,
     };
     with_simd!(isa, simd => vectorized!(simd, {
-        let mut summary = Summary::new(simd);
-        summary.census.take(values, plan);
-        summary.balance = Balance::of(&summary.census, Vector::splat(simd, values.len() as f64), plan);
-        let mut reduced = [Reduced::zero(simd); 16];
-        summary.sum(values, &[], &mut reduced[..values.len()], plan, crate::kernel::prefetch::Prefetch::idle(values));
+        let summary = single::summarize(simd, values, plan);
         let value = summary.measure(metric, None)[0];
         summary.balance.valid.test(0).then_some(value)
     }))

@@ -145,9 +145,10 @@ def lrid(
     >>> lrid.lrid([[50, 50], [90, 10]]).round(1)
     array([ 0. , 73.6])
     """
-    plain = axis == -1 and empty == "keep" and invalid == "raise" and threads is None
-    if plain and (value := score_one(counts, _LRID)) is not None:
-        return value
+    if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
+        value = score_one(counts, _LRID)
+        if value is not None:
+            return value
     return score(counts, "lrid", axis=axis, empty=empty, invalid=invalid, threads=threads)["lrid"]
 
 
@@ -186,9 +187,10 @@ def imbalance_ratio(
     >>> lrid.imbalance_ratio({"cat": 80, "dog": 15, "bird": 5})
     16.0
     """
-    plain = axis == -1 and empty == "keep" and invalid == "raise" and threads is None
-    if plain and (value := score_one(counts, _IR)) is not None:
-        return value
+    if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
+        value = score_one(counts, _IR)
+        if value is not None:
+            return value
     return score(counts, "ir", axis=axis, empty=empty, invalid=invalid, threads=threads)["ir"]
 
 
@@ -241,7 +243,8 @@ def imbalance_degree(
     if distance not in _DISTANCES:
         raise ValueError(f"unknown distance {distance!r}: choose from {', '.join(_DISTANCES)}")
     name = f"id_star_{distance}" if star else f"id_{distance}"
-    plain = axis == -1 and empty == "keep" and invalid == "raise" and threads is None
-    if plain and (value := score_one(counts, METRIC_INDEX[name])) is not None:
-        return value
+    if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
+        value = score_one(counts, METRIC_INDEX[name])
+        if value is not None:
+            return value
     return score(counts, name, axis=axis, empty=empty, invalid=invalid, threads=threads)[name]

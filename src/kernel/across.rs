@@ -7,10 +7,11 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::balance::Balance;
 use super::load::{self, Rectangle};
 use super::logarithm::Reduced;
 use super::prefetch::Prefetch;
-use super::sums::{Balance, Summary};
+use super::sums::Summary;
 use super::{Job, LANES, SHORT_ROW, Vector, grown};
 use crate::counts::{Layout, Span};
 use crate::error::Result;
@@ -91,6 +92,8 @@ impl<S: Simd> Block<S> {
             for Group { cells, summary, .. } in &mut *groups {
                 summary.finish_divergence(&reduced[cells.clone()]);
             }
+        } else {
+            tile.iter().for_each(|_| next.step());
         }
         if plan.needs.has(Needs::DISTANCES) {
             for Group { cells, summary, .. } in groups {

@@ -7,16 +7,19 @@ use std::ops::{Add, Range};
 
 use fearless_simd::prelude::*;
 
+use super::balance::{Balance, Census};
 use super::logarithm::Reduced;
 use super::prefetch::Prefetch;
-use super::sums::{Balance, Census, Summary, Sums};
+use super::sums::{Summary, Sums};
 use super::{Job, LANES, Vector, grown, load};
 use crate::counts::Span;
 use crate::error::Result;
 use crate::isa::vectorized;
+use crate::metric::Needs;
 use crate::parallel::{self, Pace, Stop};
 
 const TILE_CELLS: usize = 1024;
+/// A row up to this long is still in the cache for its second pass.
 const CACHED_CELLS: usize = 1 << 18;
 
 /// The buffers of one thread.
@@ -71,11 +74,14 @@ impl<'a, S: Simd> LongRow<'a, S> {
             } else {
                 span.len + part.start
             };
-            let next = Prefetch::from(job.counts.values(), span.start + next);
-            vectorized!(
-                simd,
-                summary.sum(tile, &this.weights, reduced, job.plan, next)
-            );
+            let mut next = Prefetch::from(job.counts.values(), span.start + next);
+            vectorized!(simd, {
+                if job.plan.needs.has(Needs::DIVERGENCE) {
+                    summary.start_divergence(tile, reduced, job.plan, &mut next);
+                    summary.finish_divergence(reduced);
+                }
+                summary.sum_distances(tile, &this.weights, job.plan);
+            });
             summary.sums
         })?;
         summary.sums = vectorized!(simd, sums.over_lanes());

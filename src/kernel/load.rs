@@ -1,33 +1,24 @@
 //! Fills tiles with `f64` vectors, from values of any type and layout.
 
+use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{i64x8, u64x8};
 
 use super::prefetch::Prefetch;
+use super::widen::{Count, Widener};
 use super::{LANES, Vector};
 use crate::counts::{Span, Values, extent, with_slice};
 use crate::isa::vectorized;
 
-/// A type that counts are stored in.
-trait Count: Copy + Default {
-    fn widen<S: Simd>(simd: S, lanes: [Self; LANES]) -> Vector<S>;
+/// Calls `$fill` with a widener, the typed values, the arguments and the tile.
+macro_rules! fill {
+    ($simd:expr, $fill:ident($values:expr, $($argument:expr),*), $tile:expr) => {
+        with_slice!($values, values => vectorized!($simd, {
+            let mut widener = Widener::new($simd);
+            $fill(&mut widener, values, $($argument),*, $tile);
+            widener.finish($tile);
+        }))
+    };
 }
-
-macro_rules! impl_count {
-    ($($type:ty),* => |$simd:ident, $lanes:ident| $body:expr) => {$(
-        impl Count for $type {
-            #[inline(always)]
-            fn widen<S: Simd>($simd: S, $lanes: [Self; LANES]) -> Vector<S> {
-                $body
-            }
-        }
-    )*};
-}
-impl_count!(i8, i16, i32, u8, u16, u32, f32, f64 => |simd, lanes| {
-    Vector::from_fn(simd, |lane| f64::from(lanes[lane]))
-});
-impl_count!(i64 => |simd, lanes| i64x8::load_array(simd, lanes).to_float());
-impl_count!(u64 => |simd, lanes| u64x8::load_array(simd, lanes).to_float());
 
 /// Rows of equal length at equal distances, a multiple of eight of them.
 #[derive(Clone, Copy)]
@@ -42,12 +33,12 @@ pub struct Rectangle {
 /// One row in each lane: `tile[group * width + class]`.
 #[inline(never)]
 pub fn rectangle<S: Simd>(simd: S, values: Values, shape: Rectangle, tile: &mut [Vector<S>]) {
-    with_slice!(values, values => vectorized!(simd, rectangle_of(simd, values, shape, tile)));
+    fill!(simd, rectangle_of(values, shape), tile);
 }
 
 #[inline(always)]
 fn rectangle_of<S: Simd, T: Count>(
-    simd: S,
+    widener: &mut Widener<S>,
     values: &[T],
     shape: Rectangle,
     tile: &mut [Vector<S>],
@@ -72,7 +63,7 @@ fn rectangle_of<S: Simd, T: Count>(
             let mut next = Prefetch::of(window, class * stride + groups * LANES);
             for (lanes, cell) in column.iter().zip(cells) {
                 next.step();
-                *cell = T::widen(simd, *lanes);
+                *cell = T::widen(*lanes, widener);
             }
         }
         return;
@@ -83,7 +74,7 @@ fn rectangle_of<S: Simd, T: Count>(
         // the extent of exactly those two axes.
         unsafe {
             transpose(
-                simd,
+                widener,
                 window.get_unchecked(group * LANES * row_stride..),
                 rows,
                 stride,
@@ -99,7 +90,7 @@ fn rectangle_of<S: Simd, T: Count>(
 /// Every one of those indices must lie within `values`.
 #[inline(always)]
 unsafe fn transpose<S: Simd, T: Count>(
-    simd: S,
+    widener: &mut Widener<S>,
     values: &[T],
     starts: [usize; LANES],
     stride: usize,
@@ -109,7 +100,7 @@ unsafe fn transpose<S: Simd, T: Count>(
         for (class, cell) in tile.iter_mut().enumerate() {
             // SAFETY: `class` is an index of `tile`.
             let value = |lane| unsafe { *values.get_unchecked(starts[lane] + class * stride) };
-            *cell = T::widen(simd, each_lane(value));
+            *cell = T::widen(each_lane(value), widener);
         }
         return;
     }
@@ -130,7 +121,7 @@ unsafe fn transpose<S: Simd, T: Count>(
         let pairs = [0, 2, 4, 6, 1, 3, 5, 7];
         let pairs = each_lane(|nth| pair(pairs[nth]));
         let halves = pairs.as_flattened().as_chunks().0;
-        let (even, odd) = (T::widen(simd, halves[0]), T::widen(simd, halves[1]));
+        let (even, odd) = (T::widen(halves[0], widener), T::widen(halves[1], widener));
         let first = each_lane(|lane| {
             if lane % 2 == 0 {
                 even[lane]
@@ -145,8 +136,8 @@ unsafe fn transpose<S: Simd, T: Count>(
                 odd[lane]
             }
         });
-        tile[class] = Vector::load_array(simd, first);
-        tile[class + 1] = Vector::load_array(simd, second);
+        tile[class] = Vector::load_array(widener.simd(), first);
+        tile[class + 1] = Vector::load_array(widener.simd(), second);
     }
 }
 
@@ -159,12 +150,12 @@ pub fn spans<S: Simd>(
     stride: usize,
     tile: &mut [Vector<S>],
 ) {
-    with_slice!(values, values => vectorized!(simd, spans_of(simd, values, spans, stride, tile)));
+    fill!(simd, spans_of(values, spans, stride), tile);
 }
 
 #[inline(always)]
 fn spans_of<S: Simd, T: Count>(
-    simd: S,
+    widener: &mut Widener<S>,
     values: &[T],
     spans: &[Span; LANES],
     stride: usize,
@@ -175,21 +166,19 @@ fn spans_of<S: Simd, T: Count>(
     if stride == 1 && last_start.saturating_add(tile.len()) <= values.len() {
         // Reading on into the next row and masking it off is quicker than branching on lengths.
         // SAFETY: no start exceeds `last_start`, after which there is room for the whole tile.
-        unsafe { transpose(simd, values, starts, 1, tile) };
+        unsafe { transpose(widener, values, starts, 1, tile) };
         let lens = each_lane(|lane| spans[lane].len);
         let shortest = lens.iter().fold(usize::MAX, |least, len| least.min(*len));
-        let lens = i64x8::from_fn(simd, |lane| lens[lane] as i64);
+        let lens = i64x8::from_fn(widener.simd(), |lane| lens[lane] as i64);
         for (class, cell) in tile.iter_mut().enumerate().skip(shortest) {
             *cell = lens
                 .simd_gt(class as i64)
-                .select(*cell, Vector::splat(simd, 0.0));
+                .select(*cell, Vector::splat(widener.simd(), 0.0));
         }
     } else {
         for (class, cell) in tile.iter_mut().enumerate() {
-            *cell = T::widen(
-                simd,
-                each_lane(|lane| value_or_zero(values, spans[lane], stride, class)),
-            );
+            let value = |lane| value_or_zero(values, spans[lane], stride, class);
+            *cell = T::widen(each_lane(value), widener);
         }
     }
 }
@@ -197,12 +186,12 @@ fn spans_of<S: Simd, T: Count>(
 /// One row in all the lanes, padded with zeros.
 #[inline(never)]
 pub fn run<S: Simd>(simd: S, values: Values, span: Span, stride: usize, tile: &mut [Vector<S>]) {
-    with_slice!(values, values => vectorized!(simd, run_of(simd, values, span, stride, tile)));
+    fill!(simd, run_of(values, span, stride), tile);
 }
 
 #[inline(always)]
 fn run_of<S: Simd, T: Count>(
-    simd: S,
+    widener: &mut Widener<S>,
     values: &[T],
     span: Span,
     stride: usize,
@@ -213,11 +202,11 @@ fn run_of<S: Simd, T: Count>(
         .filter(|_| stride == 1);
     let whole_vectors = adjacent.unwrap_or_default().as_chunks().0;
     for (lanes, cell) in whole_vectors.iter().zip(&mut *tile) {
-        *cell = T::widen(simd, *lanes);
+        *cell = T::widen(*lanes, widener);
     }
     for (step, cell) in tile.iter_mut().enumerate().skip(whole_vectors.len()) {
         let value = |lane| value_or_zero(values, span, stride, step * LANES + lane);
-        *cell = T::widen(simd, each_lane(value));
+        *cell = T::widen(each_lane(value), widener);
     }
 }
 

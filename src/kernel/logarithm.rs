@@ -11,30 +11,27 @@
 //!
 //! The second line uses `2 n s = d + s d`, so its first-order terms have cancelled on paper. Near
 //! balance the octaves are 0; elsewhere the result is at least e / 21. One branch-free path
-//! therefore has a relative error of about 1e-14 everywhere.
+//! therefore has a relative error under 4e-13 everywhere, nearly all of it the polynomial's.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
 
-use super::Vector;
+use super::{TWO_TO_52, Vector};
 
 const MANTISSA_BITS: u32 = 52;
 /// Keeps k positive in the twelve bits above the mantissa.
 const BIAS: u64 = 2048;
-/// Or-ing a small integer into the bits of 2^52 adds it.
-const TWO_TO_52: f64 = (1u64 << MANTISSA_BITS) as f64;
 
 /// P(z) = (atanh(s) - s) / s³ for z = s² up to (3 - 2√2)². A Remez fit, weighted by its share of
-/// the divergence, to which it adds a relative error of 2.2e-15.
-const P: [f64; 6] = [
-    0.666_666_666_666_350_8 / 2.0,
-    0.400_000_000_294_930_2 / 2.0,
-    0.285_714_206_647_085_47 / 2.0,
-    0.222_231_317_828_605_86 / 2.0,
-    0.181_310_429_914_509_24 / 2.0,
-    0.167_348_217_504_591_5 / 2.0,
+/// the divergence, to which it adds a relative error of 3.3e-13.
+const P: [f64; 5] = [
+    0.333_333_333_353_930_6,
+    0.199_999_986_286_197_17,
+    0.142_859_713_181_464_85,
+    0.110_914_433_558_531_6,
+    0.097_455_747_087_020_2,
 ];
 
 /// What the remainder depends on.
@@ -80,7 +77,7 @@ impl<S: Simd> Reduced<S> {
 
 #[inline(always)]
 fn polynomial<S: Simd>(z: Vector<S>) -> Vector<S> {
-    let p = z.mul_add(P[5], P[4]).mul_add(z, P[3]).mul_add(z, P[2]);
+    let p = z.mul_add(P[4], P[3]).mul_add(z, P[2]);
     p.mul_add(z, P[1]).mul_add(z, P[0])
 }
 

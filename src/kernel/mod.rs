@@ -1,6 +1,6 @@
 //! From rows of counts to the per-row sums that the formulas need.
 //!
-//! The arithmetic is written once, on vectors of eight `f64`, in [`sums`]. It reads a *tile*: a
+//! The arithmetic is written once, on vectors of eight `f64`, in [`balance`] and [`sums`]. It reads a *tile*: a
 //! few kilobytes of counts that [`load`] has converted and padded with zeros. Zeros add nothing to
 //! any sum, and empty classes are accounted for by their number, so dense, ragged and sparse rows
 //! all look alike from there on.
@@ -11,16 +11,19 @@
 
 pub mod across;
 pub mod along;
+mod balance;
 mod load;
 pub mod logarithm;
-pub mod prefetch;
+mod prefetch;
+pub mod single;
 pub mod sums;
+mod widen;
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use self::sums::Census;
+use self::balance::Census;
 use crate::counts::{Classes, Counts};
 use crate::metric::Needs;
 use crate::reference::Reference;
@@ -28,8 +31,34 @@ use crate::reference::Reference;
 pub type Vector<S> = fearless_simd::f64x8<S>;
 pub const LANES: usize = 8;
 
+/// Adding a smaller integer to the bits of this adds it to the value.
+const TWO_TO_52: f64 = power_of_two(52);
+
 /// The most values that a row may have and still share a vector with other rows.
 pub const SHORT_ROW: usize = 256;
+
+const fn power_of_two(exponent: i64) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
+/// One step of a tile: eight counts, or one that stands in every lane.
+pub trait Cell<S: Simd>: Copy {
+    fn lanes(self, simd: S) -> Vector<S>;
+}
+
+impl<S: Simd> Cell<S> for Vector<S> {
+    #[inline(always)]
+    fn lanes(self, _: S) -> Vector<S> {
+        self
+    }
+}
+
+impl<S: Simd> Cell<S> for f64 {
+    #[inline(always)]
+    fn lanes(self, simd: S) -> Vector<S> {
+        Vector::splat(simd, self)
+    }
+}
 
 /// What stays the same through a call.
 #[derive(Clone, Copy)]

@@ -3,13 +3,15 @@
 mod arrays;
 mod runtime;
 mod score;
+mod single;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     runtime::register(module)?;
     score::register(module)?;
+    single::register(module)?;
     Ok(())
 }

@@ -48,10 +48,8 @@ pub fn isa() -> PyResult<Isa> {
             )
         })
     };
-    CHOSEN
-        .get_or_init(choose)
-        .clone()
-        .map_err(PyValueError::new_err)
+    let chosen = CHOSEN.get_or_init(choose).as_ref().copied();
+    chosen.map_err(|message| PyValueError::new_err(message.clone()))
 }
 
 /// Runs `work` without the GIL. An exception from a signal handler stops it, and is raised.

@@ -1,17 +1,17 @@
 //! Counts to scores.
 
-use numpy::{PyArray1, PyReadwriteArray1, PyUntypedArray};
+use numpy::{PyArray1, PyArrayMethods, PyReadwriteArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
+use pyo3::types::PyTuple;
 
 use super::arrays::{Array, contiguous, indices, strided};
 use super::runtime::{detached, isa};
 use crate::compensated::Compensated;
-use crate::counts::{Classes, Counts, Layout, Values};
+use crate::counts::{Classes, Counts, Layout};
 use crate::metric::{METRICS, Metric};
 use crate::reference;
-use crate::score::{self as core, Column, ONE_MAX, Options};
+use crate::score::{self as core, Column, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add(
@@ -20,8 +20,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     )?;
     module.add_class::<Reference>()?;
     module.add_class::<Pool>()?;
-    module.add_function(wrap_pyfunction!(score, module)?)?;
-    module.add_function(wrap_pyfunction!(score_one, module)?)
+    module.add_function(wrap_pyfunction!(score, module)?)
 }
 
 /// The fields of `lrid._batch.Rows`.
@@ -73,13 +72,22 @@ impl Rows<'_> {
     }
 }
 
-#[derive(FromPyObject)]
 enum Output<'py> {
     Real(PyReadwriteArray1<'py, f64>),
     Whole(PyReadwriteArray1<'py, i64>),
 }
 
-fn metric(index: usize) -> PyResult<Metric> {
+impl<'py> Output<'py> {
+    /// A derived conversion would spend microseconds on wording the first variant's failure.
+    fn of(array: &Array<'py>) -> PyResult<Self> {
+        Ok(match array.cast::<PyArray1<f64>>() {
+            Ok(reals) => Self::Real(reals.try_readwrite()?),
+            Err(_) => Self::Whole(array.cast::<PyArray1<i64>>()?.try_readwrite()?),
+        })
+    }
+}
+
+pub fn metric(index: usize) -> PyResult<Metric> {
     METRICS
         .get(index)
         .map(|(_, metric)| *metric)
@@ -92,7 +100,7 @@ fn metric(index: usize) -> PyResult<Metric> {
 fn score(
     py: Python<'_>,
     rows: Rows,
-    mut outputs: Vec<(usize, Output)>,
+    outputs: Vec<(usize, Array)>,
     reference: Option<&Reference>,
     epsilon: f64,
     drop_empty: bool,
@@ -100,8 +108,10 @@ fn score(
     threads: usize,
 ) -> PyResult<()> {
     let counts = rows.counts(drop_empty)?;
+    let borrowed = outputs.iter().map(|(_, array)| Output::of(array));
+    let mut borrowed = borrowed.collect::<PyResult<Vec<_>>>()?;
     let mut columns = Vec::new();
-    for (index, output) in &mut outputs {
+    for ((index, _), output) in outputs.iter().zip(&mut borrowed) {
         let column = match output {
             Output::Real(array) => Column::Real(array.as_slice_mut()?),
             Output::Whole(array) => Column::Whole(array.as_slice_mut()?),
@@ -117,62 +127,6 @@ fn score(
         skip_invalid,
     };
     detached(py, |stop| core::score(&counts, columns, options, stop))
-}
-
-/// One measure of a short, valid vector in a list, a tuple or an array; `None` for anything else.
-#[pyfunction]
-#[pyo3(signature = (counts, index, /))]
-fn score_one(counts: &Bound<'_, PyAny>, index: usize) -> PyResult<Option<f64>> {
-    let mut buffer = [0.0; ONE_MAX];
-    let read = if let Ok(list) = counts.cast_exact::<PyList>() {
-        read_numbers(list.iter(), &mut buffer)
-    } else if let Ok(tuple) = counts.cast_exact::<PyTuple>() {
-        read_numbers(tuple.iter(), &mut buffer)
-    } else {
-        counts
-            .cast_exact::<PyUntypedArray>()
-            .ok()
-            .and_then(|array| read_array(array, &mut buffer))
-    };
-    let Some((values, epsilon)) = read else {
-        return Ok(None);
-    };
-    Ok(core::score_one(values, epsilon, metric(index)?, isa()?))
-}
-
-/// The values, and their precision if any is a float.
-type Vector<'a> = (&'a [f64], Option<f64>);
-
-#[inline]
-fn read_numbers<'a, 'py>(
-    items: impl Iterator<Item = Bound<'py, PyAny>>,
-    buffer: &'a mut [f64],
-) -> Option<Vector<'a>> {
-    let (mut len, mut epsilon) = (0, None);
-    for item in items {
-        *buffer.get_mut(len)? = if item.is_exact_instance_of::<PyInt>() {
-            item.extract::<i64>().ok()? as f64
-        } else {
-            epsilon = Some(f64::EPSILON);
-            item.cast_exact::<PyFloat>().ok()?.value()
-        };
-        len += 1;
-    }
-    Some((&buffer[..len], epsilon))
-}
-
-fn read_array<'a>(array: &Array, buffer: &'a mut [f64]) -> Option<Vector<'a>> {
-    let (values, [(len, stride)]) = strided(array).ok()?;
-    let buffer = buffer.get_mut(..len)?;
-    for (class, slot) in buffer.iter_mut().enumerate() {
-        *slot = values.get(class * stride);
-    }
-    let epsilon = match values {
-        Values::F32(_) => Some(f32::EPSILON.into()),
-        Values::F64(_) => Some(f64::EPSILON),
-        _ => None,
-    };
-    Some((buffer, epsilon))
 }
 
 fn floats(array: &Array) -> PyResult<Vec<f64>> {

@@ -1,0 +1,164 @@
+//! What a row is measured against: a [`Census`] of its counts fixes its [`Balance`].
+
+use fearless_simd::mask64x8;
+use fearless_simd::prelude::*;
+
+use super::{Cell, Plan, Vector, power_of_two};
+use crate::counts::EXACT_LIMIT;
+use crate::metric::Needs;
+
+/// Added to scaled counts to keep them normal; far too small to show in any total.
+const TINY: f64 = power_of_two(-200);
+
+/// What can be known of a row before its total is.
+#[derive(Clone, Copy)]
+pub struct Census<S: Simd> {
+    pub total: Vector<S>,
+    /// How many values are positive.
+    pub present: Vector<S>,
+    /// The least value, padding included.
+    pub lowest: Vector<S>,
+    /// The least positive value.
+    pub least: Vector<S>,
+    pub greatest: Vector<S>,
+    /// Positive when any value is not whole.
+    pub fractions: Vector<S>,
+}
+
+impl<S: Simd> Census<S> {
+    /// Sets the fields that `plan` needs.
+    #[inline(always)]
+    pub fn take(&mut self, tile: &[impl Cell<S>], plan: Plan) {
+        let simd = self.total.simd;
+        let (zero, one, infinity) = (0.0.lanes(simd), 1.0.lanes(simd), f64::INFINITY.lanes(simd));
+        let (mut total, mut lowest) = (zero, infinity);
+        for cell in tile {
+            let n = cell.lanes(simd);
+            total += n;
+            lowest = lowest.min(n);
+        }
+        let (mut present, mut least) = (f64::from(tile.len() as u32).lanes(simd), lowest);
+        if lowest.simd_gt(zero).any_false() {
+            (present, least) = (zero, infinity);
+            for cell in tile {
+                let n = cell.lanes(simd);
+                present += n.simd_gt(zero).select(one, zero);
+                least = least.min(n.simd_gt(zero).select(n, infinity));
+            }
+        }
+        (self.total, self.lowest, self.present, self.least) = (total, lowest, present, least);
+        if plan.needs.has(Needs::EXTREMES) || plan.epsilon.is_some() {
+            let mut greatest = zero;
+            for cell in tile {
+                greatest = greatest.max(cell.lanes(simd));
+            }
+            self.greatest = greatest;
+        }
+        if plan.epsilon.is_some() {
+            let mut fractions = zero;
+            for cell in tile {
+                fractions = fractions.max(cell.lanes(simd).fract());
+            }
+            self.fractions = fractions;
+        }
+    }
+}
+
+/// A row's balanced state. Floats are *scaled* to a total near 1, so that no weight is too large
+/// or too small to square.
+#[derive(Clone, Copy)]
+pub struct Balance<S: Simd> {
+    pub valid: mask64x8<S>,
+    /// The row holds counts, not weights.
+    pub whole: mask64x8<S>,
+    pub classes: Vector<S>,
+    /// A power of two: scaled = count / unit.
+    pub unit: Vector<S>,
+    pub scaled_total: Vector<S>,
+    /// N / C, rounded. No count lies between this and the exact quotient.
+    pub share: Vector<S>,
+    /// `N - C share`, exactly.
+    pub residual: Vector<S>,
+    /// The part of N / C that `share` has rounded away. Set for the distances only.
+    pub share_error: Vector<S>,
+}
+
+impl<S: Simd> Balance<S> {
+    #[inline(always)]
+    pub fn of(census: &Census<S>, classes: Vector<S>, plan: Plan) -> Self {
+        let simd = classes.simd;
+        let (mut unit, mut scaled_total) = (1.0.lanes(simd), census.total);
+        if plan.epsilon.is_some() {
+            let bounded = census.total.max(power_of_two(-1000));
+            let bounded = bounded.min(power_of_two(1000));
+            unit = Vector::from_bits(bounded.to_bits() & f64::INFINITY.to_bits());
+            scaled_total *= inverse(unit);
+        }
+        let mut share = scaled_total / classes;
+        let mut residual = (-classes).mul_add_precise(share, scaled_total);
+        let mut whole = mask64x8::splat(simd, true);
+        let mut limit = EXACT_LIMIT.lanes(simd);
+        if plan.epsilon.is_some() {
+            whole = census.fractions.simd_eq(0.0);
+            limit = whole.select(limit, f64::INFINITY.lanes(simd));
+            // The total of weights is itself rounded; equal ones must still be exactly balanced.
+            let equal = census.least.simd_eq(census.greatest) & census.present.simd_eq(classes);
+            share = equal.select(census.least * inverse(unit), share);
+            residual = whole.select(residual, 0.0.lanes(simd));
+        }
+        let distances = plan.needs.has(Needs::MINORITY);
+        let share_error = if distances {
+            residual / classes
+        } else {
+            residual
+        };
+        let valid = census.lowest.simd_ge(0.0) & census.total.simd_lt(limit);
+        Self {
+            valid,
+            whole,
+            classes,
+            unit,
+            scaled_total,
+            share,
+            residual,
+            share_error,
+        }
+    }
+
+    #[inline(always)]
+    pub fn scaled(&self, n: Vector<S>) -> Vector<S> {
+        n.mul_add(inverse(self.unit), TINY)
+    }
+
+    /// Scaled counts, with zeros put at the share, where they add nothing.
+    #[inline(always)]
+    pub fn scaled_or_share(&self, n: Vector<S>) -> Vector<S> {
+        n.simd_gt(0.0).select(self.scaled(n), self.share)
+    }
+
+    /// `n - N / C` in scaled units, to full relative precision; 0 for a zero.
+    #[inline(always)]
+    pub fn deviation(&self, n: Vector<S>) -> Vector<S> {
+        n.simd_gt(0.0).select(
+            (self.scaled(n) - self.share) - self.share_error,
+            0.0.lanes(n.simd),
+        )
+    }
+
+    /// A class is a minority below this. Weights get room for their rounding errors.
+    #[inline(always)]
+    pub fn minority_bound(&self, plan: Plan) -> Vector<S> {
+        let Some(epsilon) = plan.epsilon else {
+            return self.share;
+        };
+        let tolerance = self.classes.mul_add(f64::EPSILON, 4.0 * epsilon);
+        self.whole
+            .select(self.share, self.share - self.share * tolerance)
+    }
+}
+
+/// The exact inverse of a power of two.
+#[inline(always)]
+fn inverse<S: Simd>(unit: Vector<S>) -> Vector<S> {
+    Vector::from_bits(power_of_two(1023).lanes(unit.simd).to_bits() - unit.to_bits())
+}
