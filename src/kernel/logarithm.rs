@@ -18,7 +18,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use fearless_simd::prelude::*;
 use fearless_simd::u64x8;
 
-use super::{TWO_TO_52, Vector};
+use super::{Cell, TWO_TO_52, Vector};
 
 const MANTISSA_BITS: u32 = 52;
 /// Keeps k positive in the twelve bits above the mantissa.
@@ -33,6 +33,15 @@ const P: [f64; 5] = [
     0.110_914_433_558_531_6,
     0.097_455_747_087_020_2,
 ];
+
+/// What the octaves depend on.
+#[derive(Clone, Copy)]
+pub struct Octaves<S: Simd> {
+    n: Vector<S>,
+    k: Vector<S>,
+    /// `e - b`
+    gap: Vector<S>,
+}
 
 /// What the remainder depends on.
 #[derive(Clone, Copy)]
@@ -52,13 +61,31 @@ fn nearest_octave<S: Simd>(n: Vector<S>, e: Vector<S>) -> (Vector<S>, Vector<S>)
     (k - (TWO_TO_52 + BIAS as f64), b)
 }
 
-/// Adds the octaves of `n ln(n/e) - (n - e)`, over ln 2, to `octaves`.
+/// The two parts of `n ln(n/e) - (n - e)`.
 #[inline(always)]
-pub fn reduce<S: Simd>(n: Vector<S>, e: Vector<S>, octaves: &mut Vector<S>) -> Reduced<S> {
+pub fn reduce<S: Simd>(n: Vector<S>, e: Vector<S>) -> (Octaves<S>, Reduced<S>) {
     let (k, b) = nearest_octave(n, e);
-    *octaves = n.mul_add(k, (e - b).mul_add(LOG2_E, *octaves));
-    let d = n - b;
-    Reduced { s: d / (n + b), d }
+    let (d, gap) = (n - b, e - b);
+    (Octaves { n, k, gap }, Reduced { s: d / (n + b), d })
+}
+
+impl<S: Simd> Octaves<S> {
+    /// `sum` plus the octaves, in units of ln 2.
+    #[inline(always)]
+    pub fn add_to(self, sum: Vector<S>) -> Vector<S> {
+        self.n.mul_add(self.k, self.gap.mul_add(LOG2_E, sum))
+    }
+
+    /// One lane's, in every lane.
+    #[inline(always)]
+    pub fn spread(&self, lane: usize) -> Self {
+        let simd = self.n.simd;
+        Self {
+            n: self.n[lane].lanes(simd),
+            k: self.k[lane].lanes(simd),
+            gap: self.gap[lane].lanes(simd),
+        }
+    }
 }
 
 impl<S: Simd> Reduced<S> {
@@ -67,11 +94,18 @@ impl<S: Simd> Reduced<S> {
         Self { s: zero, d: zero }
     }
 
+    /// The remainder is their product.
+    #[inline(always)]
+    pub fn factors(self) -> (Vector<S>, Vector<S>) {
+        let z = self.s * self.s;
+        (self.s * self.d, (self.s + z).mul_add(polynomial(z), 1.0))
+    }
+
     /// `sum` plus the remainder.
     #[inline(always)]
     pub fn add_to(self, sum: Vector<S>) -> Vector<S> {
-        let z = self.s * self.s;
-        (self.s * self.d).mul_add((self.s + z).mul_add(polynomial(z), 1.0), sum)
+        let (leading, correction) = self.factors();
+        leading.mul_add(correction, sum)
     }
 }
 

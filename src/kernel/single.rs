@@ -1,11 +1,14 @@
 //! One short vector on its own, which stands in every lane: the bits that it would get in a
 //! batch, with none of a batch's set-up.
 
+use std::f64::consts::LN_2;
+
 use fearless_simd::prelude::*;
 
 use super::balance::Balance;
+use super::logarithm::reduce;
 use super::sums::Summary;
-use super::{Plan, Vector};
+use super::{Cell, LANES, Plan, Vector};
 use crate::metric::Needs;
 
 #[inline(always)]
@@ -15,8 +18,27 @@ pub fn summarize<S: Simd>(simd: S, values: &[f64], plan: Plan) -> Summary<S> {
     let classes = Vector::splat(simd, values.len() as f64);
     summary.balance = Balance::of(&summary.census, classes, plan);
     if plan.needs.has(Needs::DIVERGENCE) {
-        summary.sum_divergence(values);
+        summary.sums.divergence = divergence(values, &summary.balance);
     }
     summary.sum_distances(values, &[], plan);
     summary
+}
+
+/// Works out eight terms at a time, but adds them up one by one, as a batch does.
+#[inline(always)]
+fn divergence<S: Simd>(values: &[f64], balance: &Balance<S>) -> Vector<S> {
+    let simd = balance.share.simd;
+    let (mut octaves, mut remainder) = (0.0.lanes(simd), 0.0.lanes(simd));
+    for chunk in values.chunks(LANES) {
+        let n = Vector::from_fn(simd, |lane| chunk.get(lane).copied().unwrap_or(0.0));
+        let (terms, rest) = reduce(balance.scaled_or_share(n), balance.share);
+        let (leading, correction) = rest.factors();
+        for lane in 0..chunk.len() {
+            octaves = terms.spread(lane).add_to(octaves);
+            remainder = leading[lane]
+                .lanes(simd)
+                .mul_add(correction[lane], remainder);
+        }
+    }
+    octaves * LN_2 + remainder
 }

@@ -86,7 +86,7 @@ impl<S: Simd> Summary<S> {
     #[inline(always)]
     pub fn start_divergence(
         &mut self,
-        tile: &[impl Cell<S>],
+        tile: &[Vector<S>],
         reduced: &mut [Reduced<S>],
         plan: Plan,
         next: &mut Prefetch,
@@ -96,17 +96,15 @@ impl<S: Simd> Summary<S> {
         // Both loops give the same bits; the first has less to do.
         if plan.epsilon.is_none() && self.census.lowest.simd_gt(0.0).all_true() {
             for (cell, slot) in tile.iter().zip(reduced) {
-                *slot = reduce(cell.lanes(simd), share, &mut octaves);
+                let (term, rest) = reduce(*cell, share);
+                (octaves, *slot) = (term.add_to(octaves), rest);
                 next.step();
             }
         } else {
             let balance = *balance;
             for (cell, slot) in tile.iter().zip(reduced) {
-                *slot = reduce(
-                    balance.scaled_or_share(cell.lanes(simd)),
-                    share,
-                    &mut octaves,
-                );
+                let (term, rest) = reduce(balance.scaled_or_share(*cell), share);
+                (octaves, *slot) = (term.add_to(octaves), rest);
                 next.step();
             }
         }
@@ -120,18 +118,6 @@ impl<S: Simd> Summary<S> {
             remainder = cell.add_to(remainder);
         }
         self.sums.divergence += remainder;
-    }
-
-    /// Both halves at once, with the same bits: for a tile too small to be worth a buffer.
-    #[inline(always)]
-    pub fn sum_divergence(&mut self, tile: &[impl Cell<S>]) {
-        let simd = self.balance.share.simd;
-        let (mut octaves, mut remainder) = (0.0.lanes(simd), 0.0.lanes(simd));
-        for cell in tile {
-            let n = self.balance.scaled_or_share(cell.lanes(simd));
-            remainder = reduce(n, self.balance.share, &mut octaves).add_to(remainder);
-        }
-        self.sums.divergence = octaves * LN_2 + remainder;
     }
 
     /// Every sum but the divergence. `weights` is laid out as `tile` is, and read only for the
@@ -183,9 +169,8 @@ impl<S: Simd> Summary<S> {
             let weight = present.select(weight.lanes(simd), zero);
             let expected = weight.simd_gt(zero);
             let n = balance.scaled(cell.lanes(simd)) * LIFT;
-            let mut octaves = zero;
-            let reduced = reduce(n, expected.select(weight * per_weight, n), &mut octaves);
-            let term = reduced.add_to(octaves * LN_2) * (1.0 / LIFT);
+            let (octaves, rest) = reduce(n, expected.select(weight * per_weight, n));
+            let term = rest.add_to(octaves.add_to(zero) * LN_2) * (1.0 / LIFT);
             shift += (present & !expected).select(infinity, term);
             let coarse = (weight + COARSE) - COARSE;
             coarse_weight += coarse;
