@@ -23,6 +23,9 @@ def as_batch(counts: Any, axis: int = -1) -> Batch:
     if isinstance(counts, Ragged):
         require_rows(axis, "vectors of unequal length")
         return counts._batch()
+    # Before mappings, since one sparse format is a dict.
+    if is_instance(counts, "scipy.sparse", "spmatrix", "sparray"):
+        return _from_sparse(counts, axis)
     if isinstance(counts, Mapping):
         check_axis(axis, 1)
         vector = _from_vector(list(counts.values()))
@@ -31,8 +34,6 @@ def as_batch(counts: Any, axis: int = -1) -> Batch:
         from lrid._frames import from_table_library
 
         return from_table_library(counts, axis, as_batch)
-    if is_instance(counts, "scipy.sparse", "spmatrix", "sparray"):
-        return _from_sparse(counts, axis)
     if hasattr(counts, "__array__") and not isinstance(counts, np.generic):
         return _from_ndarray(np.asanyarray(counts), axis)
     if isinstance(counts, str | bytes):

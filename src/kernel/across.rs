@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::balance::Balance;
 use super::load::{self, Rectangle};
-use super::logarithm::Reduced;
+use super::logarithm::{QUICK, Reduced};
 use super::prefetch::Prefetch;
 use super::sums::Summary;
 use super::{Job, LANES, SHORT_ROW, Vector, grown};
@@ -90,10 +90,12 @@ impl<S: Simd> Block<S> {
                 summary.start_divergence(&tile[cells.clone()], reduced, plan, &mut next);
             }
             for Group { cells, summary, .. } in &mut *groups {
-                summary.finish_divergence(&reduced[cells.clone()]);
+                summary.finish_divergence(&reduced[cells.clone()], QUICK);
             }
         } else {
-            tile.iter().for_each(|_| next.step());
+            for _ in tile {
+                next.step();
+            }
         }
         if plan.needs.has(Needs::DISTANCES) {
             for Group { cells, summary, .. } in groups {

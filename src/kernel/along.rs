@@ -8,7 +8,7 @@ use std::ops::{Add, Range};
 use fearless_simd::prelude::*;
 
 use super::balance::{Balance, Census};
-use super::logarithm::Reduced;
+use super::logarithm::{FINE, Reduced};
 use super::prefetch::Prefetch;
 use super::sums::{Summary, Sums};
 use super::{Job, LANES, Vector, grown, load};
@@ -78,7 +78,7 @@ impl<'a, S: Simd> LongRow<'a, S> {
             vectorized!(simd, {
                 if job.plan.needs.has(Needs::DIVERGENCE) {
                     summary.start_divergence(tile, reduced, job.plan, &mut next);
-                    summary.finish_divergence(reduced);
+                    summary.finish_divergence(reduced, FINE);
                 }
                 summary.sum_distances(tile, &this.weights, job.plan);
             });

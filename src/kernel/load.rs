@@ -79,8 +79,8 @@ fn rectangle_of<S: Simd, T: Count>(
                 rows,
                 stride,
                 cells,
-            )
-        };
+            );
+        }
     }
 }
 

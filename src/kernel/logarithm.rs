@@ -11,7 +11,7 @@
 //!
 //! The second line uses `2 n s = d + s d`, so its first-order terms have cancelled on paper. Near
 //! balance the octaves are 0; elsewhere the result is at least e / 21. One branch-free path
-//! therefore has a relative error under 4e-13 everywhere, nearly all of it the polynomial's.
+//! therefore adds only about 1e-14 to the relative error of the polynomial, everywhere.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
@@ -24,14 +24,27 @@ const MANTISSA_BITS: u32 = 52;
 /// Keeps k positive in the twelve bits above the mantissa.
 const BIAS: u64 = 2048;
 
-/// P(z) = (atanh(s) - s) / s³ for z = s² up to (3 - 2√2)². A Remez fit, weighted by its share of
-/// the divergence, to which it adds a relative error of 3.3e-13.
-const P: [f64; 5] = [
+/// Coefficients of P(z) = (atanh(s) - s) / s³ for z = s² up to (3 - 2√2)²: a Remez fit, weighted
+/// by its share of the divergence.
+pub type Series = &'static [f64];
+
+/// Adds a relative error of 3.3e-13. For short rows, where time counts most.
+pub const QUICK: Series = &[
     0.333_333_333_353_930_6,
     0.199_999_986_286_197_17,
     0.142_859_713_181_464_85,
     0.110_914_433_558_531_6,
     0.097_455_747_087_020_2,
+];
+
+/// Adds 2.2e-15. A p-value over millions of classes magnifies the error, and needs this one.
+pub const FINE: Series = &[
+    0.333_333_333_333_175_4,
+    0.200_000_000_147_465_1,
+    0.142_857_103_323_542_73,
+    0.111_115_658_914_302_93,
+    0.090_655_214_957_254_62,
+    0.083_674_108_752_295_75,
 ];
 
 /// What the octaves depend on.
@@ -96,23 +109,29 @@ impl<S: Simd> Reduced<S> {
 
     /// The remainder is their product.
     #[inline(always)]
-    pub fn factors(self) -> (Vector<S>, Vector<S>) {
+    pub fn factors(self, series: Series) -> (Vector<S>, Vector<S>) {
         let z = self.s * self.s;
-        (self.s * self.d, (self.s + z).mul_add(polynomial(z), 1.0))
+        (
+            self.s * self.d,
+            (self.s + z).mul_add(polynomial(series, z), 1.0),
+        )
     }
 
     /// `sum` plus the remainder.
     #[inline(always)]
-    pub fn add_to(self, sum: Vector<S>) -> Vector<S> {
-        let (leading, correction) = self.factors();
+    pub fn add_to(self, sum: Vector<S>, series: Series) -> Vector<S> {
+        let (leading, correction) = self.factors(series);
         leading.mul_add(correction, sum)
     }
 }
 
 #[inline(always)]
-fn polynomial<S: Simd>(z: Vector<S>) -> Vector<S> {
-    let p = z.mul_add(P[4], P[3]).mul_add(z, P[2]);
-    p.mul_add(z, P[1]).mul_add(z, P[0])
+fn polynomial<S: Simd>(series: Series, z: Vector<S>) -> Vector<S> {
+    let mut value = series[series.len() - 1].lanes(z.simd);
+    for coefficient in series.iter().rev().skip(1) {
+        value = value.mul_add(z, *coefficient);
+    }
+    value
 }
 
 #[inline(always)]
@@ -120,5 +139,5 @@ pub fn ln<S: Simd>(x: Vector<S>) -> Vector<S> {
     let (k, b) = nearest_octave(x, Vector::splat(x.simd, 1.0));
     let s = (x - b) / (x + b);
     let z = s * s;
-    (s + s).mul_add(z.mul_add(polynomial(z), 1.0), k * LN_2)
+    (s + s).mul_add(z.mul_add(polynomial(FINE, z), 1.0), k * LN_2)
 }

@@ -6,7 +6,7 @@ use std::f64::consts::LN_2;
 use fearless_simd::prelude::*;
 
 use super::balance::Balance;
-use super::logarithm::reduce;
+use super::logarithm::{QUICK, reduce};
 use super::sums::Summary;
 use super::{Cell, LANES, Plan, Vector};
 use crate::metric::Needs;
@@ -32,7 +32,7 @@ fn divergence<S: Simd>(values: &[f64], balance: &Balance<S>) -> Vector<S> {
     for chunk in values.chunks(LANES) {
         let n = Vector::from_fn(simd, |lane| chunk.get(lane).copied().unwrap_or(0.0));
         let (terms, rest) = reduce(balance.scaled_or_share(n), balance.share);
-        let (leading, correction) = rest.factors();
+        let (leading, correction) = rest.factors(QUICK);
         for lane in 0..chunk.len() {
             octaves = terms.spread(lane).add_to(octaves);
             remainder = leading[lane]

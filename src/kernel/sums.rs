@@ -6,7 +6,7 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::balance::{Balance, Census};
-use super::logarithm::{Reduced, reduce};
+use super::logarithm::{FINE, Reduced, Series, reduce};
 use super::prefetch::Prefetch;
 use super::{Cell, Plan, Vector, power_of_two};
 use crate::metric::Needs;
@@ -112,10 +112,10 @@ impl<S: Simd> Summary<S> {
     }
 
     #[inline(always)]
-    pub fn finish_divergence(&mut self, reduced: &[Reduced<S>]) {
+    pub fn finish_divergence(&mut self, reduced: &[Reduced<S>], series: Series) {
         let mut remainder = 0.0.lanes(self.balance.share.simd);
         for cell in reduced {
-            remainder = cell.add_to(remainder);
+            remainder = cell.add_to(remainder, series);
         }
         self.sums.divergence += remainder;
     }
@@ -170,7 +170,7 @@ impl<S: Simd> Summary<S> {
             let expected = weight.simd_gt(zero);
             let n = balance.scaled(cell.lanes(simd)) * LIFT;
             let (octaves, rest) = reduce(n, expected.select(weight * per_weight, n));
-            let term = rest.add_to(octaves.add_to(zero) * LN_2) * (1.0 / LIFT);
+            let term = rest.add_to(octaves.add_to(zero) * LN_2, FINE) * (1.0 / LIFT);
             shift += (present & !expected).select(infinity, term);
             let coarse = (weight + COARSE) - COARSE;
             coarse_weight += coarse;

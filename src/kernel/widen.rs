@@ -59,9 +59,10 @@ macro_rules! impl_count {
         }
     )*};
 }
-impl_count!(i8, i16, i32, u8, u16, u32, f32, f64 => |lanes, widener| {
+impl_count!(i8, i16, i32, u8, u16, u32, f32 => |lanes, widener| {
     Vector::from_fn(widener.simd(), |lane| f64::from(lanes[lane]))
 });
+impl_count!(f64 => |lanes, widener| Vector::load_array(widener.simd(), lanes));
 impl_count!(i64 => |lanes, widener| {
     widener.integers(fearless_simd::i64x8::load_array(widener.simd(), lanes).cast_unsigned())
 });

@@ -1,0 +1,64 @@
+# Needs Python 3.11 or later, Rust and make. Everything else goes into .venv.
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+BIN := $(VENV)/bin
+export VIRTUAL_ENV := $(VENV)
+export PATH := $(BIN):$(PATH)
+export PYO3_PYTHON := $(BIN)/python
+
+.PHONY: run test lint bench bench-cluster comparison wheel test-wheel test-emulated clean
+
+run: .venv/core
+	$(BIN)/lrid demo
+
+test: .venv/extras .venv/group-test
+	cargo test --release --locked
+	$(BIN)/pytest
+
+lint: .venv/extras .venv/group-test .venv/group-lint
+	cargo fmt --check
+	cargo clippy --locked --all-targets --features python -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+# `make bench ONLY=labels` runs the benchmarks with that word in their name.
+bench: .venv/extras .venv/group-test .venv/group-bench
+	$(BIN)/pytest benches --benchmark-quiet -m "not cluster" -k "$(ONLY)"
+
+bench-cluster: .venv/extras .venv/group-test .venv/group-bench
+	$(BIN)/pytest benches --benchmark-quiet -m cluster
+
+comparison: .venv/extras .venv/group-test .venv/group-bench
+	$(BIN)/python benches/comparison.py docs
+
+wheel: .venv/group-wheel
+	rm -rf dist
+	$(BIN)/maturin sdist --out dist
+	$(BIN)/maturin build --release --locked --zig --compatibility manylinux2014 --out dist
+
+test-wheel: wheel
+	bash scripts/test-wheel.sh dist
+
+test-emulated: wheel .venv/extras .venv/group-test
+	bash scripts/test-emulated.sh
+
+clean:
+	rm -rf .venv build dist target python/lrid/_core.abi3.so
+
+.venv/pip:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	touch $@
+
+.venv/group-%: pyproject.toml .venv/pip
+	$(BIN)/pip install --quiet --group $*
+	touch $@
+
+.venv/core: .venv/group-build Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+	$(BIN)/maturin develop --release --locked
+	touch $@
+
+.venv/extras: .venv/core
+	$(BIN)/maturin develop --release --locked --extras dask,paper,plot
+	touch $@

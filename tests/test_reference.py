@@ -1,0 +1,72 @@
+"""How a reference is lined up with the counts."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import lrid
+import oracle
+
+
+def shift(counts, reference, **options):
+    return lrid.score(counts, "shift", reference=reference, **options)["shift"]
+
+
+def exact(counts, reference):
+    return pytest.approx(oracle.shift(counts, reference)[0], rel=1e-12)
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, sparse.csr_array, pd.DataFrame])
+@pytest.mark.parametrize("classes", [4, 700, 1500])
+def test_pooled_is_the_sum_of_all_rows(form, classes):
+    counts = np.random.default_rng(0).integers(0, 3, (11, classes))
+    counts[:, 1] += 1
+    pooled = counts.sum(0).tolist()
+    assert shift(form(counts), "pooled").tolist() == [exact(r, pooled) for r in counts.tolist()]
+
+
+def test_invalid_rows_stay_out_of_the_pool():
+    shifts = shift([[1, 3], [500, -1], [3, 1]], "pooled", invalid="nan")
+    assert shifts[0] == exact([1, 3], [4, 4])
+    assert math.isnan(shifts[1])
+
+
+def test_any_scale_is_the_same_reference():
+    for scale in (1e-300, 0.1, 1e307):
+        assert shift([5, 1, 9], [scale, 2 * scale, 4 * scale]) == exact([5, 1, 9], [1, 2, 4])
+
+
+def test_mappings_are_matched_by_label():
+    counts = {"a": 5, "b": 1}
+    assert shift(counts, {"b": 3, "a": 1}) == exact([5, 1], [1, 3])
+    assert shift(pd.Series(counts), pd.Series({"b": 3, "a": 1})) == exact([5, 1], [1, 3])
+    assert shift(counts, {"a": 1}) == math.inf
+
+
+def test_a_label_that_only_the_reference_has_counts_for_the_shift_alone():
+    scores = lrid.score({"a": 5, "b": 1}, reference={"c": 2, "b": 3, "a": 1})
+    expected = oracle.shift([5, 1, 0], [1, 3, 2])
+    assert (scores["shift"], scores["shift_p_value"]) == pytest.approx(expected, rel=1e-12)
+    assert scores["n_classes"] == 2
+
+
+@pytest.mark.parametrize(
+    ("counts", "reference", "options", "message"),
+    [
+        ([1, 2], [1, 2, 3], {}, "has 3 classes, but the counts have 2"),
+        ([1, 2], [1, -2], {}, "-2 for class 1"),
+        ([1, 2], [0, 0], {}, "no positive"),
+        ([1, 2], "pool", {}, "'pooled'"),
+        ([1, 2], {"a": 1}, {}, "needs counts with labels"),
+        ({"a": 1}, [1], {}, "as a mapping"),
+        ([[1, 2], [3]], "pooled", {}, "matched by position"),
+        ([{"a": 1, "b": 2}, {"b": 1, "a": 2}], "pooled", {}, "matched by position"),
+        ([[1, 2]], [1, 1], {"empty": "drop"}, "empty='drop'"),
+    ],
+)
+def test_what_cannot_be_matched_is_refused(counts, reference, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        shift(counts, reference, **options)
