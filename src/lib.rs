@@ -8,6 +8,7 @@ pub mod metric;
 pub mod parallel;
 pub mod reference;
 pub mod score;
+pub mod tally;
 
 mod chi_square;
 mod formula;

@@ -21,3 +21,29 @@ def shared():
     if not (folder / "uci").is_dir():
         pytest.skip("needs the public data sets in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def cluster_client():
+    from clusters import local_client
+
+    with local_client() as client:
+        yield client
+
+
+@pytest.fixture
+def client(cluster_client):
+    """Makes a cluster of two worker processes Dask's scheduler."""
+    from clusters import as_scheduler
+
+    with as_scheduler(cluster_client):
+        yield cluster_client
+
+
+@pytest.fixture
+def own_client():
+    """The same, for a test that damages its cluster."""
+    from clusters import as_scheduler, local_client
+
+    with local_client() as client, as_scheduler(client):
+        yield client

@@ -13,6 +13,8 @@ from lrid._errors import NOT_COUNTS
 #: Input that the core cannot read in place is converted this many cells at a time.
 BLOCK_CELLS = 1 << 19
 
+_TABLE_LIBRARIES = frozenset({"pandas", "polars", "pyarrow", "duckdb", "_duckdb", "narwhals"})
+
 
 class Rows(NamedTuple):
     """Rows that the core reads in place: a matrix, or flat values with offsets."""
@@ -60,6 +62,13 @@ def is_instance(value: object, module: str, *names: str) -> bool:
     return loaded is not None and isinstance(value, tuple(getattr(loaded, n, ()) for n in names))
 
 
+def is_from_table_library(value: object) -> bool:
+    """Whether this is an object of pandas, polars, Arrow or DuckDB, without importing them."""
+    return any(
+        kind.__module__.partition(".")[0] in _TABLE_LIBRARIES for kind in type(value).__mro__
+    )
+
+
 def check_numeric(dtype: np.dtype[Any]) -> None:
     """Refuse text, booleans and whatever else is not a count."""
     if dtype.kind not in "iuf":
@@ -70,7 +79,7 @@ def check_numeric(dtype: np.dtype[Any]) -> None:
 def check_axis(axis: int, ndim: int) -> int:
     """The axis, counted from 0."""
     if isinstance(axis, bool) or not hasattr(axis, "__index__"):
-        raise TypeError(f"axis must be the number of the axis that holds the classes, not {axis!r}")
+        raise TypeError(f"axis must be the number of an axis, not {axis!r}")
     if not -ndim <= axis < ndim:
         raise np.exceptions.AxisError(axis, ndim)
     return int(axis) % ndim

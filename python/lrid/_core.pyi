@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, final
 
 import numpy as np
@@ -7,6 +8,7 @@ from lrid._batch import Rows
 
 __version__: str
 METRICS: tuple[str, ...]
+MISSING: int
 
 class InvalidRow(ValueError): ...
 
@@ -19,6 +21,20 @@ class Pool:
     def __new__(cls, classes: int) -> Pool: ...
     def add(self, rows: Rows) -> None: ...
     def totals(self) -> NDArray[np.float64]: ...
+
+@final
+class Tally:
+    # A column is an Arrow stream capsule, (bytes, width, validity bits) or (rows, run length).
+    def __new__(
+        cls, labels: object, keys: Sequence[object], weights: NDArray[Any] | None, threads: int
+    ) -> Tally: ...
+    def group_rows(self) -> NDArray[np.int64]: ...
+    def class_rows(self) -> NDArray[np.int64]: ...
+    def arrange(
+        self, group_map: NDArray[np.int64], rows: int, class_map: NDArray[np.int64]
+    ) -> tuple[
+        NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.int64], NDArray[Any]
+    ]: ...
 
 def simd() -> str: ...
 def available_cores() -> int: ...

@@ -9,11 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid._arrays import coarsest, flat, from_array, from_numbers, readable
-from lrid._batch import Batch, Rows, check_axis, check_numeric, is_instance, require_rows
+from lrid._batch import (
+    Batch,
+    Rows,
+    check_axis,
+    check_numeric,
+    is_from_table_library,
+    is_instance,
+    require_rows,
+)
 from lrid._errors import NOT_COUNTS
+from lrid._labels.class_counts import ClassCounts
 from lrid._ragged import Ragged, index_array, offsets_of
-
-_TABLE_LIBRARIES = frozenset({"pandas", "polars", "pyarrow", "duckdb", "_duckdb", "narwhals"})
 
 
 def as_batch(counts: Any, axis: int = -1) -> Batch:
@@ -23,6 +30,11 @@ def as_batch(counts: Any, axis: int = -1) -> Batch:
     if isinstance(counts, Ragged):
         require_rows(axis, "vectors of unequal length")
         return counts._batch()
+    if isinstance(counts, ClassCounts):
+        batch = counts._batch()
+        if check_axis(axis, len(batch.shape) + 1) != len(batch.shape):
+            raise ValueError(f"a ClassCounts has its classes last: leave out axis={axis}")
+        return batch
     # Before mappings, since one sparse format is a dict.
     if is_instance(counts, "scipy.sparse", "spmatrix", "sparray"):
         return _from_sparse(counts, axis)
@@ -30,7 +42,7 @@ def as_batch(counts: Any, axis: int = -1) -> Batch:
         check_axis(axis, 1)
         vector = _from_vector(list(counts.values()))
         return replace(vector, labels=list(counts), ordered=False)
-    if any(kind.__module__.partition(".")[0] in _TABLE_LIBRARIES for kind in type(counts).__mro__):
+    if is_from_table_library(counts):
         from lrid._frames import from_table_library
 
         return from_table_library(counts, axis, as_batch)

@@ -1,6 +1,8 @@
-"""The wording of errors about counts."""
+"""The wording of errors and warnings."""
 
+import inspect
 import math
+import warnings
 
 import numpy as np
 
@@ -37,6 +39,14 @@ class InvalidCountError(ValueError):
                 "be finite and not negative. Correct it"
             )
         return f"{fault}, or pass invalid='nan' to give such rows NaN"
+
+
+def warn(message: str) -> None:
+    """Warn at the line that called lrid."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("lrid."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def number_text(value: float) -> str:

@@ -20,14 +20,7 @@ _LIST_BLOCK_ROWS = 1 << 18
 
 def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Batch]) -> Batch:
     """A series, a list column or a dataframe. `as_batch` takes what proves to be plain objects."""
-    counts = nw.to_native(counts, pass_through=True)
-    if is_instance(counts, "pandas", "Index") or is_instance(
-        counts, "pandas.api.extensions", "ExtensionArray"
-    ):
-        import pandas as pd
-
-        return replace(from_table_library(pd.Series(counts), axis, as_batch), labels=None)
-    data = nw.from_native(arrow_as_table_or_column(counts), allow_series=True, pass_through=True)
+    data = to_narwhals(counts)
     if isinstance(data, nw.DataFrame):
         return _from_frame(data, axis)
     if not isinstance(data, nw.Series):
@@ -35,25 +28,32 @@ def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Ba
             f"cannot score a {type(counts).__name__} as counts: collect it into a dataframe, or, "
             "if its rows are samples, use lrid.score_table"
         )
-    pandas = data.implementation.is_pandas()
-    if pandas and counts.dtype == object:
-        batch = as_batch(counts.to_numpy(), axis)
-    elif data.dtype == nw.List or data.dtype == nw.Array or _is_list_view(counts):
+    native, pandas = data.to_native(), data.implementation.is_pandas()
+    if pandas and native.dtype == object:
+        batch = as_batch(native.to_numpy(), axis)
+    elif data.dtype == nw.List or data.dtype == nw.Array or _is_list_view(native):
         require_rows(axis, "a list column")
-        return _from_lists(data.to_arrow() if pandas else data.to_native())
+        return _from_lists(data.to_arrow() if pandas else native)
     else:
-        dtype = _numpy_dtype(data.dtype, "the series")
-        batch = replace(from_array(_numbers(data), axis), dtype=dtype, nan_means="null")
-    return replace(batch, labels=counts.index) if pandas and batch.shape == () else batch
+        dtype = numpy_dtype(data.dtype, "the series")
+        batch = replace(from_array(numbers_of(data), axis), dtype=dtype, nan_means="null")
+    labelled = is_instance(counts, "pandas", "Series") and batch.shape == ()
+    return replace(batch, labels=native.index) if labelled else batch
 
 
-def arrow_as_table_or_column(data: Any) -> Any:
-    """narwhals reads Arrow's chunked forms only."""
-    if is_instance(data, "pyarrow", "Array", "RecordBatch"):
+def to_narwhals(data: Any) -> Any:
+    """A narwhals series or frame, also of the forms that it does not take; else `data` itself."""
+    if is_instance(data, "pandas", "Index") or is_instance(
+        data, "pandas.api.extensions", "ExtensionArray"
+    ):
+        import pandas as pd
+
+        data = pd.Series(data)
+    elif is_instance(data, "pyarrow", "Array", "RecordBatch"):
         import pyarrow as pa
 
-        return pa.chunked_array([data]) if isinstance(data, pa.Array) else pa.table(data)
-    return data
+        data = pa.chunked_array([data]) if isinstance(data, pa.Array) else pa.table(data)
+    return nw.from_native(data, allow_series=True, pass_through=True)
 
 
 def _is_list_view(column: object) -> bool:
@@ -61,7 +61,7 @@ def _is_list_view(column: object) -> bool:
     return is_instance(kind, "pyarrow", "ListViewType", "LargeListViewType")
 
 
-def _numpy_dtype(dtype: Any, place: str) -> np.dtype[Any]:
+def numpy_dtype(dtype: Any, place: str) -> np.dtype[Any]:
     """int64, or the float type of the same precision."""
     if not dtype.is_numeric():
         raise TypeError(f"counts must be numbers, but {place} holds {dtype}: {NOT_COUNTS}")
@@ -70,7 +70,7 @@ def _numpy_dtype(dtype: Any, place: str) -> np.dtype[Any]:
     return np.dtype(str(dtype).lower() if dtype.is_float() else np.float64)
 
 
-def _numbers(series: nw.Series[Any]) -> NDArray[Any]:
+def numbers_of(series: nw.Series[Any]) -> NDArray[Any]:
     """The values, in place where they can be, with NaN for nulls."""
     if series.dtype in (nw.Decimal, nw.Int128, nw.UInt128) or series.null_count():
         series = series.cast(nw.Float64)
@@ -91,14 +91,14 @@ def _from_lists(column: Any) -> Batch:
             import pyarrow.compute as pc
 
             lengths = pc.list_value_length(block)
-            values = arrow_as_table_or_column(pc.list_flatten(block))
-        return lengths.fill_null(-1).to_numpy(), nw.from_native(values, series_only=True)
+            values = pc.list_flatten(block)
+        return lengths.fill_null(-1).to_numpy(), to_narwhals(values)
 
     def parts() -> Iterator[Rows]:
         for chunk in column.get_chunks() if polars else getattr(column, "chunks", [column]):
             for start in range(0, len(chunk), _LIST_BLOCK_ROWS):
                 lengths, series = split(chunk[start : start + _LIST_BLOCK_ROWS])
-                values = flat(_numbers(series)) if len(series) else np.empty(0)
+                values = flat(numbers_of(series)) if len(series) else np.empty(0)
                 if (null := lengths < 0).any():
                     # A null list becomes one null count.
                     at = offsets_of(lengths.clip(0))[:-1][null]
@@ -107,7 +107,7 @@ def _from_lists(column: Any) -> Batch:
 
     inner = split(column[:0])[1].dtype
     # Lists that are all empty or null have no type of their own.
-    dtype = _numpy_dtype(nw.Int64() if inner == nw.Unknown else inner, "the list column")
+    dtype = numpy_dtype(nw.Int64() if inner == nw.Unknown else inner, "the list column")
     return Batch((len(column),), parts, dtype, nan_means="null")
 
 
@@ -122,15 +122,13 @@ def _from_frame(frame: nw.DataFrame[Any], axis: int) -> Batch:
                 f"scored as one vector a row: pass frame[{name!r}]"
             )
     native, pandas = frame.to_native(), frame.implementation.is_pandas()
-    dtype = coarsest(
-        [_numpy_dtype(kind, f"column {name!r}") for name, kind in frame.schema.items()]
-    )
+    dtype = coarsest([numpy_dtype(kind, f"column {name!r}") for name, kind in frame.schema.items()])
     labels: Sequence[Any] | None = names if by_row else native.index if pandas else None
 
     def block(start: int, stop: int) -> NDArray[Any]:
         if pandas:
             return readable(native.iloc[start:stop].to_numpy(np.float64, na_value=np.nan))
-        columns = [_numbers(column) for column in frame[start:stop].iter_columns()]
+        columns = [numbers_of(column) for column in frame[start:stop].iter_columns()]
         return np.array(columns, np.float64).reshape(len(names), -1 if names else stop - start).T
 
     def parts() -> Iterator[Rows]:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeVar
 
+from lrid._batch import is_instance
 from lrid._core import score_one
 from lrid._counts import as_batch
 from lrid._options import DEFAULT_METRICS, METRIC_INDEX, is_second, metrics_to_score
-from lrid._reference import resolve_reference
+from lrid._reference import reference_weights
 from lrid._scoring import Settings, score_batch
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -14,7 +15,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _DISTANCES = ("tv", "hellinger", "euclidean", "chebyshev", "kl", "chi2")
 _LRID, _IR = METRIC_INDEX["lrid"], METRIC_INDEX["ir"]
 
-_COUNTS = """counts : array_like, mapping, Ragged, ClassCounts, sparse matrix or dataframe
+_COUNTS = """counts : array_like, mapping, Ragged, ClassCounts, sparse or Dask array, or frame
         The size of each class: one vector, or a batch of them. Floats that are not all whole are
         weights or proportions. For labels, see `count_classes`."""
 _OPTIONS = """axis : int, default -1
@@ -101,9 +102,13 @@ def score(
     )
     if reference is not None and settings.drop_empty:
         raise ValueError("a reference needs every class in its place: leave out empty='drop'")
+    if is_instance(counts, "dask.array", "Array"):
+        from lrid._dask.arrays import score_array
+
+        return score_array(counts, names, reference, axis, settings)
     batch = as_batch(counts, axis)
-    resolved = None if reference is None else resolve_reference(reference, batch)
-    columns = score_batch(batch, names, settings, resolved)
+    weights = None if reference is None else reference_weights(reference, batch)
+    columns = score_batch(batch, names, settings, weights)
     return columns if batch.shape else {name: value.item() for name, value in columns.items()}
 
 

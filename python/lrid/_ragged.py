@@ -32,6 +32,8 @@ class Ragged:
     array([9., 4.])
     """
 
+    __module__ = "lrid"
+
     def __init__(self, values: ArrayLike, offsets: ArrayLike) -> None:
         if isinstance(values, list | tuple):
             array, self._dtype = from_numbers(values)
@@ -60,6 +62,9 @@ class Ragged:
 
     def __repr__(self) -> str:
         return f"<Ragged: {len(self):,} vectors in {len(self._values):,} {self._dtype} values>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ragged, (self._values, self._offsets), {"_dtype": self._dtype}
 
     def _batch(self) -> Batch:
         rows = Rows(self._values, self._offsets)

@@ -10,16 +10,18 @@ from lrid import _core
 from lrid._batch import Batch, Rows
 from lrid._counts import as_batch
 from lrid._errors import label_text, number_text
+from lrid._labels.class_counts import ClassCounts
+from lrid._labels.levels import plain_list
 
 
-def resolve_reference(reference: object, batch: Batch) -> _core.Reference:
-    """The reference, with a weight for each class of `batch` and then for those only it has."""
+def reference_weights(reference: object, batch: Batch) -> NDArray[np.float64]:
+    """A weight for each class of `batch` and then for those only it has."""
     if is_pooled(reference):
-        return _core.Reference(pooled(batch))
+        return pooled(batch)
     weights, labels = read_reference(reference)
     if labels is not None and batch.labels is not None:
-        return _core.Reference(by_label(weights, labels, batch.labels))
-    if isinstance(reference, Mapping) or hasattr(reference, "classes"):
+        return by_label(weights, labels, batch.labels)
+    if isinstance(reference, Mapping | ClassCounts):
         raise TypeError(
             "a reference with labels needs counts with labels, such as a mapping: these have "
             "none, so pass the reference as a vector in the order of their classes"
@@ -32,7 +34,7 @@ def resolve_reference(reference: object, batch: Batch) -> _core.Reference:
             f"the reference has {len(weights)} classes, but the counts have {classes}: give one "
             "share for each class"
         )
-    return _core.Reference(weights)
+    return weights
 
 
 def is_pooled(reference: object) -> bool:
@@ -59,9 +61,9 @@ def read_reference(reference: object) -> tuple[NDArray[np.float64], list[Any] | 
     vector = as_batch(reference)
     if vector.shape != ():
         raise ValueError(f"the reference must be one vector, not a batch of shape {vector.shape}")
-    labels = None if vector.labels is None else list(vector.labels)
+    labels = None if vector.labels is None else plain_list(vector.labels)
     (rows,) = vector.parts()
-    weights = np.zeros(_widths(rows).pop())
+    weights = np.zeros(_widths(rows).pop() if labels is None else len(labels))
     weights[slice(None) if rows.positions is None else rows.positions] = rows.values.ravel()
     for position in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         name = position if labels is None else label_text(labels[position])
@@ -79,7 +81,7 @@ def by_label(
 ) -> NDArray[np.float64]:
     """The weights in the order of `classes`, followed by those of any other labels."""
     remaining = dict(zip(labels, weights.tolist(), strict=True))
-    classes = list(classes)
+    classes = plain_list(classes)
     if len(remaining) < len(labels) or len(set(classes)) < len(classes):
         raise ValueError("a label occurs twice, so it cannot be matched: add up its counts first")
     matched = [remaining.pop(label, 0.0) for label in classes]

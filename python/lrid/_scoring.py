@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid import _core
+from lrid._arrays import flat
 from lrid._batch import Batch
 from lrid._errors import InvalidCountError, label_text, number_text
 from lrid._options import METRIC_INDEX, thread_count
@@ -28,9 +29,10 @@ def result_dtype(name: str, counts_dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def score_batch(
-    batch: Batch, names: Sequence[str], settings: Settings, reference: _core.Reference | None = None
+    batch: Batch, names: Sequence[str], settings: Settings, weights: NDArray[Any] | None = None
 ) -> dict[str, NDArray[Any]]:
-    """Each measure, as an array of the batch's shape."""
+    """Each measure, as an array of the batch's shape. `weights` are the reference's."""
+    reference = None if weights is None else _core.Reference(flat(weights))
     threads = thread_count(settings.threads)
     size = math.prod(batch.shape)
     columns = {name: np.empty(size, result_dtype(name, batch.dtype)) for name in names}

@@ -1,9 +1,11 @@
 //! The extension module `lrid._core`: the only code that knows Python.
 
 mod arrays;
+mod columns;
 mod runtime;
 mod score;
 mod single;
+mod tally;
 
 use pyo3::prelude::*;
 
@@ -13,5 +15,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     runtime::register(module)?;
     score::register(module)?;
     single::register(module)?;
+    tally::register(module)?;
     Ok(())
 }

@@ -1,0 +1,156 @@
+"""`count_classes`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lrid._batch import check_axis
+from lrid._labels.class_counts import ClassCounts, Grouping
+from lrid._labels.column import Column, as_array_or_series, as_column, place_of
+from lrid._labels.encodings import refuse_encoded
+from lrid._labels.rule import rule_of
+from lrid._labels.tabulate import Tabulation, group_by
+from lrid._labels.weights import as_weights
+
+
+def count_classes(
+    labels: Any,
+    *,
+    by: Any = None,
+    axis: int | Sequence[int] | None = None,
+    classes: Any = None,
+    ignore: Any = None,
+    weights: Any = None,
+    threads: int | None = None,
+) -> ClassCounts:
+    """Count the samples of each class, in all the labels or in each group.
+
+    Parameters
+    ----------
+    labels : sequence, array, series or CPU tensor
+        One label for each sample, of any hashable type. Labels are equal as in Python: 1, 1.0 and
+        True are one class, and "1" is another. None, NaN, null, NA and NaT are missing.
+    by : array_like or tuple of array_like, optional
+        The group key of each sample, or several keys. With `axis`, the key of each row that is
+        left. A missing key is a group of its own.
+    axis : int or tuple of int, optional
+        The axes to count over, such as ``(1, 2)`` for a stack of masks. By default, all.
+    classes : sequence, "declared" or "per_group", optional
+        By default the classes are the labels seen anywhere, and all groups share them. A sequence
+        fixes them and their order. ``"declared"`` takes those of a categorical type.
+        ``"per_group"`` gives each group only its own.
+    ignore : label or list of labels, optional
+        Labels that are neither a class nor missing, such as 255 in a mask.
+    weights : array_like, optional
+        A finite weight of 0 or more for each sample.
+    threads : int, optional
+        The most threads to use; `build_info` gives the default.
+
+    Returns
+    -------
+    ClassCounts
+        For `score` and the other functions that take counts.
+
+    Raises
+    ------
+    ValueError
+        For unequal lengths, a bad weight, a label outside `classes`, or labels that are one-hot
+        rows or probabilities.
+
+    Warns
+    -----
+    UserWarning
+        If float labels are not all whole, and so look like a continuous target.
+
+    Examples
+    --------
+    >>> import lrid
+    >>> counts = lrid.count_classes(["cat", "dog", "cat", "cat"], by=["a", "a", "b", "b"])
+    >>> counts
+    ClassCounts: 2 groups, 2 classes, 4 samples
+         'cat'  'dog'
+    'a'      1      1
+    'b'      2      0
+    >>> lrid.score(counts)["lrid_normalized"]
+    array([0., 1.])
+    """
+    values = as_array_or_series(labels, "labels")
+    shape: tuple[int, ...] = values.shape
+    if not shape:
+        raise TypeError(f"labels must be a sequence with one value for each sample, not {values}")
+    if isinstance(values, np.ndarray):
+        refuse_encoded(values, whole_array=axis is None)
+    checked = None if weights is None else as_weights(weights)
+    if checked is not None:
+        _check_shape("weights", checked.values.shape, shape, "label")
+
+    # The axes that are kept go first, so that each row of counts has a run of labels.
+    counted = _counted_axes(axis, len(shape))
+    order = sorted(range(len(shape)), key=counted.__contains__)
+    kept = tuple(shape[a] for a in order if a not in counted)
+    if order != sorted(order):
+        values = values.transpose(order)
+        checked = checked and checked._replace(
+            values=checked.values.reshape(shape).transpose(order)
+        )
+    column = as_column(values, "labels")
+    keys, as_tuple = _keys(by, kept or shape, "row that axis= leaves" if kept else "label")
+    run = max(math.prod(shape[a] for a in counted), 1)
+    sources = [(column.size, run)] if kept else [key.source() for key in keys]
+
+    def place(row: int) -> str:
+        index = np.array(np.unravel_index(row, column.shape))[np.argsort(order)]
+        return place_of(int(np.ravel_multi_index(tuple(index), shape)), shape)
+
+    rule = rule_of(classes, ignore, column.declared)
+    tabulation = Tabulation(column, sources, checked, rule, threads, name="labels", place=place)
+    rule.warn_if_continuous(tabulation.classes, "the target")
+    if not kept:
+        return tabulation.arranged(*group_by(keys, tabulation.group_rows, as_tuple))
+    if not keys:
+        return tabulation.arranged(tabulation.group_rows // run, Grouping(kept))
+    row_map, grouping = group_by(keys, np.arange(math.prod(kept)), as_tuple)
+    return tabulation.arranged(row_map[tabulation.group_rows // run], grouping)
+
+
+def _counted_axes(axis: int | Sequence[int] | None, ndim: int) -> list[int]:
+    if axis is None:
+        return list(range(ndim))
+    axes = [check_axis(a, ndim) for a in (axis if isinstance(axis, Sequence) else [axis])]
+    if len(set(axes)) < len(axes):
+        raise ValueError(f"axis={axis} names an axis twice")
+    return axes
+
+
+def _keys(by: Any, shape: tuple[int, ...], unit: str) -> tuple[list[Column], bool]:
+    """The key columns, and whether they came as a tuple."""
+    if by is None:
+        return [], False
+    as_tuple = isinstance(by, tuple) and any(map(_is_column, by))
+    names = [f"by[{nth}]" for nth in range(len(by))] if as_tuple else ["by"]
+    keys = list(map(as_column, by if as_tuple else [by], names))
+    for name, key in zip(names, keys, strict=True):
+        hint = ""
+        if len(key.shape) > len(shape):
+            hint = ". For several keys, pass a tuple of arrays"
+        elif key.shape == shape[: len(key.shape)]:
+            hint = f". For one key a row, pass axis={tuple(range(len(key.shape), len(shape)))}"
+        _check_shape(name, key.shape, shape, unit, hint)
+    return keys, as_tuple
+
+
+def _is_column(key: object) -> bool:
+    return hasattr(key, "__len__") and not isinstance(key, str | bytes)
+
+
+def _check_shape(
+    name: str, shape: tuple[int, ...], wanted: tuple[int, ...], unit: str, hint: str = ""
+) -> None:
+    """A column vector passes for a flat one."""
+    if [n for n in shape if n != 1] != [n for n in wanted if n != 1]:
+        found, needed = (
+            f"{s[0]:,} values" if len(s) == 1 else f"shape {s}" for s in (shape, wanted)
+        )
+        raise ValueError(f"{name} has {found}, but needs {needed}: one for each {unit}{hint}")

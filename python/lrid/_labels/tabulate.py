@@ -1,0 +1,73 @@
+"""Has the core count checked columns, and puts the result in order."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrid import _core
+from lrid._arrays import flat
+from lrid._labels.class_counts import ClassCounts, Grouping
+from lrid._labels.column import Column
+from lrid._labels.levels import combinations
+from lrid._labels.rule import Rule
+from lrid._labels.sums import Sums, arrange
+from lrid._labels.weights import Weights, invalid_weight
+from lrid._options import thread_count
+
+
+class Tabulation:
+    """Labels counted within the groups that `sources` tell apart, in the order they appear.
+
+    `place` words a row's place for an error, and `name` the labels'.
+    """
+
+    def __init__(
+        self,
+        labels: Column,
+        sources: Sequence[object],
+        weights: Weights | None,
+        rule: Rule,
+        threads: int | None,
+        *,
+        name: str,
+        place: Callable[[int], str],
+    ) -> None:
+        self._weights, self._rule = weights, rule
+        values = None if weights is None else flat(weights.values.reshape(-1))
+        try:
+            self._tally = _core.Tally(labels.source(), sources, values, thread_count(threads))
+        except _core.InvalidRow as error:
+            row, _, value = error.args
+            raise invalid_weight(weights.name if weights else name, place(row), value) from None
+        #: A row of each group.
+        self.group_rows = self._tally.group_rows()
+        class_rows = self._tally.class_rows()
+        self.classes, self._class_map = rule.classify(
+            labels.take(class_rows), lambda nth: f"{name}, {place(int(class_rows[nth]))}"
+        )
+
+    def arranged(self, group_map: NDArray[np.int64], grouping: Grouping) -> ClassCounts:
+        """With each group in the row that `group_map` gives."""
+        sums = self._sums(group_map, math.prod(grouping.shape))
+        return ClassCounts._of(sums, self.classes, self._rule.kind, grouping)
+
+    def _sums(self, group_map: NDArray[np.int64], rows: int) -> Sums:
+        dtype = self._weights.dtype if self._weights else np.dtype(np.int64)
+        are_rows = bool(self._weights and self._weights.are_rows)
+        return arrange(
+            self._tally, group_map, rows, self._class_map, dtype, weights_are_rows=are_rows
+        )
+
+
+def group_by(
+    keys: Sequence[Column], rows: NDArray[np.int64], as_tuple: bool = False
+) -> tuple[NDArray[np.int64], Grouping]:
+    """The sorted groups that these rows of `keys` make, and the group of each row."""
+    if not keys:
+        return np.zeros(len(rows), np.int64), Grouping()
+    values: list[NDArray[Any]]
+    values, group_map = combinations([key.take(rows) for key in keys])
+    return group_map, Grouping((len(values[0]),), values, as_tuple)

@@ -1,0 +1,69 @@
+"""Scores a table that is in memory."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from lrid._labels.class_counts import ClassCounts
+from lrid._labels.series import from_series, gather
+from lrid._labels.tabulate import Tabulation, group_by
+from lrid._labels.weights import Weights, as_weights
+from lrid._measures import score
+from lrid._tables.request import Request, column_text
+
+Series = nw.Series[Any]
+
+
+def score_frame(frame: nw.DataFrame[Any], request: Request) -> Any:
+    keys = [frame.get_column(key) for key in request.keys]
+    labels = frame.get_column(request.target)
+    counts, key_rows = count(labels, keys, weights_of(frame, request), request, "row {}".format)
+    request.rule.warn_if_continuous(counts.classes, column_text(request.target))
+    return report(counts, [gather(key, key_rows) for key in keys], request, frame.implementation)
+
+
+def weights_of(frame: nw.DataFrame[Any], request: Request) -> Weights | None:
+    if request.weights is None:
+        return None
+    return as_weights(frame.get_column(request.weights), column_text(request.weights))
+
+
+def count(
+    labels: Series,
+    keys: Sequence[Series],
+    weights: Weights | None,
+    request: Request,
+    place: Callable[[int], str],
+) -> tuple[ClassCounts, NDArray[np.int64]]:
+    """The counts of each group, and a row that holds its keys."""
+    name = column_text(request.target)
+    columns = list(map(from_series, keys, map(column_text, request.keys)))
+    sources = [column.source() for column in columns]
+    tabulation = Tabulation(
+        from_series(labels, name),
+        sources,
+        weights,
+        request.rule,
+        request.threads,
+        name=name,
+        place=place,
+    )
+    group_map, grouping = group_by(columns, tabulation.group_rows)
+    key_rows = np.empty(grouping.shape or 1, np.int64)
+    # Of keys that are equal but spelt differently, the first is shown.
+    key_rows[group_map[::-1]] = tabulation.group_rows[::-1]
+    return tabulation.arranged(group_map, grouping), key_rows
+
+
+def report(counts: ClassCounts, keys: Sequence[Series], request: Request, backend: Any) -> Any:
+    """One row for each group, as a native table."""
+    scores = score(counts, request.metrics, reference=request.reference, threads=request.threads)
+    scores["n_missing"] = counts.n_missing
+    natives = (nw.maybe_reset_index(key).to_native() for key in keys)
+    columns = dict(zip(request.key_names, natives, strict=True))
+    for name, dtype in request.result_dtypes.items():
+        columns[name] = np.array(scores[name], dtype, ndmin=1)
+    return nw.from_dict(columns, backend=backend).to_native()

@@ -1,0 +1,62 @@
+"""Scores a polars or DuckDB query, which its own engine reduces to (group, label) pairs."""
+
+import uuid
+from typing import Any
+
+import narwhals as nw
+
+from lrid._tables.pairs import LABEL, ROWS, WEIGHT, key_columns, score_pairs
+from lrid._tables.request import Request
+
+
+def score_polars(frame: nw.LazyFrame[Any], request: Request) -> Any:
+    """Nothing is read until the result is collected."""
+    import polars as pl
+
+    source = frame.to_native().collect_schema()
+    keys = zip(request.key_names, request.keys, strict=True)
+    schema = {name: source[key] for name, key in keys}
+    for name, dtype in request.result_dtypes.items():
+        schema[name] = pl.Float64 if dtype.kind == "f" else pl.Int64
+    pairs = _reduced(frame, request)
+    return pl.defer(lambda: score_pairs(pairs.collect(engine="streaming"), request), schema=schema)
+
+
+def score_duckdb(frame: nw.LazyFrame[Any], request: Request) -> Any:
+    """The query runs now. The result is a relation on the same connection, so that it can join."""
+    relation = frame.to_native()
+    scores = score_pairs(_reduced(frame, request).collect("pyarrow"), request)
+    # Arrow does not carry every DuckDB type, such as an enum, there and back.
+    types = dict(zip(relation.columns, relation.types, strict=True))
+    casts = [f"::{types[key]}" for key in request.keys] + [""] * len(request.result_dtypes)
+    quoted = (name.replace('"', '""') for name in scores.column_names)
+    columns = [f'#{nth + 1}{casts[nth]} as "{name}"' for nth, name in enumerate(quoted)]
+    return _on_connection_of(relation, scores).select(", ".join(columns)).set_alias("scores")
+
+
+def _on_connection_of(relation: Any, lrid_scores: Any) -> Any:
+    """A relation does not give its connection away, but will run a query there.
+
+    DuckDB finds `lrid_scores` among this function's variables, and keeps a reference to it.
+    """
+    view = f"lrid_{uuid.uuid4().hex}"
+    result = relation.query(view, "from lrid_scores")
+    relation.query(view, f"drop view {view}")
+    return result
+
+
+def _reduced(frame: nw.LazyFrame[Any], request: Request) -> nw.LazyFrame[Any]:
+    names = dict(zip([*key_columns(request), LABEL], [*request.keys, request.target], strict=True))
+    # By position, since polars would take some names for patterns.
+    position = {name: nth for nth, name in enumerate(frame.collect_schema())}
+    columns = {alias: nw.nth(position[name]) for alias, name in names.items()}
+    if request.weights is None:
+        return frame.select(**columns).group_by(*names).agg(nw.len().alias(ROWS))
+    weight = nw.nth(position[request.weights]).cast(nw.Float64)
+    valid = (weight.is_finite() & (weight >= 0)).fill_null(False)
+    # A bad weight stays a pair of its own, so that no sum hides it.
+    pairs = frame.select(
+        **columns, **{WEIGHT: weight}, valid=valid, bad=nw.when(~valid).then(weight)
+    )
+    pairs = pairs.group_by(*names, "valid", "bad").agg(nw.len().alias(ROWS), nw.col(WEIGHT).sum())
+    return pairs.with_columns(nw.when("valid").then(WEIGHT).otherwise("bad").alias(WEIGHT))

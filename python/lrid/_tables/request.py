@@ -1,0 +1,116 @@
+"""The checked arguments of `score_table`."""
+
+import difflib
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+
+import narwhals as nw
+import numpy as np
+
+from lrid._errors import label_text
+from lrid._frames import to_narwhals
+from lrid._labels.rule import Rule, listing, rule_of
+from lrid._labels.series import declared_by, from_series
+from lrid._labels.weights import weights_dtype
+from lrid._options import metrics_to_score, thread_count
+from lrid._reference import is_pooled, read_reference
+from lrid._scoring import result_dtype
+
+
+class Request(NamedTuple):
+    target: Any
+    keys: list[Any]
+    weights: Any
+    #: That of the counts: int64, or the type of float weights.
+    dtype: np.dtype[Any]
+    rule: Rule
+    metrics: tuple[str, ...]
+    reference: Any
+    threads: int | None
+
+    @property
+    def result_dtypes(self) -> dict[str, np.dtype[Any]]:
+        """The columns that follow the keys."""
+        return {name: result_dtype(name, self.dtype) for name in (*self.metrics, "n_missing")}
+
+    @property
+    def key_names(self) -> list[Any]:
+        """The keys' names in the result."""
+        outputs, names = self.result_dtypes, []
+        for key in self.keys:
+            name = key
+            while name in outputs or name in names or (name != key and name in self.keys):
+                name = f"by_{name}"
+            names.append(name)
+        return names
+
+
+def column_text(name: Hashable) -> str:
+    return f"column {label_text(name)}"
+
+
+def as_frame(table: Any) -> Any:
+    """A narwhals frame, eager or lazy."""
+    frame = to_narwhals(table)
+    if isinstance(frame, nw.DataFrame) or (
+        isinstance(frame, nw.LazyFrame) and str(frame.implementation) in ("polars", "duckdb")
+    ):
+        return frame
+    raise TypeError(
+        f"table must be a pandas, polars, PyArrow, DuckDB or Dask table, not {type(table).__name__}"
+        ": for arrays use lrid.count_classes, and for files lrid.score_files"
+    )
+
+
+def request_of(
+    frame: Any,
+    target: Any,
+    by: Any,
+    metrics: str | Iterable[str],
+    classes: Any,
+    ignore: Any,
+    weights: Any,
+    reference: Any,
+    threads: int | None,
+) -> Request:
+    """Check all that can be checked without reading the rows."""
+    schema = frame.collect_schema()
+    columns = list(schema)
+    keys = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+    _check_column("target", target, columns)
+    for key in keys:
+        _check_column("by", key, columns)
+    dtype = np.dtype(np.int64)
+    if weights is not None:
+        _check_column("weights", weights, columns)
+        dtype = weights_dtype(schema[weights], column_text(weights))
+    if reference is not None and not is_pooled(reference) and read_reference(reference)[1] is None:
+        raise TypeError("a table has labels: pass the reference as a mapping, label to share")
+    if threads is not None:
+        thread_count(threads)
+    rule = rule_of(classes, ignore, lambda: _declared(frame, target))
+    names = metrics_to_score(metrics, reference)
+    keys = list(dict.fromkeys(keys))
+    return Request(target, keys, weights, dtype, rule, names, reference, threads)
+
+
+def _declared(frame: Any, target: Any) -> Iterable[Any] | None:
+    if isinstance(frame, nw.DataFrame):
+        return from_series(frame.get_column(target), column_text(target)).declared()
+    return declared_by(frame.collect_schema()[target])
+
+
+def _check_column(argument: str, name: object, columns: list[Any]) -> None:
+    if not isinstance(name, Hashable) or hasattr(name, "alias"):
+        raise TypeError(
+            f"{argument} takes a column's name, not a {type(name).__name__}: add it to the table "
+            "as a column first"
+        )
+    if name not in columns:
+        by_text = {str(column).casefold(): column for column in columns}
+        near = [by_text[text] for text in difflib.get_close_matches(str(name).casefold(), by_text)]
+        hint = f"Did you mean {' or '.join(map(label_text, near))}? " if near else ""
+        raise ValueError(
+            f"{argument}: the table has no {column_text(name)}. {hint}Its columns are "
+            f"{listing(columns)}"
+        )
