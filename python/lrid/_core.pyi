@@ -33,7 +33,7 @@ class Tally:
     def arrange(
         self, group_map: NDArray[np.int64], rows: int, class_map: NDArray[np.int64]
     ) -> tuple[
-        NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.int64], NDArray[Any]
+        NDArray[np.int64], NDArray[np.int32], NDArray[Any], NDArray[np.int64], NDArray[Any]
     ]: ...
 
 def simd() -> str: ...

@@ -15,7 +15,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 enum Sums {
-    Rows(core::Tally<u64>),
+    Rows(core::Tally<i64>),
     Weights(core::Tally<Weighted>),
 }
 
@@ -89,7 +89,7 @@ impl Tally {
                 sums.offsets.into_pyarray(py),
                 sums.positions.into_pyarray(py),
                 sums.weights.into_pyarray(py),
-                PyArray1::from_iter(py, missing.clone().map(|sum| sum.rows() as i64)),
+                PyArray1::from_iter(py, missing.clone().map(|sum| sum.rows())),
                 PyArray1::from_iter(py, missing.map(|sum| sum.weight())),
             );
             arrays.into_pyobject(py)

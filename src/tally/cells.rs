@@ -3,75 +3,17 @@
 
 use foldhash::HashMap;
 
-use crate::compensated::Compensated;
+use super::amount::Amount;
 
 /// A matrix may have this many cells, and this many more for each one that is in use.
 const FREE_CELLS: usize = 1 << 18;
 const CELLS_PER_PAIR: usize = 16;
 
-/// What is added up for a pair.
-pub trait Amount: Copy + Default + Send {
-    fn add(&mut self, other: Self);
-    fn rows(self) -> u64;
-    /// The sum of the weights, which is the number of rows where there are none.
-    fn weight(self) -> f64;
-}
-
-impl Amount for u64 {
-    #[inline(always)]
-    fn add(&mut self, other: Self) {
-        *self += other;
-    }
-
-    #[inline(always)]
-    fn rows(self) -> u64 {
-        self
-    }
-
-    #[inline(always)]
-    fn weight(self) -> f64 {
-        self as f64
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Weighted {
-    rows: u64,
-    weight: Compensated,
-}
-
-impl Weighted {
-    #[inline(always)]
-    pub(super) fn row(value: f64) -> Self {
-        let mut weight = Compensated::default();
-        weight.add(value);
-        Self { rows: 1, weight }
-    }
-}
-
-impl Amount for Weighted {
-    #[inline(always)]
-    fn add(&mut self, other: Self) {
-        self.rows += other.rows;
-        self.weight.merge(other.weight);
-    }
-
-    #[inline(always)]
-    fn rows(self) -> u64 {
-        self.rows
-    }
-
-    #[inline(always)]
-    fn weight(self) -> f64 {
-        self.weight.value()
-    }
-}
-
-/// One of `matrix` and `map` is in use, and the other is empty.
+/// The map has the overflow of the matrix's cells, or everything while there is no matrix.
 #[derive(Default)]
-pub(super) struct Cells<A> {
-    matrix: Vec<A>,
-    /// That of the matrix; 0 while the map is in use.
+pub(super) struct Cells<A: Amount> {
+    matrix: Vec<A::Cell>,
+    /// That of the matrix; 0 while there is none.
     width: usize,
     map: HashMap<(u32, u32), A>,
     /// The number of pairs at which the map next tries to become a matrix.
@@ -85,7 +27,7 @@ impl<A: Amount> Cells<A> {
         if fits || (self.width == 0 && self.map.len() < self.review_at) {
             return;
         }
-        let pairs = self.iter().count();
+        let pairs = pairs_in::<A>(&self.matrix) + self.map.len();
         let width = match self.width {
             0 => classes.max(1),
             width if classes <= width => width,
@@ -100,11 +42,11 @@ impl<A: Amount> Cells<A> {
         let size = height.saturating_mul(width);
         let affordable = size <= FREE_CELLS + CELLS_PER_PAIR * pairs.max(height);
         if affordable && width == self.width {
-            self.matrix.resize(size, A::default());
+            self.matrix.resize(size, A::Cell::default());
         } else if affordable || self.width > 0 {
             let mut moved = Self::default();
             if affordable {
-                (moved.matrix, moved.width) = (vec![A::default(); size], width);
+                (moved.matrix, moved.width) = (vec![A::Cell::default(); size], width);
             }
             self.iter()
                 .for_each(|(group, class, amount)| moved.add(group, class, amount));
@@ -128,13 +70,44 @@ impl<A: Amount> Cells<A> {
             }
         } else {
             for (group, class, amount) in entries {
-                matrix[group as usize * width + class as usize].add(amount);
+                let cell = &mut matrix[group as usize * width + class as usize];
+                if let Some(overflow) = amount.add_to(cell) {
+                    self.map.entry((group, class)).or_default().add(overflow);
+                }
             }
         }
     }
 
-    /// The pairs that have any rows, in no order.
-    pub fn iter(&self) -> impl Iterator<Item = (u32, u32, A)> {
+    /// Adds `other`, whose codes are translated by `groups` and `classes`.
+    pub fn absorb(&mut self, other: &Self, groups: &[u32], classes: &[u32]) {
+        let translated = |group: u32, class: u32, amount| {
+            (groups[group as usize], classes[class as usize], amount)
+        };
+        if self.width == 0 {
+            return self.add_all(
+                other
+                    .iter()
+                    .map(|(group, class, amount)| translated(group, class, amount)),
+            );
+        }
+        // Adding the empty cells too leaves a loop without branches, whose reads overlap.
+        for (row, group) in other.matrix.chunks(other.width.max(1)).zip(groups) {
+            self.add_all(
+                row.iter()
+                    .zip(classes)
+                    .map(|(cell, class)| (*group, *class, A::from_cell(*cell))),
+            );
+        }
+        self.add_all(
+            other
+                .map
+                .iter()
+                .map(|(&(group, class), amount)| translated(group, class, *amount)),
+        );
+    }
+
+    /// The pairs that have any rows, in no order. One that has overflowed comes twice.
+    fn iter(&self) -> impl Iterator<Item = (u32, u32, A)> {
         let rows = self.matrix.chunks(self.width.max(1)).zip(0..);
         let in_matrix = rows.flat_map(|(row, group)| {
             in_use(row).map(move |(class, amount)| (group, class, amount))
@@ -151,7 +124,7 @@ impl<A: Amount> Cells<A> {
             .map
             .iter()
             .map(|(&(group, class), amount)| (group as usize, (class, *amount)));
-        let listed = Buckets::new(if self.width == 0 { groups } else { 0 }, entries);
+        let listed = Buckets::new(if self.map.is_empty() { 0 } else { groups }, entries);
         ByGroup {
             matrix: self.matrix,
             width: self.width,
@@ -160,27 +133,53 @@ impl<A: Amount> Cells<A> {
     }
 }
 
-fn in_use<A: Amount>(row: &[A]) -> impl Iterator<Item = (u32, A)> {
+#[inline(always)]
+fn in_use<A: Amount>(row: &[A::Cell]) -> impl Iterator<Item = (u32, A)> {
     (0..)
-        .zip(row.iter().copied())
+        .zip(row.iter().map(|cell| A::from_cell(*cell)))
         .filter(|(_, amount)| amount.rows() > 0)
 }
 
+fn pairs_in<A: Amount>(matrix: &[A::Cell]) -> usize {
+    matrix
+        .iter()
+        .filter(|cell| A::from_cell(**cell).rows() > 0)
+        .count()
+}
+
 /// Finished cells, which can be read a group at a time.
-pub(super) struct ByGroup<A> {
-    matrix: Vec<A>,
+pub(super) struct ByGroup<A: Amount> {
+    matrix: Vec<A::Cell>,
     width: usize,
     listed: Buckets<(u32, A)>,
 }
 
 impl<A: Amount> ByGroup<A> {
-    /// The group's classes and their amounts.
+    /// No less than the number of pairs.
+    pub fn capacity(&self) -> usize {
+        pairs_in::<A>(&self.matrix) + self.listed.items.len()
+    }
+
+    /// Brings a group into the cache. Many of these in a row overlap, as calls of `visit` cannot.
     #[inline(always)]
-    pub fn get(&self, group: usize) -> impl Iterator<Item = (u32, A)> {
+    pub fn touch(&self, group: usize) {
+        for column in [0, self.width.saturating_sub(1)] {
+            std::hint::black_box(self.matrix.get(group * self.width + column).copied());
+        }
+    }
+
+    /// Calls `visit` with the group's classes and their amounts.
+    #[inline(always)]
+    pub fn visit(&self, group: usize, mut visit: impl FnMut(u32, A)) {
         let row = self
             .matrix
             .get(group * self.width..(group + 1) * self.width);
-        in_use(row.unwrap_or_default()).chain(self.listed.get(group).iter().copied())
+        for (class, amount) in in_use(row.unwrap_or_default()) {
+            visit(class, amount);
+        }
+        for (class, amount) in self.listed.get(group) {
+            visit(*class, *amount);
+        }
     }
 }
 
@@ -210,8 +209,13 @@ impl<T: Copy + Default> Buckets<T> {
 
     #[inline(always)]
     pub fn get(&self, bucket: usize) -> &[T] {
-        match self.starts.get(bucket..bucket + 2) {
-            Some(&[start, end]) => &self.items[start..end],
+        self.within(bucket..bucket + 1)
+    }
+
+    #[inline(always)]
+    pub fn within(&self, buckets: std::ops::Range<usize>) -> &[T] {
+        match (self.starts.get(buckets.start), self.starts.get(buckets.end)) {
+            (Some(start), Some(end)) => &self.items[*start..*end],
             _ => &[],
         }
     }

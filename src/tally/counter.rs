@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::Table;
-use super::cells::{Amount, Cells};
+use super::amount::Amount;
+use super::cells::Cells;
 use super::column::Column;
 use super::dictionary::Dictionary;
 use super::histogram::histogram;
@@ -17,7 +18,7 @@ const HISTOGRAM_ROWS: Range<usize> = 1024..1 << 20;
 /// Codes are `u32`, and a block may add one for each of its rows.
 const MAX_CODES: usize = (u32::MAX as usize) - 2 * BLOCK_ROWS;
 
-pub(super) struct Counter<'a, A> {
+pub(super) struct Counter<'a, A: Amount> {
     table: &'a Table<'a>,
     classes: Dictionary<'a>,
     keys: Vec<Dictionary<'a>>,
@@ -76,21 +77,15 @@ impl<'a, A: Amount> Counter<'a, A> {
     /// Adds the counts of later rows, whose codes are found by looking their first rows up here.
     pub fn absorb(&mut self, later: &Self, stop: &Stop) -> Result<()> {
         let mut pace = Pace::new(stop);
-        let (mut groups, mut classes) = (Vec::new(), Vec::new());
-        for row in later.group_rows() {
-            groups.push(self.group_of(*row));
-            pace.advance(1)?;
-        }
-        for row in later.class_rows() {
-            classes.push(self.class_of(*row));
-            pace.advance(1)?;
-        }
+        let groups = codes_at(later.group_rows(), &mut pace, |rows, codes| {
+            self.encode_groups(rows, codes)
+        })?;
+        let classes = codes_at(later.class_rows(), &mut pace, |rows, codes| {
+            self.classes.encode(self.table.labels, rows, codes)
+        })?;
         self.make_room()?;
-        later.cells.iter().try_for_each(|(group, class, amount)| {
-            self.cells
-                .add(groups[group as usize], classes[class as usize], amount);
-            pace.advance(1)
-        })
+        self.cells.absorb(&later.cells, &groups, &classes);
+        Ok(())
     }
 
     fn make_room(&mut self) -> Result<()> {
@@ -130,7 +125,29 @@ impl<'a, A: Amount> Counter<'a, A> {
     }
 }
 
-impl Counter<'_, u64> {
+/// The codes of some rows. Where many lie close together, it is quicker to encode all between.
+fn codes_at(
+    mut rows: &[usize],
+    pace: &mut Pace,
+    mut encode: impl FnMut(Range<usize>, &mut [u32]),
+) -> Result<Vec<u32>> {
+    const STEP: usize = 32;
+    let (mut codes, mut block) = (Vec::with_capacity(rows.len()), [0; BLOCK_ROWS]);
+    while let Some(&first) = rows.first() {
+        let close = |pair: &&[usize]| {
+            pair[0] < pair[1] && pair[1] < (pair[0] + STEP).min(first + BLOCK_ROWS)
+        };
+        let (some, rest) = rows.split_at(1 + rows.windows(2).take_while(close).count());
+        let len = some[some.len() - 1] - first + 1;
+        encode(first..first + len, &mut block[..len]);
+        codes.extend(some.iter().map(|row| block[row - first]));
+        pace.advance(len)?;
+        rows = rest;
+    }
+    Ok(codes)
+}
+
+impl Counter<'_, i64> {
     /// Counts rows without weights: by histograms where single bytes come in long runs of a group.
     pub fn count_rows(&mut self, rows: Range<usize>, stop: &Stop) -> Result<()> {
         let run = match self.table.keys {

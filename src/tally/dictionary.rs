@@ -16,6 +16,7 @@ const INLINE_BYTES: usize = 12;
 /// The codes of integers. Those that lie close together are looked up by position.
 #[derive(Default)]
 struct Integers {
+    /// Its last entry stays vacant, and stands for all that is outside.
     window: Vec<u32>,
     base: i64,
     outside: HashMap<i64, u32>,
@@ -27,10 +28,23 @@ impl Integers {
     #[inline(always)]
     fn entry(&mut self, value: i64) -> &mut u32 {
         let position = usize::try_from(value.wrapping_sub(self.base) as u64).ok();
-        match position.filter(|position| *position < self.window.len()) {
+        match position.filter(|position| *position < self.window.len().saturating_sub(1)) {
             Some(position) => &mut self.window[position],
             None => self.outside.entry(value).or_insert(VACANT),
         }
+    }
+
+    /// Writes the codes that the window has, and says whether that was all of them. Without
+    /// branches, many of these reads from memory are under way at once.
+    #[inline(always)]
+    fn look_up(&self, values: impl Iterator<Item = i64>, codes: &mut [u32]) -> bool {
+        let Some(last) = self.window.len().checked_sub(1) else {
+            return false;
+        };
+        for (code, value) in codes.iter_mut().zip(values) {
+            *code = self.window[(value.wrapping_sub(self.base) as u64).min(last as u64) as usize];
+        }
+        codes.iter().fold(true, |all, code| all & (*code != VACANT))
     }
 
     /// Stretches the window over all `distinct` values, if they would fill enough of it.
@@ -98,11 +112,20 @@ impl<'a> Dictionary<'a> {
     }
 
     fn encode_chunk(&mut self, chunk: &Chunk<'a>, start: usize, first: usize, codes: &mut [u32]) {
+        codes.fill(VACANT);
+        if self.first_rows.is_empty() {
+            // A few labels in a roomy table seldom collide, which would cost a wrong branch.
+            self.packed.reserve(400);
+        }
         // One loop for each layout, with the lookup inlined.
         macro_rules! each {
             ($index:ident => $entry:expr) => {{
                 let validity: Option<Bits> = chunk.validity;
-                for (code, $index) in codes.iter_mut().zip(first..) {
+                let unknown = codes
+                    .iter_mut()
+                    .zip(first..)
+                    .filter(|(code, _)| **code == VACANT);
+                for (code, $index) in unknown {
                     let entry = if validity.is_none_or(|valid| valid.get($index)) {
                         $entry
                     } else {
@@ -115,6 +138,12 @@ impl<'a> Dictionary<'a> {
         macro_rules! integers {
             ($bytes:expr, $type:ty) => {{
                 let values = $bytes.as_chunks().0;
+                if chunk.validity.is_none() {
+                    let rest = values.get(first..).unwrap_or_default().iter();
+                    if self.integers.look_up(rest.map(|bytes| <$type>::from_ne_bytes(*bytes).into()), codes) {
+                        return;
+                    }
+                }
                 each!(index => {
                     let bytes = values.get(index).copied().unwrap_or_default();
                     self.integers.entry(<$type>::from_ne_bytes(bytes).into())
@@ -186,6 +215,15 @@ fn text_entry<'m, 'a>(
 
 #[inline(always)]
 fn packed_entry(packed: &mut HashMap<u128, u32>, bytes: u128, len: usize) -> &mut u32 {
-    let key = bytes & ((1 << (8 * len)) - 1) | (len as u128) << (8 * PACKED_BYTES);
+    // Shifts of 128 bits by a variable are slow.
+    const MASKS: [u128; PACKED_BYTES + 1] = {
+        let (mut masks, mut len) = ([0; PACKED_BYTES + 1], 1);
+        while len <= PACKED_BYTES {
+            masks[len] = masks[len - 1] << 8 | 0xFF;
+            len += 1;
+        }
+        masks
+    };
+    let key = bytes & MASKS[len] | (len as u128) << (8 * PACKED_BYTES);
     packed.entry(key).or_insert(VACANT)
 }

@@ -39,7 +39,7 @@ def arrange(
     offsets, positions, values, n_missing, missing_weight = tally.arrange(
         group_map, rows, class_map
     )
-    if dtype.kind != "f" and values.max(initial=0) >= 2**53:
+    if dtype.kind != "f" and values.dtype.kind == "f" and values.max(initial=0) >= 2**53:
         raise ValueError(
             f"a class's weights add up to {values.max():g}, and totals are exact only below 2**53: "
             "divide the weights by a constant"
@@ -47,7 +47,7 @@ def arrange(
     return Sums(
         offsets,
         positions,
-        values if dtype.kind == "f" else values.astype(np.int64),
+        values.astype(np.float64 if dtype.kind == "f" else np.int64, copy=False),
         missing_weight.astype(np.int64) if weights_are_rows else n_missing,
         dtype,
     )
