@@ -3,6 +3,7 @@
 pub mod compensated;
 pub mod counts;
 pub mod error;
+pub mod files;
 pub mod isa;
 pub mod metric;
 pub mod parallel;

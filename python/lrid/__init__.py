@@ -1,6 +1,7 @@
 """Fast, exact measures of class imbalance: IR, ID and LRID (Zhu et al., 2018)."""
 
 from lrid._core import __version__
+from lrid._files import score_files
 from lrid._labels.class_counts import ClassCounts
 from lrid._labels.counting import count_classes
 from lrid._measures import imbalance_degree, imbalance_ratio, lrid, score
@@ -19,5 +20,6 @@ __all__ = [
     "imbalance_ratio",
     "lrid",
     "score",
+    "score_files",
     "score_table",
 ]

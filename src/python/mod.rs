@@ -2,6 +2,7 @@
 
 mod arrays;
 mod columns;
+mod files;
 mod runtime;
 mod score;
 mod single;
@@ -12,6 +13,7 @@ use pyo3::prelude::*;
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    files::register(module)?;
     runtime::register(module)?;
     score::register(module)?;
     single::register(module)?;

@@ -1,0 +1,112 @@
+"""The flags that ``score`` and ``vectors`` share."""
+
+import argparse
+import contextlib
+import csv
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from lrid._cli.messages import UsageError
+from lrid._files.api import file_metrics
+from lrid._options import DEFAULT_METRICS, thread_count
+
+_FORMAT_OF_EXTENSION = {
+    ".csv": "csv",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".parquet": "parquet",
+}
+
+
+def comma_list(text: str) -> list[str]:
+    """``a,b`` as a row of CSV, so that an item in double quotes may hold a comma."""
+    try:
+        return next(csv.reader([text], skipinitialspace=True)) or [""]
+    except csv.Error as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list such as a,b") from error
+
+
+def positive(text: str) -> int:
+    """A whole number from 1."""
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
+    return int(text)
+
+
+def add_list(group: "argparse._ActionsContainer", flag: str, metavar: str, help: str) -> None:
+    """A flag that takes ``a,b`` and may be repeated."""
+    group.add_argument(flag, type=comma_list, action="extend", metavar=metavar, help=help)
+
+
+def add_text_flags(group: "argparse._ActionsContainer") -> None:
+    """How delimited text is read."""
+    group.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row names the columns (default: worked out)",
+    )
+    group.add_argument(
+        "--separator", metavar="CHAR", help="a character, tab or space (default: worked out)"
+    )
+    group.add_argument(
+        "--encoding", metavar="NAME", help="of text that is not UTF-8, such as cp1252"
+    )
+
+
+def add_output_flags(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    """What is computed, and where it goes."""
+    parser.add_argument(
+        "--threads", type=positive, metavar="N", help="how many to use (default: all cores)"
+    )
+    group = parser.add_argument_group("output")
+    add_list(group, "--metrics", "A,B", f"or all (default: {', '.join(DEFAULT_METRICS)})")
+    group.add_argument(
+        "--format",
+        choices=["table", "csv", "json", "jsonl"],
+        help="default: table on a terminal, else csv",
+    )
+    group.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="a .csv, .json, .jsonl or .parquet file"
+    )
+    return group
+
+
+@contextlib.contextmanager
+def wrong_call() -> Iterator[None]:
+    """Whatever is refused here is refused for any data."""
+    try:
+        yield
+    except (ValueError, TypeError) as error:
+        raise UsageError(str(error)) from None
+
+
+def chosen_metrics(arguments: argparse.Namespace) -> tuple[str, ...]:
+    """The checked names of ``--metrics``."""
+    names = [name.strip().lower() for name in arguments.metrics or DEFAULT_METRICS]
+    return file_metrics("all" if names == ["all"] else names)
+
+
+def chosen_format(arguments: argparse.Namespace, on_terminal: bool) -> str:
+    """``--format``, else the extension of ``-o``, else what suits stdout."""
+    given: str | None = arguments.format
+    if arguments.output is None:
+        return given or ("table" if on_terminal else "csv")
+    implied = _FORMAT_OF_EXTENSION.get(arguments.output.suffix.lower())
+    if given and implied and given != implied:
+        raise UsageError(f"--format {given} does not suit {arguments.output}: leave one out")
+    if chosen := given or implied:
+        return chosen
+    raise UsageError(
+        f"no format is known for {arguments.output}: end its name in .csv, .json, .jsonl or "
+        ".parquet, or pass --format"
+    )
+
+
+def limit_polars(threads: int | None) -> None:
+    """polars sizes its own pool once, when it is imported."""
+    if "polars" not in sys.modules:
+        with wrong_call():
+            os.environ.setdefault("POLARS_MAX_THREADS", str(thread_count(threads)))

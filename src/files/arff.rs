@@ -1,0 +1,305 @@
+//! ARFF, dense and sparse, and KEEL, which is a dialect of it.
+//!
+//! Real headers vary in case, spacing and spelling, so they are read liberally. Rows are not.
+
+use std::borrow::Cow;
+
+use super::blocks::Sample;
+use super::cells::{Dialect, Quoting, Separator, Token};
+use super::columns::{Columns, same_name};
+use super::fault::{Flaw, Parsed};
+use super::text::{Cell, decode, is_space, lines, plural, shown, strip_prefix_any_case, trim};
+
+const SPACED: Dialect = Dialect {
+    separator: Separator::Spaces,
+    quoting: Quoting::Arff,
+};
+const TYPES: [&str; 6] = ["real", "integer", "numeric", "string", "date", "relational"];
+
+enum Kind {
+    Numeric,
+    Text,
+    Nominal(Vec<Vec<u8>>),
+}
+
+pub struct Arff {
+    dialect: Dialect,
+    kinds: Vec<Kind>,
+}
+
+pub struct Header {
+    pub rows: Arff,
+    pub columns: Columns,
+    /// The position of the first row.
+    pub start: usize,
+    pub notes: Vec<String>,
+}
+
+pub fn is_arff(text: &[u8]) -> bool {
+    let first = lines(text).find(|(_, line)| !matches!(line, [b'%' | b'#', ..]));
+    let starts = |line, keyword| strip_prefix_any_case(line, keyword).is_some();
+    first.is_some_and(|(_, line)| starts(line, "@relation") || starts(line, "@attribute"))
+}
+
+/// `None` if the sample ends before the rows start.
+pub fn header(sample: Sample) -> Parsed<Option<Header>> {
+    let (mut names, mut kinds, mut outputs) = (Vec::new(), Vec::new(), None);
+    let mut lines = lines(sample.text)
+        .filter(|(_, line)| !line.starts_with(b"%"))
+        .peekable();
+    while let Some((at, line)) = lines.next() {
+        let after = |keyword| strip_prefix_any_case(line, keyword);
+        if let Some(rest) = after("@attribute") {
+            // A long list of values may run over several lines.
+            let mut declaration = trim(rest).to_vec();
+            while let Some((_, more)) = lines.next_if(|(_, line)| !line.starts_with(b"@")) {
+                declaration.push(b' ');
+                declaration.extend(more);
+            }
+            if lines.peek().is_none() {
+                break;
+            }
+            let (name, kind) = attribute(&declaration).map_err(|flaw| Flaw { at, ..flaw })?;
+            names.push(name);
+            kinds.push(kind);
+        } else if let Some(rest) = after("@outputs").or(after("@output")) {
+            outputs = Some(decode(rest));
+        } else if after("@data").is_some() {
+            let first_row = lines.next();
+            let mut columns = Columns::new(names);
+            let notes = outputs.and_then(|list| declare_output(&mut columns, &list));
+            let dialect = dialect_of(first_row.map_or(&[], |(_, line)| line), kinds.len());
+            return Ok(Some(Header {
+                rows: Arff { dialect, kinds },
+                columns,
+                start: first_row.map_or(sample.text.len(), |(at, _)| at),
+                notes: notes.into_iter().collect(),
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn attribute(declaration: &[u8]) -> Parsed<(String, Kind)> {
+    let (name, rest) = if let [quote @ (b'\'' | b'"'), inner @ ..] = declaration {
+        let is_close = |&at: &usize| inner[at] == *quote && !inner[..at].ends_with(b"\\");
+        let length = (0..inner.len()).find(is_close).unwrap_or(inner.len());
+        let token = Token {
+            text: &inner[..length],
+            is_quoted: true,
+        };
+        (
+            SPACED.value(token),
+            inner.get(length + 1..).unwrap_or_default(),
+        )
+    } else {
+        // KEEL has names with spaces, and names with no space after them.
+        let starts_type = |&at: &usize| {
+            let is_type = |name| {
+                strip_prefix_any_case(&declaration[at..], name)
+                    .is_some_and(|rest| !rest.first().is_some_and(u8::is_ascii_alphanumeric))
+            };
+            declaration[at] == b'{'
+                || (is_space(declaration[at - 1]) && TYPES.into_iter().any(is_type))
+        };
+        let first_gap = || {
+            declaration
+                .iter()
+                .position(|&byte| is_space(byte) || byte == b'[')
+        };
+        let length = (1..declaration.len()).find(starts_type).or_else(first_gap);
+        let (name, rest) = declaration.split_at(length.unwrap_or(declaration.len()));
+        (Cow::Borrowed(trim(name)), rest)
+    };
+    let rest = trim(rest);
+    let is = |name| strip_prefix_any_case(rest, name).is_some();
+    let kind = if let Some(list) = rest.strip_prefix(b"{") {
+        let length = list.iter().rposition(|&byte| byte == b'}');
+        Kind::Nominal(levels(&list[..length.unwrap_or(list.len())])?)
+    } else if is("relational") {
+        let message = "a relational attribute holds a table in each cell: flatten the data first";
+        return Err(Flaw::new(0, message));
+    } else if is("string") || is("date") {
+        Kind::Text
+    } else {
+        Kind::Numeric
+    };
+    Ok((decode(&name), kind))
+}
+
+fn levels(list: &[u8]) -> Parsed<Vec<Vec<u8>>> {
+    let mut tokens = Vec::new();
+    let dialect = if list.contains(&b',') {
+        Dialect::ARFF
+    } else {
+        SPACED
+    };
+    dialect.split(list, 0, &mut tokens)?;
+    tokens.retain(|token| token.is_quoted || !token.text.is_empty());
+    Ok(tokens
+        .into_iter()
+        .map(|token| dialect.value(token).into_owned())
+        .collect())
+}
+
+/// Returns a note unless the list names exactly one attribute.
+fn declare_output(columns: &mut Columns, list: &str) -> Option<String> {
+    let (first, others) = list.split_once(',').unwrap_or((list, ""));
+    let names = || columns.names.iter();
+    columns.output = (names().position(|name| name == first.trim()))
+        .or_else(|| names().position(|name| same_name(name, first)));
+    match columns.output {
+        None => Some(format!(
+            "the declared output {} is not an attribute",
+            shown(first.trim())
+        )),
+        Some(_) if others.trim().is_empty() => None,
+        Some(_) => Some(format!(
+            "several outputs are declared: {}",
+            shown(list.trim())
+        )),
+    }
+}
+
+/// Weka also reads values that are set apart by tabs or spaces.
+fn dialect_of(first_row: &[u8], width: usize) -> Dialect {
+    let fits = |dialect: Dialect| {
+        let mut tokens = Vec::new();
+        dialect.split(first_row, 0, &mut tokens).is_ok() && tokens.len() == width
+    };
+    if !first_row.contains(&b',') && !fits(Dialect::ARFF) && fits(SPACED) {
+        SPACED
+    } else {
+        Dialect::ARFF
+    }
+}
+
+impl Arff {
+    /// The values that the header declares for a nominal attribute.
+    pub fn levels(&self, column: usize) -> Option<&[Vec<u8>]> {
+        match self.kinds.get(column)? {
+            Kind::Nominal(levels) => Some(levels),
+            Kind::Numeric | Kind::Text => None,
+        }
+    }
+
+    pub fn rows<'a>(
+        &'a self,
+        text: &'a [u8],
+        wanted: &[usize],
+        mut visit: impl FnMut(usize, &[Cell<'a>]) -> Parsed<()>,
+    ) -> Parsed<()> {
+        let mut cells: Vec<Cell> = vec![None; wanted.len()];
+        let (mut tokens, mut entries) = (Vec::new(), Vec::new());
+        for (at, line) in lines(text).filter(|(_, line)| !line.starts_with(b"%")) {
+            let on_this_line = |flaw| Flaw { at, ..flaw };
+            if let Some(inner) = line.strip_prefix(b"{") {
+                self.sparse(inner, &mut entries).map_err(on_this_line)?;
+                for (cell, column) in cells.iter_mut().zip(wanted) {
+                    *cell = match entries.binary_search_by_key(column, |&(index, _)| index) {
+                        Ok(entry) => value(entries[entry].1),
+                        Err(_) => self.omitted(*column),
+                    };
+                }
+            } else {
+                self.dense(line, &mut tokens).map_err(on_this_line)?;
+                for (cell, &column) in cells.iter_mut().zip(wanted) {
+                    *cell = tokens.get(column).copied().and_then(value);
+                }
+            }
+            visit(at, &cells)?;
+        }
+        Ok(())
+    }
+
+    fn dense<'a>(&self, line: &'a [u8], tokens: &mut Vec<Token<'a>>) -> Parsed<()> {
+        let line = without_comment(line);
+        self.dialect.split(line, 0, tokens)?;
+        if tokens.len() == self.kinds.len() {
+            return Ok(());
+        }
+        let remedy = if line.ends_with(b"}") {
+            "remove the row's weight in braces, since rows are counted, not weighed"
+        } else if tokens.len() < self.kinds.len() {
+            "complete the row or delete it"
+        } else {
+            "remove the stray comma, or put quotes around the value that holds one"
+        };
+        let found = plural(tokens.len(), "value");
+        let declared = plural(self.kinds.len(), "attribute");
+        Err(Flaw::new(0, format!("{found} for {declared}: {remedy}")))
+    }
+
+    /// Reads `1 x, 3 'y z'}` into entries, in the order of their columns.
+    fn sparse<'a>(&self, row: &'a [u8], entries: &mut Vec<(usize, Token<'a>)>) -> Parsed<()> {
+        let fail = |message: String| Err(Flaw::new(0, message));
+        let Some(row) = without_comment(row).strip_suffix(b"}") else {
+            return fail("a sparse row does not end in '}': complete the row or delete it".into());
+        };
+        entries.clear();
+        let mut at = Dialect::ARFF.skip_padding(row, 0);
+        while at < row.len() {
+            let digits = row[at..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_digit())
+                .count();
+            let index = str::from_utf8(&row[at..at + digits])
+                .ok()
+                .and_then(|n| n.parse().ok());
+            let start = Dialect::ARFF.skip_padding(row, at + digits);
+            let (token, end) = Dialect::ARFF.token(row, start)?;
+            let is_entry = start > at + digits
+                && (token.is_quoted || !(token.text.is_empty() || token.text.ends_with(b"}")));
+            match index {
+                Some(index) if is_entry && index < self.kinds.len() => entries.push((index, token)),
+                _ => {
+                    return fail(format!(
+                        "{} is not an index below {} and a value: correct it, and remove any \
+                         weight after the row",
+                        shown(&row[at..end]),
+                        self.kinds.len()
+                    ));
+                }
+            }
+            at = Dialect::ARFF.skip_padding(row, end + 1);
+        }
+        entries.sort_by_key(|&(index, _)| index);
+        match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(pair) => fail(format!("index {} comes twice: remove one", pair[0].0)),
+            None => Ok(()),
+        }
+    }
+
+    /// A sparse row leaves out zeros, and the first value of a nominal attribute is its zero.
+    fn omitted(&self, column: usize) -> Cell<'_> {
+        match self.kinds.get(column)? {
+            Kind::Numeric => Some(Cow::Borrowed(b"0")),
+            Kind::Nominal(levels) => levels.first().map(|level| Cow::Borrowed(&level[..])),
+            Kind::Text => None,
+        }
+    }
+}
+
+fn value(token: Token<'_>) -> Cell<'_> {
+    (token.is_quoted || token.text != b"?").then(|| Dialect::ARFF.value(token))
+}
+
+/// Leaves out ` % ...` at the end of a row. KEEL has bare values such as `10%`.
+fn without_comment(line: &[u8]) -> &[u8] {
+    if memchr::memchr(b'%', line).is_none() {
+        return line;
+    }
+    let (mut quote, mut is_escaped, mut previous) = (None, false, b' ');
+    for (at, &byte) in line.iter().enumerate() {
+        match (quote, byte) {
+            _ if is_escaped => is_escaped = false,
+            (Some(_), b'\\') => is_escaped = true,
+            (Some(open), _) if byte == open => quote = None,
+            (None, b'\'' | b'"') if previous == b',' || is_space(previous) => quote = Some(byte),
+            (None, b'%') if is_space(previous) => return trim(&line[..at]),
+            _ => {}
+        }
+        previous = byte;
+    }
+    line
+}
