@@ -42,18 +42,13 @@ def distributions(rows: Rows, positions: Sequence[int]) -> list[Distribution]:
 
 def ranked(scores: pl.DataFrame, column: str) -> pl.Series:
     """Row positions, the most imbalanced first, and then NaN and failed rows. Text goes A to Z."""
-    values = pl.nth(scores.columns.index(column))
-    is_text = scores[column].dtype == pl.String
-    if scores[column].dtype.is_float():
-        values = values.fill_nan(None)
-    failed = pl.col("error").is_not_null() if "error" in scores.columns else values.is_null()
-    order = pl.arg_sort_by(
-        [failed, values],
-        descending=[False, not is_text and column != "p_value"],
-        nulls_last=True,
-        maintain_order=True,
-    )
-    return scores.select(order).to_series()
+    values = scores[column].fill_nan(None) if scores[column].dtype.is_float() else scores[column]
+    failed = scores["error"].is_not_null() if "error" in scores.columns else values.is_null()
+    is_rising = values.dtype == pl.String or column == "p_value"
+    rows = pl.DataFrame({"failed": failed, "value": values}).with_row_index("row")
+    return rows.sort(
+        "failed", "value", descending=[False, not is_rising], nulls_last=True, maintain_order=True
+    )["row"]
 
 
 def common_folder(paths: Sequence[str]) -> str:
