@@ -14,6 +14,7 @@ const SPACED: Dialect = Dialect {
     separator: Separator::Spaces,
     quoting: Quoting::Arff,
 };
+const SNIFFED_LINES: usize = 20;
 const TYPES: [&str; 6] = ["real", "integer", "numeric", "string", "date", "relational"];
 
 enum Kind {
@@ -35,10 +36,16 @@ pub struct Header {
     pub notes: Vec<String>,
 }
 
+/// Whether an attribute is declared near the start, where a stray line of prose may come first.
 pub fn is_arff(text: &[u8]) -> bool {
-    let first = lines(text).find(|(_, line)| !matches!(line, [b'%' | b'#', ..]));
-    let starts = |line, keyword| strip_prefix_any_case(line, keyword).is_some();
-    first.is_some_and(|(_, line)| starts(line, "@relation") || starts(line, "@attribute"))
+    let declares = |line| {
+        let rest = strip_prefix_any_case(line, "@attribute");
+        rest.is_some_and(|rest| rest.first().is_some_and(|&byte| is_space(byte)))
+    };
+    let mut first = lines(text).filter(|(_, line)| !matches!(line, [b'%' | b'#', ..]));
+    first.next().is_some_and(|(_, line)| {
+        strip_prefix_any_case(line, "@relation ").is_some() || declares(line)
+    }) || first.take(SNIFFED_LINES).any(|(_, line)| declares(line))
 }
 
 /// `None` if the sample ends before the rows start.

@@ -2,12 +2,16 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr_iter, memchr3, memrchr_iter};
+use memchr::memchr;
 
+use super::blocks::whole_lines;
 use super::cells::{Dialect, Separator, Token};
+use super::cuts::{self, Cuts};
 use super::fault::{Flaw, Parsed};
 use super::separator;
-use super::text::{Cell, is_space, plural, trim};
+use super::text::{Cell, plural, trim};
+
+type Visit<'a, 'f> = dyn FnMut(usize, &[Cell<'a>]) -> Parsed<()> + 'f;
 
 pub struct Delimited {
     pub dialect: Dialect,
@@ -16,6 +20,17 @@ pub struct Delimited {
 }
 
 impl Delimited {
+    /// The length of the whole rows at the start of `text`.
+    pub fn whole_rows(&self, text: &[u8]) -> usize {
+        if memchr(b'"', text).is_none() {
+            return whole_lines(text);
+        }
+        let regular = self
+            .separator()
+            .and_then(|byte| cuts::whole_rows(text, byte));
+        regular.unwrap_or_else(|| self.dialect.whole_rows(text))
+    }
+
     pub fn rows<'a>(
         &self,
         text: &'a [u8],
@@ -24,75 +39,75 @@ impl Delimited {
     ) -> Parsed<()> {
         let mut cells: Vec<Cell> = vec![None; wanted.len()];
         let mut tokens = Vec::new();
-        // Seeking each wanted cell beats splitting the row only while they are few.
-        let separator = match self.dialect.separator {
-            Separator::Byte(byte) if wanted.len() <= 4 => Some(byte),
-            _ => None,
-        };
-        let mut start = 0;
-        while start < text.len() {
-            let rest = &text[start..];
-            let length = memchr3(b'\n', b'\r', b'"', rest).unwrap_or(rest.len());
-            let mut end = start + length;
-            if let Some(separator) = separator
-                && rest.get(length) != Some(&b'"')
-            {
-                let line = &rest[..length];
-                if !line.iter().all(|&byte| byte == separator || is_space(byte)) {
-                    self.check_width(memchr_iter(separator, line).count() + 1, start)?;
-                    for (cell, &column) in cells.iter_mut().zip(wanted) {
-                        *cell = Some(Cow::Borrowed(trim(self.seek(line, separator, column))));
-                    }
-                    visit(start, &cells)?;
+        // Reads any row, and returns the position of its line end.
+        let mut split = |start: usize, cells: &mut [Cell<'a>], visit: &mut Visit<'a, '_>| {
+            let end = self.dialect.split(text, start, &mut tokens)?;
+            if !self.is_empty_row(&tokens) {
+                if tokens.len() != self.width {
+                    return Err(self.wrong_width(tokens.len(), start));
                 }
-            } else {
-                end = self.dialect.split(text, start, &mut tokens)?;
-                if !self.is_empty_row(&tokens) {
-                    self.check_width(tokens.len(), start)?;
-                    for (cell, &column) in cells.iter_mut().zip(wanted) {
-                        *cell = tokens.get(column).map(|&token| self.dialect.value(token));
-                    }
-                    visit(start, &cells)?;
+                for (cell, &column) in cells.iter_mut().zip(wanted) {
+                    *cell = tokens.get(column).map(|&token| self.dialect.value(token));
+                }
+                visit(start, cells)?;
+            }
+            Ok(end)
+        };
+
+        let (mut cuts, mut start) = (Cuts::default(), 0);
+        if !self.separator().is_some_and(|byte| cuts.find(text, byte)) {
+            while start < text.len() {
+                start = split(start, &mut cells, &mut visit)? + 1;
+            }
+            return Ok(());
+        }
+        let mut first = 0;
+        for &last in &cuts.line_ends {
+            let ends = &cuts.positions[first..=last as usize];
+            let end = ends[ends.len() - 1] as usize;
+            let mut has_value = false;
+            if ends.len() == self.width {
+                for (cell, &column) in cells.iter_mut().zip(wanted) {
+                    let from = column
+                        .checked_sub(1)
+                        .map_or(start, |left| ends[left] as usize + 1);
+                    let value = self.regular_value(&text[from..ends[column] as usize]);
+                    has_value |= !value.is_empty();
+                    *cell = Some(value);
                 }
             }
-            start = end
-                + if text[end..].starts_with(b"\r\n") {
-                    2
-                } else {
-                    1
-                };
+            if has_value {
+                visit(start, &cells)?;
+            } else if end > start {
+                split(start, &mut cells, &mut visit)?;
+            }
+            (start, first) = (end + 1, last as usize + 1);
         }
         Ok(())
     }
 
-    /// A cell of a line without quotes, sought from the nearer end.
-    #[inline]
-    fn seek<'a>(&self, line: &'a [u8], separator: u8, column: usize) -> &'a [u8] {
-        let after = self.width.saturating_sub(column + 1);
-        let (start, end) = if column < after {
-            let mut cuts = memchr_iter(separator, line);
-            (column.checked_sub(1).and_then(|n| cuts.nth(n)), cuts.next())
-        } else {
-            let mut cuts = memrchr_iter(separator, line);
-            let end = after.checked_sub(1).and_then(|n| cuts.nth(n));
-            (cuts.next(), end)
-        };
-        &line[start.map_or(0, |cut| cut + 1)..end.unwrap_or(line.len())]
+    fn separator(&self) -> Option<u8> {
+        match self.dialect.separator {
+            Separator::Byte(byte) => Some(byte),
+            Separator::Spaces => None,
+        }
+    }
+
+    #[inline(always)]
+    fn regular_value<'a>(&self, cell: &'a [u8]) -> Cow<'a, [u8]> {
+        match cell {
+            [b'"', text @ .., b'"'] => self.dialect.value(Token {
+                text,
+                is_quoted: true,
+            }),
+            _ => Cow::Borrowed(trim(cell)),
+        }
     }
 
     /// In a table of one column, `""` is how a missing value is told from an empty row.
     fn is_empty_row(&self, tokens: &[Token]) -> bool {
         let is_empty = |token: &Token| trim(token.text).is_empty();
         (tokens.iter()).all(|token| is_empty(token) && !(token.is_quoted && self.width == 1))
-    }
-
-    #[inline]
-    fn check_width(&self, cells: usize, at: usize) -> Parsed<()> {
-        if cells == self.width {
-            Ok(())
-        } else {
-            Err(self.wrong_width(cells, at))
-        }
     }
 
     #[cold]

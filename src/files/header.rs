@@ -150,7 +150,13 @@ pub fn find(
         notes.push(format!(
             "the table was taken to start on line {}, below {}",
             sample.line(first.start),
-            shown(title.cell(0))
+            shown(
+                title
+                    .cells
+                    .iter()
+                    .find(|cell| !cell.is_empty())
+                    .map_or(&[][..], |cell| cell)
+            )
         ));
     }
     let (head, body) = rows.split_at(usize::from(has_header).min(rows.len()));

@@ -19,7 +19,10 @@ pub struct JsonLines {
 }
 
 pub fn is_json(text: &[u8]) -> bool {
-    lines(text).next().is_some_and(|(_, line)| match line {
+    // JSON has no comments, but its reader is the one to say so.
+    let is_remark = |line: &[u8]| matches!(line, [b'#' | b'/' | b'`', ..]);
+    let first = lines(text).find(|(_, line)| !is_remark(line));
+    first.is_some_and(|(_, line)| match line {
         [b'{', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'"' | b'}', ..]),
         [b'[', ..] => opens_document(line) || members(line, |_, _| {}).is_ok(),
         _ => false,

@@ -245,7 +245,7 @@ impl Table {
 impl Format {
     pub fn next_block(&self, blocks: &mut Blocks, block: &mut Block, stop: &Stop) -> Result<bool> {
         match self {
-            Self::Delimited(rows) => blocks.next(block, |text| rows.dialect.whole_rows(text), stop),
+            Self::Delimited(rows) => blocks.next(block, |text| rows.whole_rows(text), stop),
             _ => blocks.next(block, whole_lines, stop),
         }
     }

@@ -20,7 +20,7 @@ _NOT_DATA_NAME = re.compile(
     | read[-_ ]?me\b | readme_ | .*[-_.]readme(\.txt)?$
     | (licen[cs]e|copying|notice|changelog|changes|citation|authors|index|manifest|makefile
         |requirements|(md5|sha\d+)sums?|names|description)(\.txt)?$
-    | .*\.(names?|info|doc)\.txt$
+    | .*\.(names?|info|doc)\.txt$ | .*-names\.txt$
     | summary_stats\.tsv$ | thumbs\.db$
     """,
     re.VERBOSE,

@@ -10,7 +10,7 @@ import numpy as np
 from lrid._files.labels import FileCounts, Tally, number_of, printable, text_of
 from lrid._files.options import Options, compared
 
-# With fewer rows than this, distinct labels are no surprise.
+# With fewer rows than this, mostly distinct labels are no surprise.
 _FEWEST_ID_ROWS = 10
 # Numeric labels are taken for a quantity from this many on, if each has few rows.
 _FEWEST_QUANTITIES = 50
@@ -20,7 +20,7 @@ _NAMED = 3
 _LIKE_MISSING = re.compile(r"|\?+|[-:.]*-[-:.]*|\.|na|n/a|n\.a\.|nan|<?null>?|<na>|\\n|#.+[!?a]")
 _LIKE_TOTAL = re.compile(r"(grand )?totals?:?|sum")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
-_DECORATION = re.compile(r"""^['"]|['".]+$|[\u200b-\u200d\ufeff]|\x1b\[[\d;]*m""")
+_DECORATION = re.compile(r"""^['"]|['".]+$|[\0\u200b-\u200d\ufeff]|\x1b\[[\d;]*m""")
 
 
 def label_notes(counts: FileCounts, tally: Tally, options: Options) -> Iterator[str]:
@@ -55,7 +55,8 @@ def _not_classes(labels: Sequence[str], rows: float) -> str | None:
     is_numeric = 2 * len(numbers) > len(sample)
     if is_numeric and any(number % 1 for number in numbers):
         return "continuous"
-    if rows >= _FEWEST_ID_ROWS and 2 * len(labels) > rows:
+    is_all_distinct = len(labels) == rows >= _FEWEST_ID_ROWS / 2
+    if is_all_distinct or (rows >= _FEWEST_ID_ROWS and 2 * len(labels) > rows):
         return f"like an ID or a quantity: {len(labels):,} labels in {rows:,.0f} rows"
     if is_numeric and len(labels) >= _FEWEST_QUANTITIES and 5 * len(labels) > rows:
         return f"continuous: {len(labels):,} numbers in {rows:,.0f} rows"
