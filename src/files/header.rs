@@ -143,8 +143,8 @@ pub fn find(
     if header.is_none() && verdict.is_thin {
         notes.push(if has_header { AS_HEADER } else { AS_DATA }.to_owned());
     }
-    let is_plain = |row: &Row| row.filled() == 1 || is_comment(row);
-    if let Some(title) = titles.iter().find(|row| !has_header || !is_plain(row))
+    let is_plain = |row: &Row| row.is_comment() || (has_header && row.filled() == 1);
+    if let Some(title) = titles.iter().find(|row| !is_plain(row))
         && let Some(first) = rows.first()
     {
         notes.push(format!(
@@ -191,10 +191,6 @@ pub fn find(
     }
 }
 
-fn is_comment(row: &Row) -> bool {
-    matches!(row.cell(0), [b'#' | b'%'] | [b'#' | b'%', b' ', ..])
-}
-
 /// The number of title rows, and the verdict on the row under them.
 fn first_row(grid: &mut Grid, header: Option<bool>, target: Option<&Choice>) -> (usize, Verdict) {
     let width = grid.width;
@@ -226,7 +222,7 @@ fn first_row(grid: &mut Grid, header: Option<bool>, target: Option<&Choice>) -> 
             row.filled() == 1 && !row.cell(0).is_empty() && !looks_numeric(row.cell(0));
         let is_out_of_place = row.cells.len() == 1 || (width > 2 && body.numeric[0]);
         let is_prose = below.follows_gap && body.words_and_numbers(row).1 == 0;
-        is_comment(row) || (is_lone_word && is_out_of_place) || is_prose
+        row.is_comment() || (is_lone_word && is_out_of_place) || is_prose
     };
     let titles = (0..titles).take_while(is_title).count();
     let verdict = grid
@@ -249,7 +245,7 @@ fn possible_titles(grid: &Grid) -> usize {
         return 0;
     };
     let is_odd =
-        |row: &Row| row.cells.len() != grid.width || 2 * row.filled() <= full || is_comment(row);
+        |row: &Row| row.cells.len() != grid.width || 2 * row.filled() <= full || row.is_comment();
     let is_words = |row: &Row| !looks_numeric(row.cell(0));
     // A few lines such as `Exported,2025-01-31`, set off by an empty row.
     let set_off = (1..rows.len().min(10))

@@ -16,6 +16,7 @@ pub struct JsonLines {
     keys: Vec<Vec<u8>>,
     /// Whether the first wanted column holds labels, which a list or an object cannot be.
     wants_labels: bool,
+    has_bare_lists: bool,
 }
 
 pub fn is_json(text: &[u8]) -> bool {
@@ -127,10 +128,20 @@ pub fn header(
         members(line, add).map_err(|error| not_json(at, line, &error))?;
         first_width = first_width.or((!keys.is_empty()).then_some(keys.len()));
     }
+    let has_bare_lists = lines(text)
+        .next()
+        .is_some_and(|(_, line)| line.starts_with(b"["));
     let mut columns = Columns::new(keys.iter().map(|key| decode(key)).collect());
     // A key that a few later rows add is not the last column of the table.
     columns.fallback = first_width.map_or(0, |width| width - 1);
-    Ok((JsonLines { keys, wants_labels }, columns))
+    Ok((
+        JsonLines {
+            keys,
+            wants_labels,
+            has_bare_lists,
+        },
+        columns,
+    ))
 }
 
 impl JsonLines {
@@ -152,6 +163,18 @@ impl JsonLines {
         let first = wanted.first().map(|&column| self.key(column));
         for (at, line) in lines(text) {
             let not_json = |error| not_json(at, line, &error);
+            if line.starts_with(b"[") != self.has_bare_lists {
+                let kind = if self.has_bare_lists {
+                    "a list"
+                } else {
+                    "an object"
+                };
+                let message = format!(
+                    "{} is not {kind}, as the first line is: correct it",
+                    shown(line)
+                );
+                return Err(Flaw::new(at, message));
+            }
             values.fill(None);
             let keep = |key: &[u8], value| {
                 if let Some(&slot) = slots.get(key) {

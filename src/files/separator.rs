@@ -31,6 +31,10 @@ impl Row<'_> {
         self.cells.get(column).map_or(&[], |cell| cell)
     }
 
+    pub fn is_comment(&self) -> bool {
+        matches!(self.cell(0), [b'#' | b'%'] | [b'#' | b'%', b' ', ..])
+    }
+
     pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
@@ -45,6 +49,8 @@ pub struct Grid<'a> {
     /// Rows of another width, and those that could not be split.
     misfits: usize,
     unsplit: usize,
+    /// How many of the first rows are comments.
+    comments: usize,
 }
 
 impl<'a> Grid<'a> {
@@ -81,14 +87,18 @@ impl<'a> Grid<'a> {
                 };
         }
         let mut rows_of_width = HashMap::<usize, usize>::default();
-        for row in &rows {
+        let comments = rows.iter().take_while(|row| row.is_comment()).count();
+        // A table may have a column of `#`.
+        let comments = if comments == rows.len() { 0 } else { comments };
+        for row in &rows[comments..] {
             *rows_of_width.entry(row.cells.len()).or_default() += 1;
         }
         let commonest = rows_of_width.into_iter().map(|(width, rows)| (rows, width));
         let (fitting, width) = commonest.max().unwrap_or((0, 1));
         Self {
             separator,
-            misfits: rows.len() + unsplit - fitting,
+            misfits: rows.len() - comments + unsplit - fitting,
+            comments,
             rows,
             width,
             unsplit,
@@ -97,8 +107,9 @@ impl<'a> Grid<'a> {
 
     /// Whether most rows have several cells, however uneven: a damaged table is still a table.
     fn is_table(&self) -> bool {
-        let cut = self.rows.iter().filter(|row| row.cells.len() > 1).count();
-        cut > 0 && 2 * cut >= self.rows.len() + self.unsplit
+        let rows = &self.rows[self.comments..];
+        let cut = rows.iter().filter(|row| row.cells.len() > 1).count();
+        cut > 0 && 2 * cut >= rows.len() + self.unsplit
     }
 
     fn first_cells(&self) -> impl Iterator<Item = &[u8]> {
@@ -147,7 +158,13 @@ pub fn detect<'a>(
     if grids.len() > 1 {
         grids.sort_by_cached_key(|grid| {
             let is_unnamed = !grid.names_target(target);
-            (is_unnamed, grid.misfits, Reverse(grid.numbers()))
+            let hides_another = SEPARATORS.into_iter().any(|byte| grid.has_inside(byte));
+            (
+                is_unnamed,
+                grid.misfits,
+                hides_another,
+                Reverse((grid.numbers(), grid.width)),
+            )
         });
     }
     let mut grids = grids.into_iter();

@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use encoding_rs::Encoding;
@@ -18,8 +19,7 @@ type Reader = Box<dyn Read + Send>;
 /// Enough for the signature of a tar archive, which lies deepest.
 const SIGNATURE_BYTES: usize = 262;
 const READ_BYTES: usize = 1 << 18;
-/// A stop is asked for at most ten times a second.
-const STOP_DELAY: Duration = Duration::from_millis(110);
+const WAIT_BETWEEN_CHECKS: Duration = Duration::from_millis(50);
 
 /// Formats that Python's libraries read.
 const FOREIGN: [(&[u8], &str); 4] = [
@@ -62,6 +62,8 @@ pub struct Source {
     reader: Reader,
     packing: Option<&'static str>,
     used: Arc<AtomicU64>,
+    /// Whether it is a pipe or a terminal, where a read may never return.
+    may_wait: bool,
 }
 
 struct Metered(Reader, Arc<AtomicU64>);
@@ -76,14 +78,22 @@ impl Read for Metered {
 
 /// `-` is standard input.
 pub fn open(path: &Path, encoding: Option<&'static Encoding>, stop: &Stop) -> Result<Content> {
-    let (reader, is_file): (Reader, _) = if path == Path::new("-") {
-        (Box::new(io::stdin()), false)
+    let is_stdin = path == Path::new("-");
+    let is_file = !is_stdin && path.is_file();
+    let reader: Reader = if is_stdin {
+        Box::new(io::stdin())
     } else {
-        let file = File::open(path).map_err(|error| Fault::new(plain(&error)))?;
-        let is_file = file.metadata().is_ok_and(|about| about.is_file());
-        (Box::new(file), is_file)
+        let path = path.to_owned();
+        let open = move || File::open(path);
+        let file = if is_file {
+            open()
+        } else {
+            awaited(open, stop)?
+        };
+        Box::new(file.map_err(|error| Fault::new(plain(&error)))?)
     };
     let mut source = Source::new(reader);
+    source.may_wait = !is_file;
     let mut start = source.signature(stop)?;
     source = source.unpacked(&start)?;
     if source.packing.is_some() {
@@ -125,6 +135,7 @@ impl Source {
             reader: Box::new(Metered(reader, Arc::clone(&used))),
             packing: None,
             used,
+            may_wait: false,
         }
     }
 
@@ -135,27 +146,25 @@ impl Source {
 
     /// Extends `bytes` to `length`, and returns whether the stream ended first.
     pub(super) fn fill(&mut self, bytes: &mut Vec<u8>, length: usize, stop: &Stop) -> Result<bool> {
-        let mut filled = bytes.len();
-        let outcome = loop {
-            if filled >= length {
-                break Ok(false);
-            }
-            if filled == bytes.len() {
-                bytes.resize(length.min(filled + READ_BYTES), 0);
-            }
+        while bytes.len() < length {
             stop.check()?;
-            match self.reader.read(&mut bytes[filled..]) {
-                Ok(0) => break Ok(true),
-                Ok(read) => filled += read,
-                // The signal may be Ctrl-C, and the next read of a pipe may never return.
-                Err(error) if error.kind() == ErrorKind::Interrupted => {
-                    std::thread::sleep(STOP_DELAY);
-                }
-                Err(error) => break Err(self.fault(&error)),
+            let wanted = length.min(bytes.len() + READ_BYTES);
+            let outcome = if self.may_wait {
+                let mut reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+                let mut taken = std::mem::take(bytes);
+                let read = move || (read_up_to(&mut reader, &mut taken, wanted), reader, taken);
+                let outcome;
+                (outcome, self.reader, *bytes) = awaited(read, stop)?;
+                outcome
+            } else {
+                read_up_to(&mut self.reader, bytes, wanted)
+            };
+            outcome.map_err(|error| self.fault(&error))?;
+            if bytes.len() < wanted {
+                return Ok(true);
             }
-        };
-        bytes.truncate(filled);
-        outcome
+        }
+        Ok(false)
     }
 
     fn read_all(&mut self, stop: &Stop) -> Result<Vec<u8>> {
@@ -200,7 +209,7 @@ impl Source {
         Ok(Self {
             reader,
             packing,
-            used: self.used,
+            ..self
         })
     }
 
@@ -212,6 +221,42 @@ impl Source {
             ),
             None => plain(error),
         })
+    }
+}
+
+/// Stops short of `length` only at the end of the stream.
+fn read_up_to(reader: &mut Reader, bytes: &mut Vec<u8>, length: usize) -> io::Result<()> {
+    let mut filled = bytes.len();
+    bytes.resize(length, 0);
+    while filled < length {
+        match reader.read(&mut bytes[filled..]) {
+            Ok(0) => break,
+            Ok(read) => filled += read,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    bytes.truncate(filled);
+    Ok(())
+}
+
+/// Runs `work` on a thread that can be left behind.
+///
+/// Ctrl-C does not end a wait for a pipe: polars has the system restart interrupted calls.
+fn awaited<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static, stop: &Stop) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    // If no thread can be started, the sender is dropped and the wait fails.
+    drop(std::thread::Builder::new().spawn(move || drop(sender.send(work()))));
+    loop {
+        match receiver.recv_timeout(WAIT_BETWEEN_CHECKS) {
+            Ok(outcome) => return Ok(outcome),
+            Err(RecvTimeoutError::Timeout) => stop.check()?,
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(Fault::new(
+                    "the pipe could not be read: save its data as a file",
+                ));
+            }
+        }
     }
 }
 

@@ -74,7 +74,7 @@ def number_text(value: float | None, name: str) -> str:
         return f"{value:,.0f}"
     if name in ("lrid_normalized", "p_value") or name.startswith("id_star"):
         return f"{value:.3f}"
-    return f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+    return f"{value:.1f}" if value >= 10 and not name.startswith("id_") else f"{value:.2f}"
 
 
 def print_table(

@@ -102,7 +102,8 @@ class _Leaders:
             if len(self.rows) == SHOWN_ROWS and (least := self.scores[DEFAULT_ORDER][-1]) >= 0:
                 rows = rows[scores[DEFAULT_ORDER].to_numpy() > least]
             top = rows[ranked(scores[rows].select(DEFAULT_ORDER), DEFAULT_ORDER).head(SHOWN_ROWS)]
-            self.scores = pl.concat([self.scores, scores[top]]) if self.rows else scores[top]
+            both = [self.scores, scores[top]] if self.rows else [scores[top]]
+            self.scores = pl.concat(both, how="vertical_relaxed")
             self.shapes += _shapes(counts, top.tolist(), settings.drop_empty)
             self.rows += (top + self.total).tolist()
             self.total += len(scores)

@@ -1,9 +1,12 @@
 """Writes a table, given in blocks of rows, as CSV, JSON, JSON Lines or Parquet."""
 
+import contextlib
 import io
 import itertools
+import queue
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -74,16 +77,34 @@ def _json_lines(block: pl.DataFrame) -> bytes:
 
 
 def _write_parquet(blocks: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    """polars pulls blocks on threads of its own. They are made on this one, which hears Ctrl-C."""
     first = next(blocks)
-    raised: list[BaseException] = []
+    waiting: queue.Queue[pl.DataFrame | None] = queue.Queue(maxsize=1)
 
     def source(*_: Any) -> Iterator[pl.DataFrame]:
-        # polars would wrap an exception in one of its own.
-        try:
-            yield from itertools.chain([first], blocks)
-        except (ValueError, OSError) as error:
-            raised.append(error)
+        while (block := waiting.get()) is not None:
+            yield block
 
-    register_io_source(source, schema=first.schema).sink_parquet(file)
-    if raised:
-        raise raised[0]
+    def hand_over(block: pl.DataFrame | None) -> None:
+        while not written.done():
+            with contextlib.suppress(queue.Full):
+                return waiting.put(block, timeout=0.05)
+        return written.result()
+
+    with ThreadPoolExecutor(1) as pool:
+        table = register_io_source(source, schema=first.schema)
+        written = pool.submit(lambda: table.sink_parquet(file))
+        try:
+            for block in itertools.chain([first], blocks):
+                if block.schema != first.schema:
+                    raise ValueError(
+                        "whole counts give way to fractions, and a Parquet column has one type: "
+                        "leave n_samples out of --metrics, or write CSV"
+                    )
+                hand_over(block)
+        finally:
+            try:
+                hand_over(None)
+                written.result()
+            except pl.exceptions.PolarsError as error:
+                raise OSError(f"the output could not be written: {error}") from None

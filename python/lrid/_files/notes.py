@@ -95,8 +95,9 @@ def _spellings(labels: list[str]) -> Iterator[str]:
 
 def _strays(sizes: dict[str, float], tally: Tally, options: Options) -> Iterator[str]:
     """Labels that were counted, but may be no class, and the other way round."""
-    # "Na" is sodium, but "na" and "NA" are gaps.
-    if gaps := [x for x in sizes if x != "Na" and _LIKE_MISSING.fullmatch(x.lower())]:
+    # Sodium is no gap, nor is a minus beside a plus.
+    meant = ("Na", "-") if "+" in sizes else ("Na",)
+    if gaps := [x for x in sizes if x not in meant and _LIKE_MISSING.fullmatch(x.lower())]:
         yield f"counted as a class: {_listed(gaps)} (--missing lists the marks of a missing label)"
     name, rows = tally.target.casefold(), sum(sizes.values())
     for label, size in sizes.items():

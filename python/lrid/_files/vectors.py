@@ -114,22 +114,23 @@ def _roles(names: Sequence[str], kinds: Sequence[str], reading: Reading) -> _Rol
 
 def _text_blocks(table: _core.TextTable, roles: _Roles, skip_invalid: bool) -> Iterator[Block]:
     names = [table.names[at] or str(at) for at in roles.keys]
-    is_first = True
+    is_first, is_whole = True, True
     while True:
         values, ends, keys, size = table.next_vectors(*roles[:3], skip_invalid)
         if not len(ends) and not is_first:
             return
         columns = [_text_column(name, cells) for name, cells in zip(names, keys, strict=True)]
-        yield Block(_text_batch(values, ends), columns, size)
+        is_whole = is_whole and not (np.floor(values) < values).any()
+        yield Block(_text_batch(values, ends, is_whole), columns, size)
         is_first = False
 
 
-def _text_batch(values: NDArray[np.float64], ends: NDArray[np.int64]) -> Batch:
+def _text_batch(values: NDArray[np.float64], ends: NDArray[np.int64], is_whole: bool) -> Batch:
     offsets = np.concatenate([np.zeros(1, np.int64), ends])
     lengths = np.diff(offsets)
     is_matrix = len(lengths) and lengths.min() == lengths.max()
     rows = Rows(values.reshape(len(ends), lengths[0])) if is_matrix else Rows(values, offsets)
-    return Batch((len(ends),), lambda: [rows], values.dtype)
+    return Batch((len(ends),), lambda: [rows], np.dtype(np.int64) if is_whole else values.dtype)
 
 
 def _text_column(name: str, cells: list[bytes | None]) -> pl.Series:

@@ -1,0 +1,44 @@
+"""What the tests of files share."""
+
+import subprocess
+import sys
+
+import lrid
+
+PETS = {"cat": 3, "dog": 2, "bird": 1}
+HEADER = ["size", "weight", "species"]
+ROWS = [
+    [1.5 + n, 10 + n, label] for n, label in enumerate(["cat", "dog", "cat", "bird", "cat", "dog"])
+]
+
+
+def lines(rows, separator=",", end="\n"):
+    return "".join(separator.join(map(str, row)) + end for row in rows)
+
+
+CLEAN = lines([HEADER, *ROWS])
+BODY = lines(ROWS)
+
+
+def save(folder, content, name="data.csv"):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def result(path, **options):
+    """The one row of a file, with its counts as a dict."""
+    (row,) = lrid.score_files(path, counts=True, **options).rows(named=True)
+    if row["error"] is None:
+        row["counts"] = dict(zip(row["classes"], row["counts"], strict=True))
+    return row
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "lrid", *map(str, arguments)]
+
+
+def run(*arguments, **options):
+    """Run the command line in a process of its own."""
+    return subprocess.run(command(*arguments), capture_output=True, timeout=120, **options)
