@@ -1,0 +1,96 @@
+//! Lays a tally out as compressed sparse rows, in the order that the caller has chosen.
+
+use super::cells::Buckets;
+use super::{Amount, Tally};
+use crate::error::{Error, Result};
+use crate::parallel::{Pace, Stop};
+
+/// In a map of classes: the label is missing. Any other negative entry leaves it out.
+pub const MISSING: i64 = -1;
+
+/// The groups of this many rows are brought into the cache together.
+const TOUCHED_ROWS: usize = 256;
+/// Up to this many classes, looking at them all is quicker than sorting those that a row has.
+const FEW_CLASSES: usize = 32;
+
+/// The positive sums, and each row's missing labels.
+pub struct Arranged<A: Amount> {
+    pub offsets: Vec<i64>,
+    pub positions: Vec<i32>,
+    pub weights: Vec<A::Weight>,
+    pub missing: Vec<A>,
+}
+
+impl<A: Amount> Tally<A> {
+    /// Sends each group to one of `rows`, and each class to a position. Those that meet add up.
+    pub fn arrange(
+        &self,
+        group_map: &[i64],
+        rows: usize,
+        class_map: &[i64],
+        stop: &Stop,
+    ) -> Result<Arranged<A>> {
+        let fits = group_map.len() == self.group_rows.len()
+            && class_map.len() == self.class_rows.len()
+            && group_map.iter().all(|row| (0..rows as i64).contains(row))
+            && class_map.iter().all(|position| *position < i32::MAX.into());
+        if !fits {
+            return Err(Error::shape("the maps do not fit the groups and classes"));
+        }
+        let members = Buckets::new(rows, group_map.iter().map(|row| *row as usize).zip(0u32..));
+        let classes = class_map
+            .iter()
+            .fold(0, |classes, position| classes.max(position + 1)) as usize;
+        let few = classes <= FEW_CLASSES;
+        let mut found: Vec<i32> = (0..if few { classes as i32 } else { 0 }).collect();
+        let (mut sums, mut missing) = (vec![A::default(); classes], vec![A::default(); rows]);
+        // One to spare, since each sum is written before it is known to be positive.
+        let room = self.cells.capacity() + 1;
+        let (mut positions, mut weights) = (vec![0; room], vec![A::Weight::default(); room]);
+        let (mut offsets, mut end, mut pace) = (vec![0; rows + 1], 0, Pace::new(stop));
+        for (row, missing) in missing.iter_mut().enumerate() {
+            if row % TOUCHED_ROWS == 0 {
+                let ahead = members.within(row..rows.min(row + TOUCHED_ROWS));
+                for group in ahead {
+                    self.cells.touch(*group as usize);
+                }
+            }
+            for group in members.get(row) {
+                self.cells.visit(*group as usize, |class, amount| {
+                    match class_map[class as usize] {
+                        MISSING => missing.add(amount),
+                        ..0 => {}
+                        position => {
+                            let sum = &mut sums[position as usize];
+                            if !few && sum.rows() == 0 {
+                                found.push(position as i32);
+                            }
+                            sum.add(amount);
+                        }
+                    }
+                });
+            }
+            pace.advance(found.len() + 1)?;
+            if !few {
+                found.sort_unstable();
+            }
+            for position in &found {
+                let weight = std::mem::take(&mut sums[*position as usize]).weight();
+                (positions[end], weights[end]) = (*position, weight);
+                end += usize::from(weight > A::Weight::default());
+            }
+            if !few {
+                found.clear();
+            }
+            offsets[row + 1] = end as i64;
+        }
+        positions.truncate(end);
+        weights.truncate(end);
+        Ok(Arranged {
+            offsets,
+            positions,
+            weights,
+            missing,
+        })
+    }
+}
