@@ -5,11 +5,11 @@ import timeit
 import numba
 import numpy as np
 import pytest
-from memory import extra_megabytes
-from peers import numba_lrid, numpy_lrid, python_lrid, scipy_lrid
 from scipy import sparse
 
 import lrid
+from memory import extra_megabytes
+from peers import numba_lrid, numpy_lrid, python_lrid, scipy_lrid
 
 CELLS = 20_000_000
 THREADS = pytest.mark.parametrize("threads", [1, 2], ids="{}t".format)
@@ -136,7 +136,7 @@ def test_cost_a_cell(compare, form):
 def test_ten_times_the_rows(compare):
     large = uniform(10, cells=10 * CELLS)
     small = large[: len(large) // 10]
-    check = lambda ours, theirs: np.testing.assert_array_equal(ours[: len(small)], theirs)  # noqa: E731
+    check = lambda ours, theirs: np.testing.assert_array_equal(ours[: len(small)], theirs)
     compare(lambda: lrid.lrid(large), {"a tenth": lambda: lrid.lrid(small)}, check, at_most=11)
 
 

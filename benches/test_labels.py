@@ -4,10 +4,10 @@ import duckdb
 import numpy as np
 import polars as pl
 import pytest
-from memory import extra_megabytes
-from peers import bincount_lrid, duckdb_grouped_lrid, polars_grouped_lrid
 
 import lrid
+from memory import extra_megabytes
+from peers import bincount_lrid, duckdb_grouped_lrid, polars_grouped_lrid
 
 CLASSES = 10
 

@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+
 from file_helpers import BODY, CLEAN, command, run, save
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and terminals")

@@ -7,11 +7,11 @@ import sys
 
 import polars as pl
 import pytest
-from file_helpers import CLEAN, run, save
 from polars.testing import assert_frame_equal
 from rich.cells import cell_len
 
 import lrid
+from file_helpers import CLEAN, run, save
 from lrid._cli import main
 
 HOSTILE = ["=1+1", "+SUM(A1)", "-2+3", "@x", "\x1b[31mred\x9b", "[bold]b[/]", "$x^$", "a\u202eb"]

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from file_helpers import lines, run, save
 
 import lrid
+from file_helpers import lines, run, save
 from lrid._cli import main
 
 COUNTS = np.random.default_rng(0).integers(1, 2000, (300, 3))

@@ -7,9 +7,9 @@ import zipfile
 
 import polars as pl
 import pytest
-from file_helpers import BODY, CLEAN, PETS, result, save
 
 import lrid
+from file_helpers import BODY, CLEAN, PETS, result, save
 from lrid._core import MAX_DISTINCT
 
 ARFF = "@relation x\n@attribute size real\n@attribute class {a,b}\n@data\n1,a\n"

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from file_helpers import CLEAN, PETS, result, save
 
 import lrid
+from file_helpers import CLEAN, PETS, result, save
 from lrid._files import find_files
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and modes")

@@ -13,9 +13,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from file_helpers import BODY, CLEAN, HEADER, PETS, ROWS, lines, result, save
 
 import lrid
+from file_helpers import BODY, CLEAN, HEADER, PETS, ROWS, lines, result, save
 from lrid._files import read_table
 from lrid._files.counting import count_files
 from lrid._files.finding import search

@@ -8,11 +8,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from file_helpers import result, save
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lrid
+from file_helpers import result, save
 from lrid._files import read_table
 
 SAMPLES = Path(__file__).parent / "data" / "files"

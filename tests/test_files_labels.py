@@ -1,9 +1,9 @@
 """Which labels are classes, the groups, and the notes on both."""
 
 import pytest
-from file_helpers import lines, result, save
 
 import lrid
+from file_helpers import lines, result, save
 
 CLIENTS = "client,year,class\n10,1,a\n10,1,a\n9,1,a\n9,2,b\n9,2,c\n,2,b\nNA,2,?\n"
 

@@ -1,6 +1,7 @@
 """The separator, the header and the target of a table, however it was saved."""
 
 import pytest
+
 from file_helpers import BODY, CLEAN, HEADER, PETS, ROWS, lines, result, save
 
 TABLE = [HEADER, *ROWS]

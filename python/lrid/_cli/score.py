@@ -58,6 +58,9 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         "--ignore-case", action="store_true", help="merge labels that differ only in case"
     )
     add_text_flags(parser.add_argument_group("text files"))
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="read the files on this Dask cluster"
+    )
     output = add_output_flags(parser)
     output.add_argument("--counts", action="store_true", help="add the classes and their counts")
     output.add_argument(

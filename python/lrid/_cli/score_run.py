@@ -14,7 +14,7 @@ from lrid._cli.progress import progress_bar
 from lrid._cli.ranking import DEFAULT_ORDER, distributions, ranked
 from lrid._cli.writers import write_blocks
 from lrid._files.assemble import assemble, count_rows, key_names
-from lrid._files.counting import count_files
+from lrid._files.counting import count_anywhere
 from lrid._files.finding import Entry, search
 from lrid._files.options import Options, check_options, check_reading
 from lrid._options import METRIC_INDEX, SHIFT_METRICS, thread_count
@@ -40,7 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     is_sized = not any(entry.is_stream for entry in entries)
     with progress_bar("Reading", sum(e.size for e in entries) if is_sized else None) as advance:
-        files = count_files(entries, options, threads, advance if sys.stderr.isatty() else None)
+        told = advance if sys.stderr.isatty() else None
+        files = count_anywhere(entries, options, arguments.scheduler, arguments.threads, told)
     extra = [n for n in dict.fromkeys([order_by, DEFAULT_ORDER]) if n in METRIC_INDEX]
     extra = [name for name in extra if name not in metrics]
     scores = assemble(files, options, [*metrics, *extra], arguments.counts, threads)

@@ -39,15 +39,22 @@ def setup_for_default_client(threads: int | None) -> TaskSetup:
 
 def check_workers(client: Any) -> None:
     """The probe is a function of the standard library, so that a worker without lrid can run it."""
-    versions = client.run(pkgutil.resolve_name, "lrid:__version__", on_error="return")
-    for address, version in sorted(versions.items()):
+    probe = pkgutil.resolve_name, "lrid:__version__"
+    answers = sorted(client.run(*probe, on_error="return").items())
+    versions = {f"the Dask worker {address}": version for address, version in answers}
+    try:
+        # The scheduler unpickles the tasks too.
+        versions["the Dask scheduler"] = client.run_on_scheduler(*probe)
+    except (ImportError, AttributeError) as error:
+        versions["the Dask scheduler"] = error
+    for process, version in versions.items():
         # Any other failure is a worker going away, which the scheduler deals with.
         if isinstance(version, ImportError | AttributeError):
-            raise ImportError(_mismatch(f"the Dask worker {address}", None, _core.__version__))
+            raise ImportError(_mismatch(process, None, _core.__version__))
         if isinstance(version, str) and version != _core.__version__:
-            raise ImportError(_mismatch(f"the Dask worker {address}", version, _core.__version__))
+            raise ImportError(_mismatch(process, version, _core.__version__))
 
 
 def _mismatch(worker: str, found: str | None, wanted: str) -> str:
     has = "cannot import lrid" if found is None else f"has lrid {found}"
-    return f"{worker} {has}: install lrid {wanted}, the client's version, on every worker"
+    return f"{worker} {has}: install lrid {wanted}, the client's version, on the whole cluster"

@@ -1,7 +1,7 @@
 """`score_files`."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from lrid._files.finding import Paths
 from lrid._options import DEFAULT_METRICS, SHIFT_METRICS, metric_names, thread_count
@@ -26,6 +26,7 @@ def score_files(
     separator: str | None = None,
     encoding: str | None = None,
     counts: bool = False,
+    scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
     r"""Measure the class imbalance of data files, as ``lrid score`` does.
@@ -65,8 +66,10 @@ def score_files(
         The encoding of text that has no byte-order mark and is not UTF-8.
     counts : bool, default False
         Add the list columns ``classes`` and ``counts``.
+    scheduler : str or distributed.Client, optional
+        Read the files on a Dask cluster, whose workers must see them at the same paths.
     threads : int, optional
-        As for `score`.
+        As for `score`. With `scheduler`, the threads of each task, by default 1.
 
     Returns
     -------
@@ -84,15 +87,15 @@ def score_files(
     ('class', 4, 3.0, ['cat', 'dog'], [3, 1], None)
     """
     from lrid._files.assemble import assemble
-    from lrid._files.counting import count_files
+    from lrid._files.counting import count_anywhere
     from lrid._files.finding import search
     from lrid._files.options import check_options, check_reading
 
-    names, threads = file_metrics(metrics), thread_count(threads)
+    names, local_threads = file_metrics(metrics), thread_count(threads)
     reading = check_reading(target, by, header, separator, encoding)
     options = check_options(reading, classes, ignore, missing, ignore_case)
-    files = count_files(search(paths).entries, options, threads)
-    return assemble(files, options, names, counts, threads)
+    files = count_anywhere(search(paths).entries, options, scheduler, threads)
+    return assemble(files, options, names, counts, local_threads)
 
 
 def file_metrics(metrics: str | Iterable[str]) -> tuple[str, ...]:
