@@ -111,7 +111,7 @@ def test_a_download_cut_off_anywhere_is_an_error(kind, tmp_path):
     "header",
     [
         "@RELATION x\n@ATTRIBUTE A REAL\n@ATTRIBUTE Kind {a,b}\n@ATTRIBUTE Z REAL\n@OUTPUTS KIND",
-        "@relation x\n@attributeA real[0,9]\n@attribute Kind{a, b}\n@attribute Z real\n@output Kind",
+        "@relation x\n@attributeA real[0,9]\n@attribute Kind{a, b}\n@attribute Z\n@output Kind",
         "@attribute\tA 1 real [0, 9]\n@attribute Kind {a,\n b}\n@attribute Z [0,9]\n@outputs Kind,",
         "% About\nthe data\n@relation\n@attribute 'A' real\n@attribute \"Kind\" {a b}\n"
         "@attribute Z numeric\n@input A,Z\n@outputs  Kind ",
