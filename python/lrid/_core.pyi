@@ -1,12 +1,14 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lrid._batch import Rows
+from lrid._files.options import Reading
 
 __version__: str
+MAX_DISTINCT: int
 METRICS: tuple[str, ...]
 MISSING: int
 
@@ -36,6 +38,30 @@ class Tally:
         NDArray[np.int64], NDArray[np.int32], NDArray[Any], NDArray[np.int64], NDArray[Any]
     ]: ...
 
+@final
+class TextTable:
+    @property
+    def names(self) -> list[str]: ...
+    @property
+    def notes(self) -> list[str]: ...
+    def read_columns(self, max_cells: int) -> tuple[int, list[list[bytes | None]]]: ...
+    def kinds(self) -> list[str]: ...
+    def next_vectors(
+        self, keys: list[int], counts: list[int], is_list: bool, skip_invalid: bool
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64], list[list[bytes | None]], int]: ...
+
+def count_files(
+    files: list[tuple[str, int]],
+    reading: Reading,
+    threads: int,
+    advance: Callable[[float], None] | None,
+) -> list[str | tuple[Any, ...]]: ...
+def is_encoding(name: str) -> bool: ...
+def open_table(
+    path: str, reading: Reading, vectors: bool
+) -> TextTable | tuple[str, bytes | None]: ...
+def select_columns(names: list[str], reading: Reading) -> list[int]: ...
+def too_many_labels(target: str, grouped: bool) -> str: ...
 def simd() -> str: ...
 def available_cores() -> int: ...
 def score(

@@ -14,6 +14,7 @@ pub mod vectors;
 mod arff;
 mod blocks;
 mod cells;
+mod counter;
 mod cuts;
 mod delimited;
 mod header;

@@ -3,35 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
 
 use super::blocks::Block;
+use super::counter::{Coded, Counter};
 use super::fault::{Fault, Result};
 use super::table::{self, Opened, Request, Table};
-use super::text::{Cell, shown};
+use super::text::shown;
 use crate::error::{self, Error};
 use crate::parallel::{self, Stop};
 
 /// Distinct labels in a file or, with groups, distinct pairs of a group and a label.
 pub const MAX_DISTINCT: usize = 5_000_000;
 const MAX_DISTINCT_BYTES: usize = 512 << 20;
-/// A thread hands in its counts at these sizes, so the limits hold for all threads together.
-const LOCAL_DISTINCT: usize = 1 << 16;
-const LOCAL_BYTES: usize = 8 << 20;
 /// A file is given a thread for about this many of its bytes, at most.
 const BYTES_PER_THREAD: u64 = 1 << 20;
-/// Stands for the length of a cell that has no value.
-const NO_VALUE: u32 = u32::MAX;
 
 /// Told how many more bytes have been read. Returns false to stop.
 pub type Progress<'a> = &'a (dyn Fn(u64) -> bool + Sync);
-
-/// The distinct values of a column, and which of them each count belongs to.
-#[derive(Default)]
-pub struct Coded {
-    pub values: Vec<Option<Vec<u8>>>,
-    pub codes: Vec<u32>,
-}
 
 pub struct Counted {
     pub target: String,
@@ -40,66 +29,6 @@ pub struct Counted {
     /// The target, then the group keys.
     pub columns: Vec<Coded>,
     pub counts: Vec<i64>,
-}
-
-/// Rows by their wanted cells, which are laid end to end, each after its length.
-#[derive(Default)]
-struct Tally {
-    counts: HashMap<Box<[u8]>, i64>,
-    bytes: usize,
-}
-
-impl Tally {
-    #[inline]
-    fn add(&mut self, cells: &[Cell], key: &mut Vec<u8>) {
-        key.clear();
-        for cell in cells {
-            let length = cell.as_ref().map_or(NO_VALUE, |cell| cell.len() as u32);
-            key.extend_from_slice(&length.to_le_bytes());
-            key.extend_from_slice(cell.as_deref().unwrap_or_default());
-        }
-        if let Some(count) = self.counts.get_mut(&key[..]) {
-            *count += 1;
-        } else {
-            self.bytes += key.len();
-            self.counts.insert(key[..].into(), 1);
-        }
-    }
-
-    /// Empties `other`, and returns whether the sum is within the limits.
-    fn absorb(&mut self, other: &mut Self) -> bool {
-        for (key, count) in other.counts.drain() {
-            let length = key.len();
-            *self.counts.entry(key).or_insert_with(|| {
-                self.bytes += length;
-                0
-            }) += count;
-        }
-        other.bytes = 0;
-        self.counts.len() <= MAX_DISTINCT && self.bytes <= MAX_DISTINCT_BYTES
-    }
-
-    fn coded(&self, width: usize) -> Vec<Coded> {
-        let mut columns: Vec<_> = (0..width).map(|_| Coded::default()).collect();
-        let mut known = vec![HashMap::<Option<&[u8]>, u32>::default(); width];
-        for key in self.counts.keys() {
-            let mut rest = &key[..];
-            for (column, known) in columns.iter_mut().zip(&mut known) {
-                let Some((length, after)) = rest.split_first_chunk() else {
-                    break;
-                };
-                let length = Some(u32::from_le_bytes(*length)).filter(|&n| n != NO_VALUE);
-                let (value, after) = after.split_at(length.unwrap_or(0) as usize);
-                let value = length.map(|_| value);
-                column.codes.push(*known.entry(value).or_insert_with(|| {
-                    column.values.push(value.map(<[u8]>::to_vec));
-                    column.values.len() as u32 - 1
-                }));
-                rest = after;
-            }
-        }
-        columns
-    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -160,13 +89,14 @@ fn count_file(
         Opened::Foreign(foreign) => return Ok(Opened::Foreign(foreign)),
     };
     let wanted = table.columns.select(request.target.as_ref(), &request.by)?;
-    let tally = count_rows(&mut table, &wanted, threads, progress, stop)?;
+    let counter = count_rows(&mut table, &wanted, threads, progress, stop)?;
+    let (columns, counts) = counter.finish(wanted.len());
     Ok(Opened::Here(Counted {
         target: table.columns.title(wanted[0]),
         declared: table.levels(wanted[0]).map(<[_]>::to_vec),
         notes: table.notes,
-        columns: tally.coded(wanted.len()),
-        counts: tally.counts.into_values().collect(),
+        columns,
+        counts,
     }))
 }
 
@@ -177,16 +107,22 @@ fn count_rows(
     threads: usize,
     progress: Progress,
     stop: &Stop,
-) -> Result<Tally> {
+) -> Result<Counter> {
     let (format, blocks) = (&table.format, Mutex::new(&mut table.blocks));
-    let total = Mutex::new(Tally::default());
-    let hand_in = |tally: &mut Tally| {
-        let fits = lock(&total).absorb(tally);
+    let hasher = RandomState::default();
+    let total = Mutex::new(Counter::new(&hasher));
+    let fits = |counter: &Counter, share: usize| {
+        let (distinct, bytes) = counter.size();
+        distinct <= MAX_DISTINCT / share && bytes <= MAX_DISTINCT_BYTES / share
+    };
+    let hand_in = |counter: &mut Counter| {
+        let mut total = lock(&total);
+        total.absorb(counter);
         let fault = || too_many_labels(&table.columns.title(wanted[0]), wanted.len() > 1);
-        fits.then_some(()).ok_or_else(fault)
+        fits(&total, 1).then_some(()).ok_or_else(fault)
     };
     let work = || {
-        let (mut block, mut tally, mut key) = (Block::default(), Tally::default(), Vec::new());
+        let (mut block, mut counter) = (Block::default(), Counter::new(&hasher));
         loop {
             let read = {
                 let mut blocks = lock(&blocks);
@@ -197,17 +133,18 @@ fn count_rows(
                 blocks.source.take_progress()
             };
             format.rows(&block, wanted, |_, cells| {
-                tally.add(cells, &mut key);
+                counter.add(cells);
                 Ok(())
             })?;
-            if tally.counts.len() > LOCAL_DISTINCT || tally.bytes > LOCAL_BYTES {
-                hand_in(&mut tally)?;
+            // So that the limits hold for all threads together.
+            if !fits(&counter, threads) {
+                hand_in(&mut counter)?;
             }
             if !progress(read) {
                 return Err(Fault::Stopped);
             }
         }
-        hand_in(&mut tally)
+        hand_in(&mut counter)
     };
     let faults = parallel::run(0..threads, threads, stop, Vec::new, |faults, _| {
         faults.extend(work().inspect_err(|_| lock(&blocks).close()).err());
@@ -215,6 +152,6 @@ fn count_rows(
     })?;
     match faults.into_iter().flatten().min_by_key(Fault::place) {
         Some(first) => Err(first),
-        None => Ok(std::mem::take(&mut lock(&total))),
+        None => Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner)),
     }
 }

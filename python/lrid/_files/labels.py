@@ -1,7 +1,7 @@
 """From the cells of a file to its classes, its groups and their counts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -74,12 +74,11 @@ def number_of(label: str) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def natural_order(label: str | None) -> tuple[int, float, str]:
-    """Numbers, then text, then null."""
-    if label is None:
-        return 2, 0.0, ""
-    number = number_of(label)
-    return (1, 0.0, label) if number is None else (0, number, label)
+def in_order(labels: Iterable[str]) -> list[str]:
+    """Numbers by their value, and then text."""
+    texts = sorted(labels)
+    values = np.array([math.inf if number is None else number for number in map(number_of, texts)])
+    return [texts[at] for at in values.argsort(kind="stable").tolist()]
 
 
 def file_counts(dataset: str, tally: Tally, options: Options) -> FileCounts:
@@ -126,23 +125,23 @@ def _classes(
 ) -> tuple[list[str], list[int]]:
     """The classes in order, and each cell's position among them."""
     fold = options.ignore_case
-    labels = {cell: _compared(cell, options, fold) for cell in cells if cell is not None}
+    labels = [None if cell is None else _compared(cell, options, fold) for cell in cells]
     position = dict.fromkeys(options.missing, _MISSING) | dict.fromkeys(options.ignore, _IGNORED)
     fixed = options.classes if isinstance(options.classes, tuple) else None
     if options.classes == "declared":
         if declared is None:
             raise ValueError("the file declares no classes: list them, as in --classes a,b,c")
         fixed = tuple(dict.fromkeys(_compared(level, options, fold) for level in declared))
-    seen = sorted(set(labels.values()).difference(position), key=natural_order)
+    seen = in_order({label for label in labels if label is not None}.difference(position))
     classes = seen if fixed is None else [label for label in fixed if label not in position]
     position |= {label: at for at, label in enumerate(classes)}
-    for label in seen:
+    for label in () if fixed is None else seen:
         if label not in position:
             raise ValueError(
                 f"the label {label_text(printable(label))} is not among the classes: add it to "
                 "--classes, or leave it out with --ignore"
             )
-    return classes, [_MISSING if cell is None else position[labels[cell]] for cell in cells]
+    return classes, [_MISSING if label is None else position[label] for label in labels]
 
 
 def _groups(
@@ -154,7 +153,7 @@ def _groups(
     ranked = []
     for cells, codes in columns:
         keys = [_compared(cell or b"", options, ignore_case=False) or None for cell in cells]
-        ordered = sorted(set(keys), key=natural_order)
+        ordered = [*in_order({key for key in keys if key}), None]
         rank_of = {key: rank for rank, key in enumerate(ordered)}
         ranks = np.array([rank_of[key] for key in keys], np.int64)[codes]
         _, first, group = np.unique(
