@@ -99,7 +99,7 @@ def test_joined_archives_are_read_to_the_end(packing, tmp_path):
     assert result(path)["counts"] == {label: 2 * count for label, count in PETS.items()}
 
 
-@pytest.mark.parametrize("kind", [*PACKINGS, "parquet", "arrow", "xlsx"])
+@pytest.mark.parametrize("kind", [*PACKINGS, "parquet", "arrow", "arrow stream", "xlsx"])
 def test_a_download_cut_off_anywhere_is_an_error(kind, tmp_path):
     whole = BINARY.get(kind) or PACKINGS[kind]((CLEAN + 50 * BODY).encode())
     for length in [*range(8, len(whole), len(whole) // 60), len(whole) - 1]:

@@ -27,6 +27,8 @@ SAME = {
     "padded title": "Shelter intake,,\n,,\n" + CLEAN,
     "title over spaces": "Shelter intake of last year\n\n" + lines(TABLE, " "),
     "comments": "# Pets, by size\n# Version 2\n" + CLEAN,
+    "header in a comment": "# " + CLEAN,
+    "header in a comment over spaces": "# " + lines(TABLE, " "),
     "separator line": "sep=:\n" + lines(TABLE, ":"),
     "trailing separator": lines(TABLE, end=",\n"),
     "trailing separator in rows": lines([HEADER]) + lines(ROWS, end=",\n"),
@@ -85,6 +87,9 @@ def test_a_first_row_of_data_is_counted(text, tmp_path):
         ("a,b;c\nd,e;c\na,b;f\n", {"c": 2, "f": 1}, "',' would fit too"),
         (lines([[f"{a};x", b, c] for a, b, c in ROWS]), PETS, "';' would fit too"),
         ("1,5;2,0\n3,5;2,0\n4,5;1,0\n", {"1,0": 1, "2,0": 2}, None),
+        ("400,402,kind\n" + 3 * BODY, {"cat": 9, "dog": 6, "bird": 3, "kind": 1}, "as data"),
+        ("Class,5B,\n" + CLEAN, PETS, "start on line 2"),
+        ("%,1,sign\na,2,letter\n+,3,sign\n", {"sign": 2, "letter": 1}, None),
         ("1,target\n2,other\n3,target\n", {"target": 2, "other": 1}, None),
         ("word,kind\nrun,verb\nclass,noun\ncat,noun\n", {"verb": 1, "noun": 2}, "as a header"),
         (

@@ -21,6 +21,7 @@ pub struct Layout {
     pub notes: Vec<String>,
 }
 
+#[derive(Default)]
 struct Verdict {
     is_header: bool,
     is_thin: bool,
@@ -94,20 +95,22 @@ impl<'a> Body<'a> {
         if row.cells.iter().any(|cell| looks_numeric(cell)) {
             let is_indexed = row.cell(0).is_empty() && row.cells.len() > 2;
             let is_numbered = numbers_columns(row);
-            return verdict(is_numbered && is_indexed, is_numbered && !is_indexed);
+            if is_numbered && is_indexed {
+                return verdict(true, false);
+            }
+            // As in `400,402,404,kind`.
+            let last = row.cells.len() - 1;
+            let is_word = !looks_numeric(row.cell(last)) && !is_gap(row.cell(last));
+            let is_stray = is_word && self.is_categorical(last) && !self.repeats(row, last);
+            return verdict(false, is_numbered || is_stray);
         }
         let columns = || (0..row.cells.len()).filter(|&column| !row.cell(column).is_empty());
         let is_shared = |&column: &usize| {
             (self.rows.iter()).any(|below| below.cell(column) == row.cell(column))
         };
+        let categorical = columns().filter(|&column| self.is_categorical(column));
         match columns().filter(is_shared).count() {
-            0 => verdict(
-                true,
-                columns()
-                    .filter(|&c| self.is_categorical(c))
-                    .nth(1)
-                    .is_none(),
-            ),
+            0 => verdict(true, categorical.take(2).count() < 2),
             shared => verdict(false, 2 * shared < row.filled()),
         }
     }
@@ -196,22 +199,25 @@ fn first_row(grid: &mut Grid, header: Option<bool>, target: Option<&Choice>) -> 
     let width = grid.width;
     let titles = possible_titles(grid);
     let body = Body::new(grid.rows.get(titles + 1..).unwrap_or_default(), width);
-    if header != Some(false) {
-        let is_header = |row: &Row| {
-            let is_wide = row.cells.len() + 1 >= width && (row.cells.len() > 1 || width == 1);
-            is_wide && body.is_named_by(&uncommented(row, grid.separator), target)
-        };
-        let candidates = &grid.rows[..grid.rows.len().min(titles + 1)];
-        if let Some(at) = candidates.iter().rposition(is_header) {
+    if header != Some(false)
+        && let Some(row) = grid.rows.get(titles)
+    {
+        let verdict = body.judge(row, target);
+        let is_clear = !verdict.is_thin || titles == 0 || row.follows_gap;
+        if verdict.is_header && (is_clear || body.is_named_by(row, target)) {
+            return (titles, verdict);
+        }
+        // A header may look like a title: it may be a comment, lack names or be one cell short.
+        for at in (0..titles).rev() {
             let row = uncommented(&grid.rows[at], grid.separator);
             let verdict = body.judge(&row, target);
-            grid.rows[at] = row;
-            return (at, verdict);
-        }
-        if let Some(row) = grid.rows.get(titles) {
-            let verdict = body.judge(row, target);
-            if verdict.is_header && (titles == 0 || !verdict.is_thin || row.follows_gap) {
-                return (titles, verdict);
+            let is_wide = row.cells.len() + 1 >= width && (row.cells.len() > 1 || width == 1);
+            let is_full = at + 1 == titles && row.cells.len() == width && row.filled() == width;
+            if (is_wide && body.is_named_by(&row, target))
+                || (is_full && verdict.is_header && !verdict.is_thin)
+            {
+                grid.rows[at] = row;
+                return (at, verdict);
             }
         }
     }
@@ -222,20 +228,13 @@ fn first_row(grid: &mut Grid, header: Option<bool>, target: Option<&Choice>) -> 
             row.filled() == 1 && !row.cell(0).is_empty() && !looks_numeric(row.cell(0));
         let is_out_of_place = row.cells.len() == 1 || (width > 2 && body.numeric[0]);
         let is_prose = below.follows_gap && body.words_and_numbers(row).1 == 0;
-        row.is_comment() || (is_lone_word && is_out_of_place) || is_prose
+        let is_comment = row.is_comment() && (row.cells.len() != width || width == 1);
+        is_comment || (is_lone_word && is_out_of_place) || is_prose
     };
     let titles = (0..titles).take_while(is_title).count();
-    let verdict = grid
-        .rows
-        .get(titles)
-        .map(|row| Body::new(&grid.rows[titles + 1..], width).judge(row, target));
-    (
-        titles,
-        verdict.unwrap_or(Verdict {
-            is_header: false,
-            is_thin: false,
-        }),
-    )
+    let judge = |(row, rest)| Body::new(rest, width).judge(row, target);
+    let verdict = grid.rows[titles..].split_first().map(judge);
+    (titles, verdict.unwrap_or_default())
 }
 
 /// How many of the first rows do not look like the rest. At least one row is left.
@@ -244,8 +243,13 @@ fn possible_titles(grid: &Grid) -> usize {
     let Some(full) = rows.iter().rev().take(KIND_ROWS).map(Row::filled).max() else {
         return 0;
     };
-    let is_odd =
-        |row: &Row| row.cells.len() != grid.width || 2 * row.filled() <= full || row.is_comment();
+    let is_odd = |row: &Row| {
+        let is_key_and_value = full > 2 && row.cells.iter().skip(2).all(|cell| cell.is_empty());
+        row.cells.len() != grid.width
+            || 2 * row.filled() <= full
+            || is_key_and_value
+            || row.is_comment()
+    };
     let is_words = |row: &Row| !looks_numeric(row.cell(0));
     // A few lines such as `Exported,2025-01-31`, set off by an empty row.
     let set_off = (1..rows.len().min(10))

@@ -18,6 +18,7 @@ type Reader = Box<dyn Read + Send>;
 
 /// Enough for the signature of a tar archive, which lies deepest.
 const SIGNATURE_BYTES: usize = 262;
+const MAX_HELD_BYTES: usize = 2 << 30;
 const READ_BYTES: usize = 1 << 18;
 const WAIT_BETWEEN_CHECKS: Duration = Duration::from_millis(50);
 
@@ -42,6 +43,17 @@ const REFUSED: [(&[u8], &str); 4] = [
         b"version https://git-lfs",
         "a Git LFS pointer, not the data: run git lfs pull",
     ),
+];
+
+const WORKBOOK_PARTS: [&str; 8] = [
+    "[Content_Types]",
+    "[trash]",
+    "_rels",
+    "customXml",
+    "docMetadata",
+    "docProps",
+    "xl/",
+    "xl\\",
 ];
 
 pub enum Content {
@@ -116,6 +128,16 @@ pub fn open(path: &Path, encoding: Option<&'static Encoding>, stop: &Stop) -> Re
         return Ok(Content::Foreign(Foreign { format, bytes }));
     }
     if start.starts_with(b"PK\x03\x04") {
+        // Any other archive is refused unread, since it may be huge.
+        let first_name = start.get(30..).unwrap_or_default();
+        if !WORKBOOK_PARTS
+            .iter()
+            .any(|part| first_name.starts_with(part.as_bytes()))
+        {
+            return Err(Fault::new(
+                "this is a zip archive, not an xlsx workbook: unpack it, or save it as .xlsx",
+            ));
+        }
         return source.read_all(stop).map(Content::Zip);
     }
     let decoded = DecodeReaderBytesBuilder::new()
@@ -169,8 +191,14 @@ impl Source {
 
     fn read_all(&mut self, stop: &Stop) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.fill(&mut bytes, usize::MAX, stop)?;
-        Ok(bytes)
+        if self.fill(&mut bytes, MAX_HELD_BYTES + 1, stop)? {
+            return Ok(bytes);
+        }
+        Err(Fault::new(format!(
+            "packed or piped, this format is held in memory, and it is over the limit of {} GiB: \
+             save it as a plain file first",
+            MAX_HELD_BYTES >> 30
+        )))
     }
 
     /// The first bytes, which stay in the stream.

@@ -34,8 +34,7 @@ pub fn to_csv(zip: Vec<u8>, stop: &Stop) -> Result<(Vec<u8>, Option<String>)> {
 fn largest_sheet(zip: Vec<u8>, stop: &Stop) -> Result<(Vec<u8>, Option<String>)> {
     let mut workbook = Workbook::new(Cursor::new(zip)).map_err(|error| {
         Fault::new(format!(
-            "this is a zip archive, but not a whole xlsx workbook ({error}): unpack it, or save \
-             the workbook again"
+            "this is not a whole xlsx workbook ({error}): save it again"
         ))
     })?;
     let names: Vec<_> = (workbook.sheets_metadata().iter())

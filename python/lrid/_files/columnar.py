@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,7 @@ PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 # The limit on distinct labels is checked after each so many rows.
 _SLICE_ROWS = 1 << 24
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 @contextlib.contextmanager
@@ -33,8 +35,13 @@ def polars_errors(kind: str) -> Iterator[None]:
         ) from None
 
 
-def scan(path: str, kind: str, content: bytes | None) -> pl.LazyFrame:
-    """The file, or its `content` if it had to be read already."""
+def scan(
+    path: str, kind: str, content: bytes | None, reading: Reading | None = None
+) -> pl.LazyFrame:
+    """The file, or its `content` if it had to be read already.
+
+    With a `reading`, columns other than its target and keys may be left as nulls.
+    """
     if kind == "npy":
         raise ValueError("this is a NumPy array: if its rows are counts, use lrid vectors")
     # An absolute path cannot be taken for a URL, nor for a home folder.
@@ -44,7 +51,21 @@ def scan(path: str, kind: str, content: bytes | None) -> pl.LazyFrame:
     if kind == "arrow":
         return pl.scan_ipc(source, glob=False, hive_partitioning=False)
     with source.open("rb") if isinstance(source, Path) else source as file:
+        return _read_stream(file, reading)
+
+
+def _read_stream(file: BinaryIO, reading: Reading | None) -> pl.LazyFrame:
+    """An Arrow stream cannot be scanned, and polars takes a cut between its batches for the end."""
+    file.seek(max(file.seek(0, io.SEEK_END) - len(_END_OF_STREAM), 0))
+    if file.read() != _END_OF_STREAM:
+        raise OSError("it has no end mark")
+    file.seek(0)
+    if reading is None:
         return pl.read_ipc_stream(file).lazy()
+    schema = pl.read_ipc_stream(file, n_rows=0).schema
+    file.seek(0)
+    wanted = pl.read_ipc_stream(file, columns=select(schema, reading))
+    return wanted.lazy().match_to_schema(schema, missing_columns="insert")
 
 
 def select(schema: pl.Schema, reading: Reading) -> list[str]:
@@ -71,7 +92,7 @@ def as_bytes(column: pl.Series) -> pl.Series:
 def tally_columns(path: str, kind: str, content: bytes | None, reading: Reading) -> Tally:
     """Count the rows of each combination of a label and keys."""
     with polars_errors(kind):
-        table = scan(path, kind, content)
+        table = scan(path, kind, content, reading)
         schema = table.collect_schema()
         target, *keys = select(schema, reading)
         # Names of our own cannot clash with the count's, nor be read as patterns.
