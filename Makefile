@@ -38,9 +38,9 @@ wheel: .venv/group-wheel
 	$(BIN)/maturin build --release --locked --zig --compatibility manylinux2014 --out dist
 
 test-wheel: wheel
-	bash scripts/test-wheel.sh dist
+	bash scripts/test-wheel.sh
 
-test-emulated: wheel .venv/extras .venv/group-test
+test-emulated: wheel
 	bash scripts/test-emulated.sh
 
 clean:

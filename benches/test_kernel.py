@@ -169,7 +169,7 @@ def test_one_call(compare):
     ids=["IR", "ID", "LRID"],
 )
 def test_the_papers_microbenchmark(report, measure, function, printed):
-    """The mean of 10^6 calls on its 45 vectors: m of 10 classes are r times as large as the rest."""
+    """The mean of 10^6 calls on its 45 vectors, where m of 10 classes are r times the rest."""
     shares = [[r] * m + [1] * (10 - m) for m in range(1, 10) for r in (0.01, 0.05, 0.1, 0.5, 0.9)]
     vectors = [[round(10_000 * share / sum(row)) for share in row] for row in shares]
     each = 10**6 // len(vectors) + 1
@@ -179,5 +179,6 @@ def test_the_papers_microbenchmark(report, measure, function, printed):
         timeit.timeit("f(v)", globals={"f": function, "v": v}, number=each) for v in vectors
     )
     batched = min(timeit.repeat(lambda: function(batch, threads=1), number=1))
-    detail = f"in a batch {batched / len(batch) * 1e9:.1f} ns; the paper, in R on another machine: {printed} ns"
+    batched = f"in a batch {batched / len(batch) * 1e9:.1f} ns"
+    detail = f"{batched}; the paper, in R on another machine: {printed} ns"
     report(single / len(batch) * 1e9, " ns", detail=detail)

@@ -18,7 +18,7 @@ def local_client(workers=2, **options):
             n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",
             silence_logs=logging.CRITICAL,
             **options,
         ) as cluster,

@@ -18,9 +18,7 @@ from lrid._files.options import Options
 try:
     import distributed
 except ImportError as error:
-    raise ImportError(
-        "a scheduler needs Dask: install the extra, as with pip install '.[dask]' in lrid's folder"
-    ) from error
+    raise ImportError("a scheduler needs Dask: pip install 'lrid[dask]'") from error
 
 CONNECT_SECONDS = 5
 # A task costs the scheduler about a millisecond, and is lost with its worker.
