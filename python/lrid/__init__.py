@@ -7,6 +7,7 @@ from lrid._labels.counting import count_classes
 from lrid._measures import imbalance_degree, imbalance_ratio, lrid, score
 from lrid._options import DEFAULT_METRICS, build_info
 from lrid._ragged import Ragged
+from lrid._separability import separability_index
 from lrid._tables import score_table
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "score",
     "score_files",
     "score_table",
+    "separability_index",
 ]
