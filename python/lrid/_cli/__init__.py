@@ -14,11 +14,11 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from lrid._cli import demo, score, vectors
+from lrid._cli import demo, paper, score, vectors
 from lrid._cli.messages import FAILED, INTERRUPTED, PIPE_CLOSED, WRONG_CALL, UsageError, say
 from lrid._core import __version__
 
-COMMANDS: tuple[ModuleType, ...] = (demo, score, vectors)
+COMMANDS: tuple[ModuleType, ...] = (demo, score, vectors, paper)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

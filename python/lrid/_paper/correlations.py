@@ -1,0 +1,73 @@
+"""How closely each predictor follows F1 over a set of data sets."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import stats
+
+import lrid
+from lrid._paper.dataset import Dataset
+
+PAPER_MEASURES = ("ir", "id_tv", "id_hellinger", "id_star_tv", "id_star_hellinger", "lrid")
+PREDICTORS = (*PAPER_MEASURES, "lrid_normalized", "n_samples")
+SHORT_NAMES = dict(
+    zip(
+        PREDICTORS,
+        ("IR", "ID_TV", "ID_HE", "ID*_TV", "ID*_HE", "LRID", "normalised LRID", "sample size"),
+        strict=True,
+    )
+)
+# Spearman's coefficient is Pearson's, on ranks.
+METHODS: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
+    "spearman": partial(stats.rankdata, axis=1),
+    "pearson": np.asarray,
+}
+MIN_DATASETS = 3  # any two points lie on a line
+RESAMPLES = 10_000
+
+
+def score_datasets(datasets: Sequence[Dataset], f1: dict[str, list[float]]) -> pl.DataFrame:
+    """Return a row for each data set: its measures, then ``f1_<classifier>``."""
+    counts = [dataset.counts for dataset in datasets]
+    measures = lrid.score(counts, ["n_classes", "n_minority", *PREDICTORS])
+    return pl.DataFrame({**measures, **{f"f1_{name}": values for name, values in f1.items()}})
+
+
+def correlate(scores: pl.DataFrame, classifier: str, seed: int) -> pl.DataFrame:
+    """Return each predictor's correlations with F1, and their 95% percentile intervals.
+
+    A constant has no correlation: it gives NaN, and a resample that makes one is passed over.
+    """
+    f1 = _without_rounding_noise(scores[f"f1_{classifier}"])
+    random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(3,)))
+    # The first sample is the data sets as they are; the others are drawn from them.
+    samples = np.vstack([np.arange(len(f1)), random.integers(len(f1), size=(RESAMPLES, len(f1)))])
+    rows = []
+    for method, transform in METHODS.items():
+        sampled_f1 = transform(f1[samples])
+        for predictor in PREDICTORS:
+            sampled = transform(_without_rounding_noise(scores[predictor])[samples])
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                coefficients = stats.pearsonr(sampled, sampled_f1, axis=1).statistic
+                low, high = np.nanquantile(coefficients[1:], [0.025, 0.975])
+            rows.append((method, predictor, float(coefficients[0]), float(low), float(high)))
+    columns = ["correlation", "predictor", "estimate", "low", "high"]
+    return pl.DataFrame(rows, schema=columns, orient="row")
+
+
+def as_paper_table(correlations: pl.DataFrame) -> pl.DataFrame:
+    """Lay estimates out as Tables 1 and 3 do: a column for each of the paper's measures."""
+    return (
+        correlations.filter(pl.col("predictor").is_in(PAPER_MEASURES))
+        .drop("low", "high")
+        .pivot("predictor", values="estimate")
+    )
+
+
+def _without_rounding_noise(values: pl.Series) -> NDArray[np.float64]:
+    # Equal values must share a rank. ID*_TV is 1 - r for every m, but not to the last bit.
+    return np.array([float(f"{value:.10g}") for value in values])

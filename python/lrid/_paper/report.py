@@ -1,0 +1,84 @@
+"""What a study leaves behind: files in the output folder, and a table in the terminal."""
+
+import io
+import json
+import math
+from collections.abc import Mapping
+from importlib.metadata import version
+from statistics import fmean
+
+import polars as pl
+from matplotlib.figure import Figure
+
+from lrid._cli.destination import opened
+from lrid._cli.messages import say
+from lrid._cli.writers import write_blocks
+from lrid._core import __version__
+from lrid._paper.correlations import PAPER_MEASURES, SHORT_NAMES
+from lrid._paper.printed import Table
+from lrid._paper.settings import Settings
+
+Output = pl.DataFrame | Figure | dict[str, object]
+
+_LABEL_WIDTH = 26
+_CELL_WIDTH = 8
+
+
+def run_record(settings: Settings, **particular: object) -> dict[str, object]:
+    """Say how the files beside this record were made."""
+    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
+    return {
+        "classifiers": settings.classifiers,
+        "splits": settings.splits,
+        "seed": settings.seed,
+        **particular,
+        "versions": {"lrid": __version__, **libraries},
+    }
+
+
+def write_outputs(outputs: Mapping[str, Output], settings: Settings) -> None:
+    """Write each output under its name. All are rendered before an earlier run's is replaced."""
+    for name, content in {name: _render(output) for name, output in outputs.items()}.items():
+        with opened(settings.out / name) as file:
+            file.write(content)
+    say(f"wrote {len(outputs)} files to {settings.out}")
+
+
+def _render(output: Output) -> bytes:
+    content = io.BytesIO()
+    if isinstance(output, pl.DataFrame):
+        write_blocks([output.fill_nan(None)], "csv", content)
+    elif isinstance(output, Figure):
+        output.savefig(content, format="png", dpi=110)
+    else:
+        content.write(f"{json.dumps(output, indent=2)}\n".encode())
+    return content.getvalue()
+
+
+def comparison(table: pl.DataFrame, printed: Table) -> str:
+    """Lay out our correlations, each row above the paper's, and how far apart they are."""
+    header = "".join(f"{SHORT_NAMES[name]:>{_CELL_WIDTH}}" for name in PAPER_MEASURES)
+    lines = []
+    gaps: dict[str, list[float]] = {}
+    for row in table.iter_rows():
+        key, ours = row[: -len(PAPER_MEASURES)], row[-len(PAPER_MEASURES) :]
+        classifier, *separation, method = key
+        if method == "spearman":
+            lines += ["", f"{', '.join([classifier.upper(), *separation]):{_LABEL_WIDTH}}{header}"]
+        lines += [_line(f"  {method.title()}", ours), _line("    paper", printed[key])]
+        gaps.setdefault(classifier.upper(), []).extend(
+            abs(a - b) for a, b in zip(ours, printed[key], strict=True)
+        )
+    distances = ", ".join(f"{name} {_number(fmean(each), 3)}" for name, each in gaps.items())
+    lines += ["", f"Mean absolute difference from the paper: {distances}"]
+    if any(math.isnan(gap) for each in gaps.values() for gap in each):
+        lines.append("n/a: that measure, or F1, is the same for every data set")
+    return "\n".join(lines)
+
+
+def _line(label: str, values: tuple[float, ...]) -> str:
+    return f"{label:{_LABEL_WIDTH}}" + "".join(f"{_number(v, 2):>{_CELL_WIDTH}}" for v in values)
+
+
+def _number(value: float, decimals: int) -> str:
+    return "n/a" if math.isnan(value) else f"{value:z.{decimals}f}"

@@ -1,0 +1,13 @@
+"""What the user chose for a run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    classifiers: tuple[str, ...]
+    splits: int
+    seed: int
+    out: Path
+    threads: int
