@@ -65,6 +65,9 @@ impl Counter {
         if self.entries.is_empty() {
             return std::mem::swap(self, other);
         }
+        // Entries come in the order of their hashes, and would pile up in a table that has to grow.
+        self.entries
+            .reserve(other.entries.len(), |entry| entry.hash);
         for entry in other.entries.drain() {
             let start = self.keys.len();
             self.keys

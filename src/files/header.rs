@@ -244,7 +244,8 @@ fn possible_titles(grid: &Grid) -> usize {
         return 0;
     };
     let is_odd = |row: &Row| {
-        let is_key_and_value = full > 2 && row.cells.iter().skip(2).all(|cell| cell.is_empty());
+        let is_key_and_value =
+            full.min(grid.width) > 2 && row.cells.iter().skip(2).all(|cell| cell.is_empty());
         row.cells.len() != grid.width
             || 2 * row.filled() <= full
             || is_key_and_value
