@@ -3,8 +3,10 @@
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -59,6 +61,28 @@ def test_an_interrupted_run_resumes_where_it_stopped(settings, fits, monkeypatch
             mean_f1(DATASETS, settings)
     assert mean_f1(DATASETS, settings) == from_scratch(DATASETS, settings)
     assert len(fits) == 6
+
+
+@pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt, 130), (MemoryError, 1)])
+def test_a_fit_left_running_skips_the_teardown(settings, monkeypatch, error, status):
+    started, released = threading.Event(), threading.Event()
+
+    def hang_or_fail(dataset, *_):
+        if dataset is DATASETS[0]:
+            started.set()
+            return float(released.wait(60))
+        started.wait(60)
+        raise error
+
+    at_exit, statuses = [], []
+    monkeypatch.setattr(fitting, "split_f1", hang_or_fail)
+    monkeypatch.setattr(fitting.atexit, "register", lambda *call: at_exit.append(partial(*call)))
+    monkeypatch.setattr(fitting.os, "_exit", statuses.append)
+    with pytest.raises(error):
+        mean_f1(DATASETS, replace(settings, splits=1, threads=2))
+    at_exit[-1]()
+    released.set()
+    assert statuses == [status]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,17 @@
 """All the fits of a study: in parallel, and only those that the store lacks."""
 
+import atexit
+import os
+import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from statistics import fmean
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from lrid._cli.messages import say
+from lrid._cli.messages import FAILED, INTERRUPTED, say
 from lrid._cli.progress import progress_bar
 from lrid._paper.classifiers import METHOD, split_f1
 from lrid._paper.dataset import Dataset
@@ -65,13 +69,14 @@ def _run(
     # libsvm releases the GIL, so threads fill the cores, and a kill leaves no worker behind.
     pool = Parallel(threads, backend="threading", return_as="generator_unordered")
     with (
+        _abandoning_fits() as running,
         progress_bar(title, len(jobs)) as advance,
         # BLAS rounds differently for each number of its own threads.
         threadpool_limits(1),
         # scikit-learn remarks on tiny classes once a fit, and they are the subject here.
         warnings.catch_warnings(action="ignore"),
     ):
-        for key, outcome in pool(delayed(_attempt)(*job) for job in jobs.items()):
+        for key, outcome in pool(delayed(_attempt)(*job, running) for job in jobs.items()):
             if not isinstance(outcome, str):
                 store.add(key, outcome)
             outcomes.append((key, outcome))
@@ -79,8 +84,32 @@ def _run(
     return sorted(outcomes)
 
 
-def _attempt(key: Key, dataset: Dataset) -> tuple[Key, float | str]:
+def _attempt(key: Key, dataset: Dataset, running: set[Key]) -> tuple[Key, float | str]:
+    running.add(key)
     try:
         return key, split_f1(dataset, key.classifier, key.seed, key.split)
     except ValueError as error:
         return key, f"{key.classifier.upper()} failed on split {key.split + 1}: {error}"
+    finally:
+        running.remove(key)
+
+
+@contextmanager
+def _abandoning_fits() -> Iterator[set[Key]]:
+    """Yield a set for the fits under way. If an error leaves any behind, exit without teardown.
+
+    A fit cannot be stopped and may take hours, and unloading the libraries under it segfaults.
+    """
+    running: set[Key] = set()
+
+    def exit_at_once(status: int) -> None:
+        if running:
+            sys.stderr.flush()
+            os._exit(status)
+
+    try:
+        yield running
+    except BaseException as error:
+        status = INTERRUPTED if isinstance(error, KeyboardInterrupt) else FAILED
+        atexit.register(exit_at_once, status)
+        raise
