@@ -3,6 +3,8 @@
 //! Another thread may write to the borrowed arrays, so an offset or index is checked each time
 //! that it is read.
 
+use std::ops::Range;
+
 use crate::error::{Error, Result};
 
 /// Sums of whole numbers are exact in `f64` below this.
@@ -206,6 +208,43 @@ impl<'a> Counts<'a> {
         }
     }
 
+    /// Sets `spans` to those of many rows, in a loop without branches where the offsets are sound.
+    pub(crate) fn spans(&self, rows: Range<usize>, spans: &mut Vec<Span>) -> Result<()> {
+        fn append<T: Copy + Into<i64>>(offsets: Option<&[T]>, spans: &mut Vec<Span>) {
+            let offset = |offset: T| offset.into() as usize;
+            spans.extend(offsets.unwrap_or_default().windows(2).map(|pair| {
+                let start = offset(pair[0]);
+                Span {
+                    start,
+                    len: offset(pair[1]).wrapping_sub(start),
+                }
+            }));
+        }
+        spans.clear();
+        match self.layout {
+            Layout::Ragged {
+                offsets: Indices::I32(all),
+                ..
+            } => append(all.get(rows.start..=rows.end), spans),
+            Layout::Ragged {
+                offsets: Indices::I64(all),
+                ..
+            } => append(all.get(rows.start..=rows.end), spans),
+            Layout::Dense { .. } => {}
+        }
+        let size = self.values.len();
+        let sound = |sound, span: &Span| {
+            sound & (span.start <= size) & (span.len <= size.wrapping_sub(span.start))
+        };
+        if spans.len() != rows.len() || !spans.iter().fold(true, sound) {
+            spans.clear();
+            for row in rows {
+                spans.push(self.span(row)?);
+            }
+        }
+        Ok(())
+    }
+
     #[cold]
     fn bad_offsets(&self, row: usize) -> Error {
         Error::Shape(format!(
@@ -246,14 +285,15 @@ impl<'a> Counts<'a> {
         too_large.then_some(Error::Total { row, total })
     }
 
-    /// Says why the kernel found `row` invalid.
+    /// Finds the first of `rows` that the kernel found invalid, and says why.
     #[cold]
-    pub(crate) fn explain(&self, row: usize) -> Error {
-        let changed = || Error::Shape(format!("row {row} changed while it was being scored"));
-        self.span(row).map_or_else(
-            |error| error,
-            |span| self.fault(row, span).unwrap_or_else(changed),
-        )
+    pub(crate) fn explain(&self, mut rows: Range<usize>) -> Error {
+        let fault = |row| {
+            self.span(row)
+                .map_or_else(Some, |span| self.fault(row, span))
+        };
+        let changed = || Error::shape("the counts changed while they were being scored");
+        rows.find_map(fault).unwrap_or_else(changed)
     }
 }
 

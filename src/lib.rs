@@ -14,6 +14,7 @@ pub mod tally;
 mod chi_square;
 mod formula;
 mod kernel;
+mod output;
 
 #[cfg(feature = "python")]
 mod python;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
 
 use crate::compensated::Compensated;
@@ -12,8 +11,10 @@ use crate::isa::{Isa, vectorized, with_simd};
 use crate::kernel::across::Block;
 use crate::kernel::along::LongRow;
 use crate::kernel::sums::Summary;
-use crate::kernel::{Job, LANES, Plan, Vector, single};
+use crate::kernel::window::Window;
+use crate::kernel::{Job, LANES, Places, Plan, SHORT_ROW, single};
 use crate::metric::{Metric, Needs};
+pub use crate::output::Column;
 use crate::parallel::{self, Pace, Stop};
 use crate::reference::Reference;
 
@@ -29,13 +30,6 @@ pub struct Options<'a> {
     pub reference: Option<&'a Reference>,
     /// Give an invalid row NaN measures, in place of an error.
     pub skip_invalid: bool,
-}
-
-/// Where one measure goes, a value for each row.
-#[derive(Debug)]
-pub enum Column<'a> {
-    Real(&'a mut [f64]),
-    Whole(&'a mut [i64]),
 }
 
 type Columns<'a> = Vec<(Metric, Column<'a>)>;
@@ -136,85 +130,52 @@ struct Task<'a> {
 impl Task<'_> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S, job: Job, row_threads: usize, stop: &Stop) -> Result<()> {
+        let (mut window, mut pace) = (Window::default(), Pace::new(stop));
         let mut block = Block::new(simd, self.rows.len());
         let mut long_row = LongRow::new(simd, job, stop);
-        let mut pace = Pace::new(stop);
-        while block.rows.end < self.rows.end {
-            block.summarize(job, block.rows.end.max(self.rows.start)..self.rows.end)?;
-            let mut invalid = self.write(job, block.rows.clone(), block.summaries());
-            for &(row, span) in &block.long_rows {
-                let summary = long_row.summarize(row, span, row_threads)?;
-                let also = self.write(job, row..row + 1, std::iter::once(&summary));
-                invalid = invalid.into_iter().chain(also).min();
+        while window.rows.end < self.rows.end {
+            window.fill(
+                job.counts,
+                window.rows.end.max(self.rows.start)..self.rows.end,
+            )?;
+            let (mut done, mut valid) = (0, true);
+            while done < window.rows.len() - window.long.len() {
+                let places = block.load(job, &window, done)?;
+                valid &= self.write(job, &places, block.summarize(job, &places));
+                done += places.len();
             }
-            if let Some(row) = invalid.filter(|_| !self.skip_invalid) {
-                return Err(job.counts.explain(row));
+            for long in &window.long {
+                let summary = long_row.summarize(long.0, long.1, row_threads)?;
+                let places = Places::Listed(std::slice::from_ref(long));
+                valid &= self.write(job, &places, std::iter::once(&summary));
             }
-            pace.advance(block.cells())?;
+            if !valid && !self.skip_invalid {
+                return Err(job.counts.explain(window.rows));
+            }
+            pace.advance(window.rows.len() * SHORT_ROW)?;
         }
         Ok(())
     }
 
-    /// Writes every measure of `rows`, and returns the first invalid one.
+    /// Writes every measure, and says whether all the rows are valid.
     #[inline(always)]
     fn write<'s, S: Simd>(
         &mut self,
         job: Job,
-        rows: Range<usize>,
+        places: &Places,
         summaries: impl Iterator<Item = &'s Summary<S>> + Clone,
-    ) -> Option<usize> {
-        let slots = rows.start - self.rows.start..rows.end - self.rows.start;
+    ) -> bool {
         for (metric, column) in &mut self.columns {
             for (group, summary) in summaries.clone().enumerate() {
                 let values = summary.measure(*metric, job.plan.reference);
-                column.store(slots.start + group * LANES..slots.end, values);
+                column.store(self.rows.start, places, group, values);
             }
         }
-        for (group, summary) in summaries.enumerate() {
+        for summary in summaries {
             if summary.balance.valid.any_false() {
-                let lane = summary.balance.valid.to_bitmask().trailing_ones() as usize;
-                return Some(rows.start + group * LANES + lane);
+                return false;
             }
         }
-        None
-    }
-}
-
-impl<'a> Column<'a> {
-    fn len(&self) -> usize {
-        match self {
-            Self::Real(values) => values.len(),
-            Self::Whole(values) => values.len(),
-        }
-    }
-
-    /// Splits off the first `len` values.
-    fn take(&mut self, len: usize) -> Column<'a> {
-        match self {
-            Self::Real(rest) => Self::Real(rest.split_off_mut(..len).unwrap_or_default()),
-            Self::Whole(rest) => Self::Whole(rest.split_off_mut(..len).unwrap_or_default()),
-        }
-    }
-
-    /// Stores as many lanes as `slots` has room for.
-    #[inline(always)]
-    fn store<S: Simd>(&mut self, slots: Range<usize>, values: Vector<S>) {
-        #[inline(always)]
-        fn copy<T: Copy>(slots: &mut [T], lanes: [T; LANES]) {
-            match slots.first_chunk_mut() {
-                Some(chunk) => *chunk = lanes,
-                None => copy_fewer(slots, lanes),
-            }
-        }
-        // Kept apart, or both cases become a call to memcpy.
-        #[cold]
-        #[inline(never)]
-        fn copy_fewer<T: Copy>(slots: &mut [T], lanes: [T; LANES]) {
-            slots.copy_from_slice(&lanes[..slots.len()]);
-        }
-        match self {
-            Self::Real(column) => copy(&mut column[slots], *values),
-            Self::Whole(column) => copy(&mut column[slots], *values.to_int::<i64x8<S>>()),
-        }
+        true
     }
 }

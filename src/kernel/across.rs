@@ -7,15 +7,16 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::balance::Balance;
 use super::load::{self, Rectangle};
 use super::logarithm::{QUICK, Reduced};
 use super::prefetch::Prefetch;
 use super::sums::Summary;
-use super::{Job, LANES, SHORT_ROW, Vector, grown};
+use super::window::{Grid, Window};
+use super::{Job, LANES, Places, Vector, grown};
 use crate::counts::{Layout, Span};
 use crate::error::Result;
 use crate::metric::Needs;
+use crate::reference::Reference;
 
 /// A block ends at this many vectors or groups, which keeps it in the first-level cache.
 const TILE_VECTORS: usize = 80;
@@ -31,13 +32,13 @@ struct Group<S: Simd> {
     summary: Summary<S>,
 }
 
-/// Consecutive rows and their sums. The buffers are reused from block to block.
+/// Some rows of a window, and their sums. The buffers are reused from block to block.
 pub struct Block<S: Simd> {
     simd: S,
-    pub rows: Range<usize>,
-    /// Rows too long for a lane, which stand in the block as rows without values.
-    pub long_rows: Vec<(usize, Span)>,
     groups: Vec<Group<S>>,
+    /// The width of the grid that `groups` are laid out for, if any.
+    grid_width: Option<usize>,
+    next: Prefetch,
     tile: Vec<Vector<S>>,
     weights: Vec<Vector<S>>,
     reduced: Vec<Reduced<S>>,
@@ -51,37 +52,53 @@ impl<S: Simd> Block<S> {
             stored: Vector::splat(simd, 0.0),
             summary: Summary::new(simd),
         };
+        let groups = vec![group; rows.div_ceil(LANES).min(MAX_GROUPS)];
         Self {
             simd,
-            rows: 0..0,
-            long_rows: Vec::new(),
-            groups: vec![group; rows.div_ceil(LANES).min(MAX_GROUPS)],
+            grid_width: None,
+            next: Prefetch::idle(&groups),
+            groups,
             tile: Vec::new(),
             weights: Vec::new(),
             reduced: Vec::new(),
         }
     }
 
-    /// Sums as many of the first of `rows` as make a block.
+    /// Loads a block of the window's short rows, after the first `done`, and says which they are.
     #[inline(always)]
-    pub fn summarize(&mut self, job: Job, rows: Range<usize>) -> Result<()> {
-        let mut next = self.load(job, rows)?;
-        self.load_weights(job)?;
-        let (plan, tile) = (job.plan, &self.tile[..]);
-        let groups = &mut self.groups[..self.rows.len().div_ceil(LANES)];
-        for (
-            index,
-            Group {
-                cells,
-                stored,
-                summary,
-            },
-        ) in groups.iter_mut().enumerate()
-        {
-            let first = self.rows.start + index * LANES;
-            summary.census.take(&tile[cells.clone()], plan);
-            let classes = job.class_counts(*stored, &summary.census, |lane| first + lane);
-            summary.balance = Balance::of(&summary.census, classes, plan);
+    pub fn load<'w>(&mut self, job: Job, window: &'w Window, done: usize) -> Result<Places<'w>> {
+        let places = if let Some(grid) = window.grid {
+            let first = window.rows.start + done;
+            Places::Run(first..first + self.load_grid(job, grid, done, window.rows.len()))
+        } else {
+            if done == 0 {
+                self.next = Prefetch::from(job.counts.values(), window.end);
+            }
+            let rest = &window.short[done..];
+            Places::Listed(&rest[..self.load_listed(job, rest)])
+        };
+        if let Some(reference) = job.plan.reference {
+            self.load_weights(job, reference, &places)?;
+        }
+        Ok(places)
+    }
+
+    /// Sums what is loaded, and gives a summary for every eight rows.
+    #[inline(always)]
+    pub fn summarize(
+        &mut self,
+        job: Job,
+        places: &Places,
+    ) -> impl Iterator<Item = &Summary<S>> + Clone {
+        let groups = &mut self.groups[..places.len().div_ceil(LANES)];
+        let tile = &self.tile[..groups.last().map_or(0, |group| group.cells.end)];
+        let (plan, mut next) = (job.plan, self.next);
+        for (index, group) in groups.iter_mut().enumerate() {
+            let summary = &mut group.summary;
+            summary.census.take(&tile[group.cells.clone()], plan);
+            let row_in_lane = |lane| places.row(index * LANES + lane);
+            let classes = job.class_counts(group.stored, &summary.census, row_in_lane);
+            summary.balance.settle(&summary.census, classes, plan);
         }
         if plan.needs.has(Needs::DIVERGENCE) {
             let reduced = grown(&mut self.reduced, Reduced::zero(self.simd), 0..tile.len());
@@ -98,101 +115,74 @@ impl<S: Simd> Block<S> {
             }
         }
         if plan.needs.has(Needs::DISTANCES) {
-            for Group { cells, summary, .. } in groups {
+            for Group { cells, summary, .. } in &mut *groups {
                 let weights = self.weights.get(cells.clone()).unwrap_or_default();
                 summary.sum_distances(&tile[cells.clone()], weights, plan);
             }
         }
-        Ok(())
+        self.next = next;
+        groups.iter().map(|group| &group.summary)
     }
 
+    /// Returns how many rows it has taken.
     #[inline(always)]
-    fn groups(&self) -> &[Group<S>] {
-        &self.groups[..self.rows.len().div_ceil(LANES)]
-    }
-
-    /// One for every eight rows, in order.
-    #[inline(always)]
-    pub fn summaries(&self) -> impl Iterator<Item = &Summary<S>> + Clone {
-        self.groups().iter().map(|group| &group.summary)
-    }
-
-    /// The block's size, as a measure of work.
-    #[inline(always)]
-    pub fn cells(&self) -> usize {
-        self.groups().last().map_or(0, |group| group.cells.end) * LANES + self.rows.len()
-    }
-
-    /// Returns the way to the next block's values.
-    #[inline(always)]
-    fn load(&mut self, job: Job, rows: Range<usize>) -> Result<Prefetch> {
-        self.long_rows.clear();
-        let Layout::Dense {
-            width: width @ 1..=SHORT_ROW,
+    fn load_grid(&mut self, job: Job, grid: Grid, done: usize, rows: usize) -> usize {
+        let Grid {
+            start,
+            width,
             row_stride,
-            stride,
-            ..
-        } = job.counts.layout()
-        else {
-            return self.load_spans(job, rows);
-        };
-        if rows.len() < LANES {
-            return self.load_spans(job, rows);
-        }
+        } = grid;
+        let (values, stride) = (job.counts.values(), job.counts.stride());
         // A column-major block stays tall, or each run of a class would be too short.
         let fitting = if row_stride == 1 {
             MAX_GROUPS
         } else {
             TILE_VECTORS / width
         };
-        let groups = fitting.clamp(1, MAX_GROUPS).min(rows.len() / LANES);
-        let start = rows.start * row_stride;
-        let shape = Rectangle {
-            start,
-            groups,
-            width,
-            row_stride,
-            stride,
+        let groups = fitting.clamp(1, MAX_GROUPS).min((rows - done) / LANES);
+        let start = start + done * row_stride;
+        let tile = grown(
+            &mut self.tile,
+            Vector::splat(self.simd, 0.0),
+            0..groups * width,
+        );
+        load::rectangle(
+            self.simd,
+            values,
+            Rectangle {
+                start,
+                groups,
+                width,
+                row_stride,
+                stride,
+            },
+            tile,
+        );
+        self.next = if stride == 1 {
+            Prefetch::from(values, start + groups * LANES * row_stride)
+        } else {
+            Prefetch::idle(tile)
         };
-        let zero = Vector::splat(self.simd, 0.0);
-        let tile = grown(&mut self.tile, zero, 0..groups * width);
-        load::rectangle(self.simd, job.counts.values(), shape, tile);
-        // Only the last block of a rectangle differs from the first.
-        if self.rows.is_empty() {
+        if self.grid_width.replace(width) != Some(width) {
             for (index, group) in self.groups.iter_mut().enumerate() {
                 group.cells = index * width..(index + 1) * width;
                 group.stored = Vector::splat(self.simd, width as f64);
             }
         }
-        self.rows = rows.start..rows.start + groups * LANES;
-        Ok(if stride == 1 {
-            Prefetch::from(job.counts.values(), self.rows.end * row_stride)
-        } else {
-            Prefetch::idle(tile)
-        })
+        groups * LANES
     }
 
+    /// Returns how many of `rows` it has taken.
     #[inline(always)]
-    fn load_spans(&mut self, job: Job, rows: Range<usize>) -> Result<Prefetch> {
-        self.rows = rows.start..rows.start;
-        let (mut filled, mut end) = (0, 0);
-        for group in &mut self.groups {
-            if self.rows.end == rows.end || filled >= TILE_VECTORS {
-                break;
-            }
+    fn load_listed(&mut self, job: Job, rows: &[(usize, Span)]) -> usize {
+        self.grid_width = None;
+        let (mut filled, mut taken) = (0, 0);
+        for (group, eight) in self.groups.iter_mut().zip(rows.chunks(LANES)) {
             let mut spans = [Span::default(); LANES];
-            let mut width = 0;
-            for (row, slot) in (self.rows.end..rows.end).zip(&mut spans) {
-                let span = job.counts.span(row)?;
-                if span.len > SHORT_ROW {
-                    self.long_rows.push((row, span));
-                } else {
-                    *slot = span;
-                    width = width.max(span.len);
-                }
-                end = span.start + span.len;
+            for (slot, (_, span)) in spans.iter_mut().zip(eight) {
+                *slot = *span;
             }
-            group.cells = filled..filled + width;
+            group.cells = filled..filled + eight.last().map_or(0, |(_, longest)| longest.len);
             group.stored = Vector::from_fn(self.simd, |lane| f64::from(spans[lane].len as i32));
             let tile = grown(
                 &mut self.tile,
@@ -206,18 +196,17 @@ impl<S: Simd> Block<S> {
                 job.counts.stride(),
                 tile,
             );
-            self.rows.end = rows.end.min(self.rows.end + LANES);
-            filled += width;
+            (filled, taken) = (group.cells.end, taken + eight.len());
+            if filled >= TILE_VECTORS {
+                break;
+            }
         }
-        Ok(Prefetch::from(job.counts.values(), end))
+        taken
     }
 
     /// Lays the reference out as the tile is.
     #[inline(always)]
-    fn load_weights(&mut self, job: Job) -> Result<()> {
-        let Some(reference) = job.plan.reference else {
-            return Ok(());
-        };
+    fn load_weights(&mut self, job: Job, reference: &Reference, places: &Places) -> Result<()> {
         let sparse = matches!(
             job.counts.layout(),
             Layout::Ragged {
@@ -225,15 +214,15 @@ impl<S: Simd> Block<S> {
                 ..
             }
         );
-        for (first, group) in self.rows.clone().step_by(LANES).zip(&self.groups) {
+        for (first, group) in (0..places.len()).step_by(LANES).zip(&self.groups) {
             let weights = grown(
                 &mut self.weights,
                 Vector::splat(self.simd, 0.0),
                 group.cells.clone(),
             );
             if sparse {
-                for (lane, row) in (first..self.rows.end).take(LANES).enumerate() {
-                    let span = job.counts.span(row)?;
+                for (lane, nth_row) in (first..places.len()).take(LANES).enumerate() {
+                    let span = job.counts.span(places.row(nth_row))?;
                     for (nth, cell) in weights.iter_mut().take(span.len).enumerate() {
                         cell[lane] = reference.weight(job.counts.class(span, nth));
                     }

@@ -7,7 +7,7 @@ use std::ops::{Add, Range};
 
 use fearless_simd::prelude::*;
 
-use super::balance::{Balance, Census};
+use super::balance::Census;
 use super::logarithm::{FINE, Reduced};
 use super::prefetch::Prefetch;
 use super::sums::{Summary, Sums};
@@ -58,7 +58,7 @@ impl<'a, S: Simd> LongRow<'a, S> {
             summary.census = census.over_lanes();
             let stored = Vector::splat(simd, span.len as f64);
             let classes = job.class_counts(stored, &summary.census, |_| row);
-            summary.balance = Balance::of(&summary.census, classes, job.plan);
+            summary.balance.settle(&summary.census, classes, job.plan);
         });
         let sums = self.fold(0..span.len, threads, &|this, part| {
             // A row of one tile is still loaded.

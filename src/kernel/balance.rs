@@ -84,45 +84,33 @@ pub struct Balance<S: Simd> {
 }
 
 impl<S: Simd> Balance<S> {
+    /// Sets the fields that `plan` needs. Integers are always whole, and in units of 1.
     #[inline(always)]
-    pub fn of(census: &Census<S>, classes: Vector<S>, plan: Plan) -> Self {
+    pub fn settle(&mut self, census: &Census<S>, classes: Vector<S>, plan: Plan) {
         let simd = classes.simd;
-        let (mut unit, mut scaled_total) = (1.0.lanes(simd), census.total);
+        let (mut scaled_total, mut limit) = (census.total, EXACT_LIMIT.lanes(simd));
         if plan.epsilon.is_some() {
             let bounded = census.total.max(power_of_two(-1000));
             let bounded = bounded.min(power_of_two(1000));
-            unit = Vector::from_bits(bounded.to_bits() & f64::INFINITY.to_bits());
-            scaled_total *= inverse(unit);
+            self.unit = Vector::from_bits(bounded.to_bits() & f64::INFINITY.to_bits());
+            scaled_total *= inverse(self.unit);
         }
         let mut share = scaled_total / classes;
         let mut residual = (-classes).mul_add_precise(share, scaled_total);
-        let mut whole = mask64x8::splat(simd, true);
-        let mut limit = EXACT_LIMIT.lanes(simd);
         if plan.epsilon.is_some() {
-            whole = census.fractions.simd_eq(0.0);
-            limit = whole.select(limit, f64::INFINITY.lanes(simd));
+            self.whole = census.fractions.simd_eq(0.0);
+            limit = self.whole.select(limit, f64::INFINITY.lanes(simd));
             // The total of weights is itself rounded; equal ones must still be exactly balanced.
             let equal = census.least.simd_eq(census.greatest) & census.present.simd_eq(classes);
-            share = equal.select(census.least * inverse(unit), share);
-            residual = whole.select(residual, 0.0.lanes(simd));
+            share = equal.select(census.least * inverse(self.unit), share);
+            residual = self.whole.select(residual, 0.0.lanes(simd));
         }
-        let distances = plan.needs.has(Needs::MINORITY);
-        let share_error = if distances {
-            residual / classes
-        } else {
-            residual
-        };
-        let valid = census.lowest.simd_ge(0.0) & census.total.simd_lt(limit);
-        Self {
-            valid,
-            whole,
-            classes,
-            unit,
-            scaled_total,
-            share,
-            residual,
-            share_error,
+        if plan.needs.has(Needs::MINORITY) {
+            self.share_error = residual / classes;
         }
+        self.valid = census.lowest.simd_ge(0.0) & census.total.simd_lt(limit);
+        (self.classes, self.scaled_total) = (classes, scaled_total);
+        (self.share, self.residual) = (share, residual);
     }
 
     #[inline(always)]

@@ -5,7 +5,8 @@
 //! any sum, and empty classes are accounted for by their number, so dense, ragged and sparse rows
 //! all look alike from there on.
 //!
-//! Short rows go eight at a time, one in each lane ([`across`]). A long row has all the lanes to
+//! Short rows go eight at a time, one in each lane ([`across`]), sorted by length ([`window`]).
+//! A long row has all the lanes to
 //! itself ([`along`]). Which way a row goes depends on its length alone, and lanes never mix, so
 //! its result does not depend on its neighbours or on the thread count.
 
@@ -18,13 +19,14 @@ mod prefetch;
 pub mod single;
 pub mod sums;
 mod widen;
+pub mod window;
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
 use self::balance::Census;
-use crate::counts::{Classes, Counts};
+use crate::counts::{Classes, Counts, Span};
 use crate::metric::Needs;
 use crate::reference::Reference;
 
@@ -57,6 +59,31 @@ impl<S: Simd> Cell<S> for f64 {
     #[inline(always)]
     fn lanes(self, simd: S) -> Vector<S> {
         Vector::splat(simd, self)
+    }
+}
+
+/// The rows in a block's lanes, in order.
+pub enum Places<'a> {
+    Run(Range<usize>),
+    Listed(&'a [(usize, Span)]),
+}
+
+impl Places<'_> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Run(rows) => rows.len(),
+            Self::Listed(rows) => rows.len(),
+        }
+    }
+
+    /// A lane that has no row gets one past any batch.
+    #[inline(always)]
+    fn row(&self, nth: usize) -> usize {
+        match self {
+            Self::Run(rows) => rows.start + nth,
+            Self::Listed(rows) => rows.get(nth).map_or(usize::MAX, |(row, _)| *row),
+        }
     }
 }
 

@@ -16,7 +16,7 @@ pub fn summarize<S: Simd>(simd: S, values: &[f64], plan: Plan) -> Summary<S> {
     let mut summary = Summary::new(simd);
     summary.census.take(values, plan);
     let classes = Vector::splat(simd, values.len() as f64);
-    summary.balance = Balance::of(&summary.census, classes, plan);
+    summary.balance.settle(&summary.census, classes, plan);
     if plan.needs.has(Needs::DIVERGENCE) {
         summary.sums.divergence = divergence(values, &summary.balance);
     }

@@ -48,7 +48,7 @@ impl<S: Simd> Summary<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = 0.0.lanes(simd);
-        let no = mask64x8::splat(simd, false);
+        let yes = mask64x8::splat(simd, true);
         Self {
             census: Census {
                 total: zero,
@@ -59,10 +59,10 @@ impl<S: Simd> Summary<S> {
                 fractions: zero,
             },
             balance: Balance {
-                valid: no,
-                whole: no,
+                valid: yes,
+                whole: yes,
                 classes: zero,
-                unit: zero,
+                unit: 1.0.lanes(simd),
                 scaled_total: zero,
                 share: zero,
                 residual: zero,
