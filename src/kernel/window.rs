@@ -6,10 +6,10 @@ use super::{LANES, SHORT_ROW};
 use crate::counts::{Counts, Layout, Span};
 use crate::error::Result;
 
-/// A window has about this many values, which keeps it in the second-level cache.
-const CELLS: usize = 1 << 14;
+/// A window has about this many values, and so stays in the cache while it is read out of order.
+const CELLS: usize = 1 << 12;
 const MIN_ROWS: usize = 64;
-const MAX_ROWS: usize = 1024;
+const MAX_ROWS: usize = 512;
 
 /// Short rows of one length, at equal distances.
 #[derive(Clone, Copy)]
