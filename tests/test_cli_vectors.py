@@ -136,9 +136,10 @@ BAD[200, 1] = -5
         (lines(BAD).replace("-5", ""), "line 201: the count of class '1' is empty"),
         (lines(BAD).replace("-5", "many"), "is 'many'"),
         (lines(BAD, ";").replace("-5", "1,234"), "is '1,234'"),
+        (lines(BAD, ";").replace("-5", "1.200"), "is '1.200'"),
         (json_lines(BAD.tolist()), "line 201: the count of class 1 is '-5'"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_count(content, message, vectors, tmp_path):
     output = save(tmp_path, "earlier", "out.parquet")

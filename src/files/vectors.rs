@@ -3,7 +3,7 @@
 use super::blocks::Block;
 use super::fault::{Flaw, Parsed, Result};
 use super::json_lines::{self, JsonLines};
-use super::table::{Format, Table};
+use super::table::{Format, Separator, Table};
 use super::text::{Cell, is_gap, lines, looks_numeric, parse_number, shown};
 use crate::parallel::Stop;
 
@@ -59,16 +59,21 @@ fn parse_count(cell: &[u8]) -> Option<f64> {
     number.filter(|number| number.is_finite() && *number >= 0.0)
 }
 
+/// `1.200`, which is 1200 wherever spreadsheets write semicolons.
+fn may_be_thousands(cell: &[u8]) -> bool {
+    matches!(cell, [b'1'..=b'9', .., b'.', _, _, _] if cell.len() <= 7)
+}
+
 impl Roles {
     #[inline]
     fn push(
         &self,
         values: &mut Vec<f64>,
-        cell: &[u8],
+        (cell, count): (&[u8], Option<f64>),
         at: usize,
         class: impl FnOnce() -> String,
     ) -> Parsed<()> {
-        match parse_count(cell) {
+        match count {
             Some(count) => values.push(count),
             None if self.skip_invalid => values.push(f64::NAN),
             None => {
@@ -78,9 +83,9 @@ impl Roles {
                     shown(cell)
                 };
                 let message = format!(
-                    "the count of class {} is {value}, but must be a plain number that is finite \
-                     and not negative: correct it, pass --key if the column is not a class, or \
-                     pass --invalid nan to give such rows NaN",
+                    "the count of class {} is {value}, but must be finite and not negative, with \
+                     no mark for thousands: correct it, pass --key if the column is not a class, \
+                     or pass --invalid nan to give such rows NaN",
                     class()
                 );
                 return Err(Flaw::new(at, message));
@@ -101,13 +106,13 @@ impl Roles {
         if !matches!(json, [b'[' | b'{', ..]) {
             // A lone number is no vector, so it must not pass for a count.
             let cell = [b"not a list: ", json].concat();
-            return self.push(values, &cell, at, || "0".to_owned());
+            return self.push(values, (&cell, None), at, || "0".to_owned());
         }
         let mut outcome = Ok(());
         let push = |key: Option<&[u8]>, value| {
             if outcome.is_ok() && key.is_none_or(&is_class) {
                 let position = values.len() - first;
-                outcome = self.push(values, value, at, || {
+                outcome = self.push(values, (value, parse_count(value)), at, || {
                     key.map_or(position.to_string(), shown)
                 });
             }
@@ -174,6 +179,7 @@ impl Table {
     }
 
     fn add_rows(&self, block: &Block, roles: &Roles, vectors: &mut Vectors) -> Result<()> {
+        let has_semicolons = matches!(&self.format, Format::Delimited(rows) if rows.dialect.separator == Separator::Byte(b';'));
         let wanted = [&roles.keys[..], &roles.counts].concat();
         self.format.rows(block, &wanted, |at, cells| {
             let (keys, counts) = cells.split_at(roles.keys.len());
@@ -182,7 +188,9 @@ impl Table {
                 if roles.is_list {
                     roles.push_all(&mut vectors.values, cell, at, |_| true)?;
                 } else {
-                    roles.push(&mut vectors.values, cell, at, || {
+                    let count =
+                        parse_count(cell).filter(|_| !(has_semicolons && may_be_thousands(cell)));
+                    roles.push(&mut vectors.values, (cell, count), at, || {
                         shown(self.columns.title(column))
                     })?;
                 }
