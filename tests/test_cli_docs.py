@@ -1,4 +1,4 @@
-"""The console examples of the command line's page print what the page shows."""
+"""The console examples of the README and the command line's page print what they show."""
 
 import re
 import shlex
@@ -10,10 +10,12 @@ from file_helpers import run
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
-EXAMPLES = re.findall(r"^```console\n\$ (.*)\n((?:.*\n)*?)```", PAGE, re.MULTILINE)
+CONSOLE = re.compile(r"^```console\n\$ (.*)\n((?:.*\n)*?)```", re.MULTILINE)
+EXAMPLES = [(ROOT / "tests" / "data" / "files", *example) for example in CONSOLE.findall(PAGE)]
+EXAMPLES += [(ROOT, *e) for e in CONSOLE.findall((ROOT / "README.md").read_text(encoding="utf-8"))]
 
 
-def printed(line):
+def printed(folder, line):
     """What a terminal would show, without the colours."""
     echo, _, call = line.rpartition(" | ")
     table = [] if "--format" in call else ["--format", "table"]
@@ -22,14 +24,14 @@ def printed(line):
         *table,
         input=" ".join(shlex.split(echo)[1:]),
         encoding="utf-8",
-        cwd=ROOT / "tests" / "data" / "files",
+        cwd=folder,
     )
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize(("line", "shown"), EXAMPLES, ids=[line for line, _ in EXAMPLES])
-def test_example(line, shown):
-    assert printed(line) == shown
+@pytest.mark.parametrize(("folder", "line", "shown"), EXAMPLES, ids=[e[1] for e in EXAMPLES])
+def test_example(folder, line, shown):
+    assert printed(folder, line) == shown
 
 
 @pytest.mark.parametrize("name", ["score", "vectors"])
