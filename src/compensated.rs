@@ -23,10 +23,6 @@ impl Compensated {
 
     #[inline]
     pub fn value(self) -> f64 {
-        if self.sum.is_finite() {
-            self.sum + self.lost
-        } else {
-            self.sum
-        }
+        if self.sum.is_finite() { self.sum + self.lost } else { self.sum }
     }
 }

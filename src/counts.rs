@@ -130,25 +130,16 @@ pub struct Counts<'a> {
 impl<'a> Counts<'a> {
     pub fn new(values: Values<'a>, layout: Layout<'a>, classes: Classes<'a>) -> Result<Self> {
         let fits = match layout {
-            Layout::Dense {
-                rows,
-                width,
-                row_stride,
-                stride,
-            } => extent(&[(rows, row_stride), (width, stride)]).is_some_and(|n| n <= values.len()),
+            Layout::Dense { rows, width, row_stride, stride } => {
+                extent(&[(rows, row_stride), (width, stride)]).is_some_and(|n| n <= values.len())
+            }
             Layout::Ragged { offsets, positions } => {
                 offsets.len() > 0 && positions.is_none_or(|p| p.len() == values.len())
             }
         };
-        let counts = Self {
-            values,
-            layout,
-            classes,
-        };
+        let counts = Self { values, layout, classes };
         if !fits || matches!(classes, Classes::PerRow(each) if each.len() != counts.rows()) {
-            return Err(Error::shape(
-                "the values do not fit the shape of the counts",
-            ));
+            return Err(Error::shape("the values do not fit the shape of the counts"));
         }
         Ok(counts)
     }
@@ -192,17 +183,13 @@ impl<'a> Counts<'a> {
     pub(crate) fn span(&self, row: usize) -> Result<Span> {
         match self.layout {
             Layout::Dense { width: 0, .. } => Ok(Span::default()),
-            Layout::Dense {
-                width, row_stride, ..
-            } => Ok(Span {
-                start: row * row_stride,
-                len: width,
-            }),
+            Layout::Dense { width, row_stride, .. } => {
+                Ok(Span { start: row * row_stride, len: width })
+            }
             Layout::Ragged { offsets, .. } => match (offsets.get(row), offsets.get(row + 1)) {
-                (Some(start), Some(end)) if start <= end && end <= self.values.len() => Ok(Span {
-                    start,
-                    len: end - start,
-                }),
+                (Some(start), Some(end)) if start <= end && end <= self.values.len() => {
+                    Ok(Span { start, len: end - start })
+                }
                 _ => Err(self.bad_offsets(row)),
             },
         }
@@ -214,22 +201,17 @@ impl<'a> Counts<'a> {
             let offset = |offset: T| offset.into() as usize;
             spans.extend(offsets.unwrap_or_default().windows(2).map(|pair| {
                 let start = offset(pair[0]);
-                Span {
-                    start,
-                    len: offset(pair[1]).wrapping_sub(start),
-                }
+                Span { start, len: offset(pair[1]).wrapping_sub(start) }
             }));
         }
         spans.clear();
         match self.layout {
-            Layout::Ragged {
-                offsets: Indices::I32(all),
-                ..
-            } => append(all.get(rows.start..=rows.end), spans),
-            Layout::Ragged {
-                offsets: Indices::I64(all),
-                ..
-            } => append(all.get(rows.start..=rows.end), spans),
+            Layout::Ragged { offsets: Indices::I32(all), .. } => {
+                append(all.get(rows.start..=rows.end), spans)
+            }
+            Layout::Ragged { offsets: Indices::I64(all), .. } => {
+                append(all.get(rows.start..=rows.end), spans)
+            }
             Layout::Dense { .. } => {}
         }
         let size = self.values.len();
@@ -257,10 +239,7 @@ impl<'a> Counts<'a> {
     #[inline(always)]
     pub(crate) fn class(&self, span: Span, nth: usize) -> Option<usize> {
         match self.layout {
-            Layout::Ragged {
-                positions: Some(positions),
-                ..
-            } => positions.get(span.start + nth),
+            Layout::Ragged { positions: Some(positions), .. } => positions.get(span.start + nth),
             _ => Some(nth),
         }
     }
@@ -288,10 +267,7 @@ impl<'a> Counts<'a> {
     /// Finds the first of `rows` that the kernel found invalid, and says why.
     #[cold]
     pub(crate) fn explain(&self, mut rows: Range<usize>) -> Error {
-        let fault = |row| {
-            self.span(row)
-                .map_or_else(Some, |span| self.fault(row, span))
-        };
+        let fault = |row| self.span(row).map_or_else(Some, |span| self.fault(row, span));
         let changed = || Error::shape("the counts changed while they were being scored");
         rows.find_map(fault).unwrap_or_else(changed)
     }
@@ -302,7 +278,6 @@ pub(crate) fn extent(axes: &[(usize, usize)]) -> Option<usize> {
     if axes.iter().any(|&(len, _)| len == 0) {
         return Some(0);
     }
-    axes.iter().try_fold(1usize, |sum, &(len, stride)| {
-        sum.checked_add((len - 1).checked_mul(stride)?)
-    })
+    axes.iter()
+        .try_fold(1usize, |sum, &(len, stride)| sum.checked_add((len - 1).checked_mul(stride)?))
 }

@@ -3,11 +3,7 @@
 #[derive(Debug, Clone, PartialEq)]
 pub enum Error {
     /// A negative, NaN or infinite count.
-    Count {
-        row: usize,
-        class: usize,
-        value: f64,
-    },
+    Count { row: usize, class: usize, value: f64 },
     /// Whole counts that add up to 2^53 or more, or weights that add up to infinity.
     Total { row: usize, total: f64 },
     /// Arrays that do not fit together. The text is the whole message.

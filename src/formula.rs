@@ -31,9 +31,7 @@ impl<S: Simd> Summary<S> {
                 let ceiling = self.balance.scaled_total * ln(classes);
                 let share = (self.divergence() / ceiling).min(1.0);
                 let extreme = self.census.present.simd_eq(1.0);
-                classes
-                    .simd_gt(1.0)
-                    .select(extreme.select(self.constant(1.0), share), nan)
+                classes.simd_gt(1.0).select(extreme.select(self.constant(1.0), share), nan)
             }
             Metric::PValue => self.p_value(self.lrid(), classes - 1.0),
             Metric::Degree(distance) => {
@@ -74,9 +72,7 @@ impl<S: Simd> Summary<S> {
     #[inline(always)]
     fn ratio(&self) -> Vector<S> {
         let ratio = self.census.greatest / self.census.least;
-        self.empty()
-            .simd_gt(0.0)
-            .select(self.constant(f64::INFINITY), ratio)
+        self.empty().simd_gt(0.0).select(self.constant(f64::INFINITY), ratio)
     }
 
     /// Equation 3: 2 Σ n ln(n / e).

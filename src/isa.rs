@@ -37,9 +37,7 @@ impl Isa {
     /// The best that this CPU has, up to `cap`. `None` when `cap` is none of [`NAMES`].
     pub fn best_up_to(cap: &str) -> Option<Self> {
         let allowed = &NAMES[..=NAMES.iter().position(|name| *name == cap)?];
-        Self::available()
-            .filter(|isa| allowed.contains(&isa.name()))
-            .last()
+        Self::available().filter(|isa| allowed.contains(&isa.name())).last()
     }
 
     pub fn name(self) -> &'static str {

@@ -68,10 +68,8 @@ impl Needs {
     pub const DIVERGENCE: Self = Self(1 << 4);
     pub const SHIFT: Self = Self(1 << 5);
     /// The sums that take one loop over a tile.
-    pub const DISTANCES: Self = Self::MINORITY
-        .and(Self::DEVIATIONS)
-        .and(Self::ROOTS)
-        .and(Self::SHIFT);
+    pub const DISTANCES: Self =
+        Self::MINORITY.and(Self::DEVIATIONS).and(Self::ROOTS).and(Self::SHIFT);
 
     #[inline(always)]
     pub const fn and(self, other: Self) -> Self {

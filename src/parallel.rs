@@ -31,30 +31,18 @@ impl<'a> Stop<'a> {
     /// `wanted` is asked about ten times a second, on the current thread only.
     pub fn new(wanted: &'a (dyn Fn() -> bool + Sync)) -> Self {
         let caller = thread::current().id();
-        Self {
-            wanted,
-            caller,
-            last_poll: Mutex::new(None),
-            stopped: AtomicBool::new(false),
-        }
+        Self { wanted, caller, last_poll: Mutex::new(None), stopped: AtomicBool::new(false) }
     }
 
     pub fn check(&self) -> Result<()> {
         if !self.stopped.load(Relaxed) && thread::current().id() == self.caller {
-            let mut last_poll = self
-                .last_poll
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
+            let mut last_poll = self.last_poll.lock().unwrap_or_else(PoisonError::into_inner);
             if last_poll.get_or_insert_with(Instant::now).elapsed() >= POLL_INTERVAL {
                 self.stopped.store((self.wanted)(), Relaxed);
                 *last_poll = Some(Instant::now());
             }
         }
-        if self.stopped.load(Relaxed) {
-            Err(Error::Stopped)
-        } else {
-            Ok(())
-        }
+        if self.stopped.load(Relaxed) { Err(Error::Stopped) } else { Ok(()) }
     }
 }
 
@@ -133,12 +121,6 @@ pub(crate) fn join<T: Send>(left: impl FnOnce() -> T, right: impl Fn() -> T + Sy
     thread::scope(|scope| {
         let spawned = thread::Builder::new().spawn_scoped(scope, &right);
         let left = left();
-        (
-            left,
-            spawned
-                .ok()
-                .and_then(|handle| handle.join().ok())
-                .unwrap_or_else(&right),
-        )
+        (left, spawned.ok().and_then(|handle| handle.join().ok()).unwrap_or_else(&right))
     })
 }

@@ -19,15 +19,8 @@ pub struct Reference {
 impl Reference {
     /// Takes counts or shares at any scale. With no positive weight, every class is unexpected.
     pub fn new(mut weights: Vec<f64>) -> Result<Self> {
-        if let Some(class) = weights
-            .iter()
-            .position(|w| !(0.0..f64::INFINITY).contains(w))
-        {
-            return Err(Error::Count {
-                row: 0,
-                class,
-                value: weights[class],
-            });
+        if let Some(class) = weights.iter().position(|w| !(0.0..f64::INFINITY).contains(w)) {
+            return Err(Error::Count { row: 0, class, value: weights[class] });
         }
         // The greatest weight first, since the total may overflow.
         let greatest = weights.iter().copied().fold(0.0, f64::max);
@@ -51,19 +44,12 @@ impl Reference {
     /// Never zero, so that it can divide.
     #[inline(always)]
     pub(crate) fn total(&self) -> f64 {
-        if self.support == 0 {
-            1.0
-        } else {
-            self.coarse_total + self.fine_total
-        }
+        if self.support == 0 { 1.0 } else { self.coarse_total + self.fine_total }
     }
 
     /// A class that the reference lacks has no weight.
     #[inline(always)]
     pub(crate) fn weight(&self, class: Option<usize>) -> f64 {
-        class
-            .and_then(|class| self.weights.get(class))
-            .copied()
-            .unwrap_or(0.0)
+        class.and_then(|class| self.weights.get(class)).copied().unwrap_or(0.0)
     }
 }

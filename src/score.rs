@@ -40,9 +40,7 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
     if columns.iter().any(|(_, column)| column.len() != rows) {
         return Err(Error::shape("each output needs one value for each row"));
     }
-    let needs = columns.iter().fold(Needs::NOTHING, |needs, (metric, _)| {
-        needs.and(metric.needs())
-    });
+    let needs = columns.iter().fold(Needs::NOTHING, |needs, (metric, _)| needs.and(metric.needs()));
     let plan = Plan {
         needs,
         epsilon: counts.values().is_float().then_some(options.epsilon),
@@ -54,24 +52,14 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
     // Threads share out the rows; those left over work inside each row.
     let workers = threads.min(rows).max(1);
     let row_threads = threads / workers;
-    let mut task_rows = rows.div_ceil(if workers > 1 {
-        workers * TASKS_PER_THREAD
-    } else {
-        1
-    });
+    let mut task_rows = rows.div_ceil(if workers > 1 { workers * TASKS_PER_THREAD } else { 1 });
     if task_rows > LANES * LANES {
         task_rows = task_rows.next_multiple_of(LANES);
     }
     let tasks = (0..rows).step_by(task_rows.max(1)).map(move |first| {
         let rows = first..rows.min(first + task_rows);
-        let columns = columns
-            .iter_mut()
-            .map(|(metric, rest)| (*metric, rest.take(rows.len())));
-        Task {
-            columns: columns.collect(),
-            rows,
-            skip_invalid: options.skip_invalid,
-        }
+        let columns = columns.iter_mut().map(|(metric, rest)| (*metric, rest.take(rows.len())));
+        Task { columns: columns.collect(), rows, skip_invalid: options.skip_invalid }
     });
     let work = |(): &mut (), task| run_task(task, options.isa, job, row_threads, stop);
     parallel::run(tasks, workers, stop, || (), work).map(drop)
@@ -89,11 +77,7 @@ pub const ONE_MAX: usize = 64;
 /// One measure of one vector, with the bits that [`score`] gives but none of its set-up. `None`
 /// for an invalid vector. `epsilon` is for floats.
 pub fn score_one(values: &[f64], epsilon: Option<f64>, metric: Metric, isa: Isa) -> Option<f64> {
-    let plan = Plan {
-        needs: metric.needs(),
-        epsilon,
-        reference: None,
-    };
+    let plan = Plan { needs: metric.needs(), epsilon, reference: None };
     with_simd!(isa, simd => vectorized!(simd, {
         let summary = single::summarize(simd, values, plan);
         let value = summary.measure(metric, None)[0];
@@ -109,9 +93,7 @@ pub fn pool(counts: &Counts, pool: &mut [Compensated], stop: &Stop) -> Result<()
         pace.advance(span.len + 1)?;
         if counts.fault(row, span).is_none() {
             for (nth, value) in counts.row_values(span).enumerate() {
-                let sum = counts
-                    .class(span, nth)
-                    .and_then(|class| pool.get_mut(class));
+                let sum = counts.class(span, nth).and_then(|class| pool.get_mut(class));
                 sum.ok_or_else(|| Error::Shape(format!("row {row} has a class out of range")))?
                     .add(value);
             }
@@ -134,10 +116,7 @@ impl Task<'_> {
         let mut block = Block::new(simd, self.rows.len());
         let mut long_row = LongRow::new(simd, job, stop);
         while window.rows.end < self.rows.end {
-            window.fill(
-                job.counts,
-                window.rows.end.max(self.rows.start)..self.rows.end,
-            )?;
+            window.fill(job.counts, window.rows.end.max(self.rows.start)..self.rows.end)?;
             let (mut done, mut valid) = (0, true);
             while done < window.rows.len() - window.long.len() {
                 let places = block.load(job, &window, done)?;

@@ -9,27 +9,15 @@ use crate::score::{Column, ONE_MAX, Options, score, score_one};
 
 const HELLINGER: Metric = Metric::DegreeStar(Distance::Hellinger);
 const TOTAL_VARIATION: Metric = Metric::DegreeStar(Distance::TotalVariation);
-const CHECKED: [Metric; 5] = [
-    Metric::Minority,
-    Metric::Ratio,
-    Metric::Lrid,
-    TOTAL_VARIATION,
-    HELLINGER,
-];
+const CHECKED: [Metric; 5] =
+    [Metric::Minority, Metric::Ratio, Metric::Lrid, TOTAL_VARIATION, HELLINGER];
 
 /// Works from each class's exact excess over balance, x = (C n - N) / N.
 fn oracle(row: &[i64], metric: Metric) -> f64 {
-    let (classes, total) = (
-        row.len() as i128,
-        row.iter().map(|n| i128::from(*n)).sum::<i128>(),
-    );
-    let excesses = row
-        .iter()
-        .map(|n| (classes * i128::from(*n) - total) as f64 / total as f64);
+    let (classes, total) = (row.len() as i128, row.iter().map(|n| i128::from(*n)).sum::<i128>());
+    let excesses = row.iter().map(|n| (classes * i128::from(*n) - total) as f64 / total as f64);
     let m = excesses.clone().filter(|x| *x < 0.0).count() as f64;
-    let shares = row
-        .iter()
-        .map(|n| (classes * i128::from(*n)) as f64 / total as f64);
+    let shares = row.iter().map(|n| (classes * i128::from(*n)) as f64 / total as f64);
     let pairs = excesses.clone().zip(shares);
     match metric {
         Metric::Minority => m,
@@ -56,19 +44,14 @@ struct Rows(u64);
 
 impl Rows {
     fn below(&mut self, bound: u64) -> u64 {
-        self.0 = self
-            .0
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1);
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         ((u128::from(self.0) * u128::from(bound)) >> 64) as u64
     }
 
     fn row(&mut self, classes: usize) -> Vec<i64> {
         let bits = 51 - u64::from(classes.ilog2());
         let (base, spread) = ((1 << self.below(bits)) - 1, 2 << self.below(bits));
-        let mut row: Vec<_> = (0..classes)
-            .map(|_| (base + self.below(spread)) as i64)
-            .collect();
+        let mut row: Vec<_> = (0..classes).map(|_| (base + self.below(spread)) as i64).collect();
         row[0] += 1;
         row
     }
@@ -76,33 +59,20 @@ impl Rows {
 
 fn scored(counts: &Counts, metric: Metric, isa: Isa, threads: usize) -> Result<Vec<f64>> {
     let mut results = vec![0.0; counts.rows()];
-    let options = Options {
-        isa,
-        threads,
-        epsilon: f64::EPSILON,
-        reference: None,
-        skip_invalid: false,
-    };
+    let options =
+        Options { isa, threads, epsilon: f64::EPSILON, reference: None, skip_invalid: false };
     let columns = vec![(metric, Column::Real(&mut results))];
     score(counts, columns, options, &Stop::new(&|| false))?;
     Ok(results)
 }
 
 fn dense(values: &[i64], width: usize) -> Counts<'_> {
-    let layout = Layout::Dense {
-        rows: values.len() / width,
-        width,
-        row_stride: width,
-        stride: 1,
-    };
+    let layout = Layout::Dense { rows: values.len() / width, width, row_stride: width, stride: 1 };
     Counts::new(Values::I64(values), layout, Classes::Stored).unwrap()
 }
 
 fn ragged<'a>(values: &'a [i64], offsets: &'a [i64]) -> Counts<'a> {
-    let layout = Layout::Ragged {
-        offsets: Indices::I64(offsets),
-        positions: None,
-    };
+    let layout = Layout::Ragged { offsets: Indices::I64(offsets), positions: None };
     Counts::new(Values::I64(values), layout, Classes::Stored).unwrap()
 }
 
@@ -148,13 +118,9 @@ fn counts_up_to_the_limit_are_exact() {
 #[test]
 fn a_row_has_the_same_bits_in_any_company() {
     let mut source = Rows(2);
-    let lengths: Vec<_> = (0..3000)
-        .map(|row| 1 + source.below(if row % 9 == 0 { 2000 } else { 20 }))
-        .collect();
-    let rows: Vec<_> = lengths
-        .iter()
-        .map(|len| source.row(*len as usize))
-        .collect();
+    let lengths: Vec<_> =
+        (0..3000).map(|row| 1 + source.below(if row % 9 == 0 { 2000 } else { 20 })).collect();
+    let rows: Vec<_> = lengths.iter().map(|len| source.row(*len as usize)).collect();
     let (values, mut offsets) = (rows.concat(), vec![0]);
     for len in lengths {
         offsets.push(offsets[offsets.len() - 1] + len as i64);
@@ -165,10 +131,7 @@ fn a_row_has_the_same_bits_in_any_company() {
         let together = scored(&counts, metric, isa, 1).unwrap();
         assert_eq!(scored(&counts, metric, isa, 3).unwrap(), together);
         for (row, expected) in rows.iter().zip(together).take(300) {
-            assert_eq!(
-                scored(&dense(row, row.len()), metric, isa, 1).unwrap(),
-                [expected]
-            );
+            assert_eq!(scored(&dense(row, row.len()), metric, isa, 1).unwrap(), [expected]);
             if row.len() <= ONE_MAX {
                 let floats: Vec<_> = row.iter().map(|n| *n as f64).collect();
                 assert_eq!(score_one(&floats, None, metric, isa), Some(expected));
@@ -195,12 +158,7 @@ fn no_integer_out_of_range_passes_as_a_count() {
 #[test]
 fn offsets_outside_the_values_are_an_error() {
     for offsets in [[0, 2, 1], [0, 2, 5], [-1, 2, 3], [0, i64::MAX, 4]] {
-        let result = scored(
-            &ragged(&[1, 2, 3, 4], &offsets),
-            Metric::Lrid,
-            Isa::Scalar,
-            1,
-        );
+        let result = scored(&ragged(&[1, 2, 3, 4], &offsets), Metric::Lrid, Isa::Scalar, 1);
         assert!(matches!(result, Err(Error::Shape(_))), "{offsets:?}");
     }
 }

@@ -10,10 +10,7 @@ use super::columns::{Columns, same_name};
 use super::fault::{Flaw, Parsed};
 use super::text::{Cell, decode, is_space, lines, plural, shown, strip_prefix_any_case, trim};
 
-const SPACED: Dialect = Dialect {
-    separator: Separator::Spaces,
-    quoting: Quoting::Arff,
-};
+const SPACED: Dialect = Dialect { separator: Separator::Spaces, quoting: Quoting::Arff };
 const SNIFFED_LINES: usize = 20;
 const TYPES: [&str; 6] = ["real", "integer", "numeric", "string", "date", "relational"];
 
@@ -51,9 +48,7 @@ pub fn is_arff(text: &[u8]) -> bool {
 /// `None` if the sample ends before the rows start.
 pub fn header(sample: Sample) -> Parsed<Option<Header>> {
     let (mut names, mut kinds, mut outputs) = (Vec::new(), Vec::new(), None);
-    let mut lines = lines(sample.text)
-        .filter(|(_, line)| !line.starts_with(b"%"))
-        .peekable();
+    let mut lines = lines(sample.text).filter(|(_, line)| !line.starts_with(b"%")).peekable();
     while let Some((at, line)) = lines.next() {
         let after = |keyword| strip_prefix_any_case(line, keyword);
         if let Some(rest) = after("@attribute") {
@@ -91,14 +86,8 @@ fn attribute(declaration: &[u8]) -> Parsed<(String, Kind)> {
     let (name, rest) = if let [quote @ (b'\'' | b'"'), inner @ ..] = declaration {
         let is_close = |&at: &usize| inner[at] == *quote && !inner[..at].ends_with(b"\\");
         let length = (0..inner.len()).find(is_close).unwrap_or(inner.len());
-        let token = Token {
-            text: &inner[..length],
-            is_quoted: true,
-        };
-        (
-            SPACED.value(token),
-            inner.get(length + 1..).unwrap_or_default(),
-        )
+        let token = Token { text: &inner[..length], is_quoted: true };
+        (SPACED.value(token), inner.get(length + 1..).unwrap_or_default())
     } else {
         // KEEL has names with spaces, and names with no space after them.
         let starts_type = |&at: &usize| {
@@ -109,11 +98,7 @@ fn attribute(declaration: &[u8]) -> Parsed<(String, Kind)> {
             declaration[at] == b'{'
                 || (is_space(declaration[at - 1]) && TYPES.into_iter().any(is_type))
         };
-        let first_gap = || {
-            declaration
-                .iter()
-                .position(|&byte| is_space(byte) || byte == b'[')
-        };
+        let first_gap = || declaration.iter().position(|&byte| is_space(byte) || byte == b'[');
         let length = (1..declaration.len()).find(starts_type).or_else(first_gap);
         let (name, rest) = declaration.split_at(length.unwrap_or(declaration.len()));
         (Cow::Borrowed(trim(name)), rest)
@@ -136,17 +121,10 @@ fn attribute(declaration: &[u8]) -> Parsed<(String, Kind)> {
 
 fn levels(list: &[u8]) -> Parsed<Vec<Vec<u8>>> {
     let mut tokens = Vec::new();
-    let dialect = if list.contains(&b',') {
-        Dialect::ARFF
-    } else {
-        SPACED
-    };
+    let dialect = if list.contains(&b',') { Dialect::ARFF } else { SPACED };
     dialect.split(list, 0, &mut tokens)?;
     tokens.retain(|token| token.is_quoted || !token.text.is_empty());
-    Ok(tokens
-        .into_iter()
-        .map(|token| dialect.value(token).into_owned())
-        .collect())
+    Ok(tokens.into_iter().map(|token| dialect.value(token).into_owned()).collect())
 }
 
 /// Returns a note unless the list names exactly one attribute.
@@ -156,15 +134,9 @@ fn declare_output(columns: &mut Columns, list: &str) -> Option<String> {
     columns.output = (names().position(|name| name == first.trim()))
         .or_else(|| names().position(|name| same_name(name, first)));
     match columns.output {
-        None => Some(format!(
-            "the declared output {} is not an attribute",
-            shown(first.trim())
-        )),
+        None => Some(format!("the declared output {} is not an attribute", shown(first.trim()))),
         Some(_) if others.trim().is_empty() => None,
-        Some(_) => Some(format!(
-            "several outputs are declared: {}",
-            shown(list.trim())
-        )),
+        Some(_) => Some(format!("several outputs are declared: {}", shown(list.trim()))),
     }
 }
 
@@ -246,13 +218,8 @@ impl Arff {
         entries.clear();
         let mut at = Dialect::ARFF.skip_padding(row, 0);
         while at < row.len() {
-            let digits = row[at..]
-                .iter()
-                .take_while(|byte| byte.is_ascii_digit())
-                .count();
-            let index = str::from_utf8(&row[at..at + digits])
-                .ok()
-                .and_then(|n| n.parse().ok());
+            let digits = row[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let index = str::from_utf8(&row[at..at + digits]).ok().and_then(|n| n.parse().ok());
             let start = Dialect::ARFF.skip_padding(row, at + digits);
             let (token, end) = Dialect::ARFF.token(row, start)?;
             let is_entry = start > at + digits

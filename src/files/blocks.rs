@@ -32,10 +32,7 @@ impl Origin {
     }
 
     pub fn locate(self, text: &[u8], flaw: Flaw) -> Fault {
-        Fault::Bad {
-            line: Some(self.line(text, flaw.at)),
-            message: flaw.message,
-        }
+        Fault::Bad { line: Some(self.line(text, flaw.at)), message: flaw.message }
     }
 }
 
@@ -78,12 +75,8 @@ pub fn whole_lines(text: &[u8]) -> usize {
 impl Blocks {
     /// Reads enough for a first [`Sample`].
     pub fn new(source: Source, stop: &Stop) -> Result<Self> {
-        let mut blocks = Self {
-            source,
-            pending: Vec::new(),
-            origin: Origin::default(),
-            ended: false,
-        };
+        let mut blocks =
+            Self { source, pending: Vec::new(), origin: Origin::default(), ended: false };
         blocks.fill(BLOCK_BYTES, stop)?;
         loop {
             let wanted = match blocks.pending.len() {
@@ -102,15 +95,8 @@ impl Blocks {
     }
 
     pub fn sample(&self) -> Sample<'_> {
-        let length = if self.ended {
-            self.pending.len()
-        } else {
-            whole_lines(&self.pending)
-        };
-        Sample {
-            text: &self.pending[..length],
-            origin: self.origin,
-        }
+        let length = if self.ended { self.pending.len() } else { whole_lines(&self.pending) };
+        Sample { text: &self.pending[..length], origin: self.origin }
     }
 
     /// Doubles what is pending, and returns whether there was any more within the limit.

@@ -44,16 +44,10 @@ pub struct Token<'a> {
 }
 
 impl Dialect {
-    pub const ARFF: Self = Self {
-        separator: Separator::Byte(b','),
-        quoting: Quoting::Arff,
-    };
+    pub const ARFF: Self = Self { separator: Separator::Byte(b','), quoting: Quoting::Arff };
 
     pub fn csv(separator: Separator) -> Self {
-        Self {
-            separator,
-            quoting: Quoting::Csv,
-        }
+        Self { separator, quoting: Quoting::Csv }
     }
 
     /// Splits the row that starts at `start`, and returns the position of its line end.
@@ -98,10 +92,7 @@ impl Dialect {
                 Separator::Spaces => close + 1,
             };
             if text.get(end).is_none_or(ends_cell) {
-                let token = Token {
-                    text: inner,
-                    is_quoted: true,
-                };
+                let token = Token { text: inner, is_quoted: true };
                 return Ok((token, end));
             }
             // `"Quoted" words` is plain text, unless the quotes hide where a cell would end.
@@ -115,10 +106,7 @@ impl Dialect {
             }
         }
         let end = start + self.bare_length(&text[start..]);
-        let token = Token {
-            text: trim(&text[start..end]),
-            is_quoted: false,
-        };
+        let token = Token { text: trim(&text[start..end]), is_quoted: false };
         Ok((token, end))
     }
 

@@ -47,22 +47,13 @@ pub(super) fn names_target(cell: &[u8], target: Option<&Choice>) -> bool {
 
 /// Names as people retype them: in any case, padded, or in the single quotes of Weka's exports.
 pub(super) fn same_name(one: &str, other: &str) -> bool {
-    let folded = |name| {
-        str::trim(name)
-            .trim_matches('\'')
-            .chars()
-            .flat_map(char::to_lowercase)
-    };
+    let folded = |name| str::trim(name).trim_matches('\'').chars().flat_map(char::to_lowercase);
     folded(one).eq(folded(other))
 }
 
 impl Columns {
     pub fn new(names: Vec<String>) -> Self {
-        Self {
-            fallback: names.len().saturating_sub(1),
-            names,
-            output: None,
-        }
+        Self { fallback: names.len().saturating_sub(1), names, output: None }
     }
 
     /// The name of a column or, if it has none, its position.
@@ -80,11 +71,7 @@ impl Columns {
                 return Err(Fault::new(format!(
                     "column {} is both {} and a --by key: choose another with --target or --by",
                     shown(self.title(column)),
-                    if column == selected[0] {
-                        "the target"
-                    } else {
-                        "one key"
-                    }
+                    if column == selected[0] { "the target" } else { "one key" }
                 )));
             }
             selected.push(column);
@@ -105,10 +92,7 @@ impl Columns {
             Some(position) if (-count..count).contains(&position) => {
                 Ok(position.rem_euclid(count) as usize)
             }
-            _ => Err(Fault::new(format!(
-                "there is no column {choice}: {}",
-                self.listing()
-            ))),
+            _ => Err(Fault::new(format!("there is no column {choice}: {}", self.listing()))),
         }
     }
 
@@ -122,9 +106,7 @@ impl Columns {
         if let Some(output) = self.output {
             return Ok(output);
         }
-        let named = TARGET_NAMES
-            .iter()
-            .find_map(|name| self.named(name).transpose());
+        let named = TARGET_NAMES.iter().find_map(|name| self.named(name).transpose());
         named.unwrap_or(Ok(self.fallback))
     }
 
@@ -157,12 +139,7 @@ impl Columns {
                 count.saturating_sub(1)
             );
         }
-        let names: Vec<_> = self
-            .names
-            .iter()
-            .take(NAMES_IN_A_MESSAGE)
-            .map(shown)
-            .collect();
+        let names: Vec<_> = self.names.iter().take(NAMES_IN_A_MESSAGE).map(shown).collect();
         match count - names.len() {
             0 => format!("the file has {}", names.join(", ")),
             more => format!("the file has {} and {more} more", names.join(", ")),

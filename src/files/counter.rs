@@ -36,11 +36,7 @@ pub struct Counter {
 impl Counter {
     /// Counters that are to be merged share a hasher.
     pub fn new(hasher: &RandomState) -> Self {
-        Self {
-            hasher: hasher.clone(),
-            entries: HashTable::new(),
-            keys: Vec::new(),
-        }
+        Self { hasher: hasher.clone(), entries: HashTable::new(), keys: Vec::new() }
     }
 
     /// The number of distinct keys, and their bytes.
@@ -54,8 +50,7 @@ impl Counter {
         for cell in cells {
             let length = cell.as_ref().map_or(NO_VALUE, |cell| cell.len() as u32);
             self.keys.extend_from_slice(&length.to_le_bytes());
-            self.keys
-                .extend_from_slice(cell.as_deref().unwrap_or_default());
+            self.keys.extend_from_slice(cell.as_deref().unwrap_or_default());
         }
         self.count_last(start, self.hasher.hash_one(&self.keys[start..]), 1);
     }
@@ -66,12 +61,10 @@ impl Counter {
             return std::mem::swap(self, other);
         }
         // Entries come in the order of their hashes, and would pile up in a table that has to grow.
-        self.entries
-            .reserve(other.entries.len(), |entry| entry.hash);
+        self.entries.reserve(other.entries.len(), |entry| entry.hash);
         for entry in other.entries.drain() {
             let start = self.keys.len();
-            self.keys
-                .extend_from_slice(&other.keys[entry.start..entry.end]);
+            self.keys.extend_from_slice(&other.keys[entry.start..entry.end]);
             self.count_last(start, entry.hash, entry.count);
         }
         other.keys.clear();
@@ -87,12 +80,7 @@ impl Counter {
             self.keys.truncate(start);
         } else {
             let end = self.keys.len();
-            let entry = Entry {
-                hash,
-                start,
-                end,
-                count,
-            };
+            let entry = Entry { hash, start, end, count };
             self.entries.insert_unique(hash, entry, |entry| entry.hash);
         }
     }
@@ -122,9 +110,6 @@ impl Counter {
             });
             (rest, at) = (after, (at + 1) % width);
         }
-        (
-            columns,
-            counts.into_iter().map(|(_, count)| count).collect(),
-        )
+        (columns, counts.into_iter().map(|(_, count)| count).collect())
     }
 }

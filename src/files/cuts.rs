@@ -60,18 +60,10 @@ fn scan<S: Simd>(
         (was_inside, was_edge, was_closing) = (inside >> 63, edges >> 63, closing >> 63);
 
         // A NUL may be the separator, and the padding is made of them.
-        let real = if at < chunks.len() {
-            !0
-        } else {
-            (1 << tail.len()) - 1
-        };
+        let real = if at < chunks.len() { !0 } else { (1 << tail.len()) - 1 };
         visit(at * LANES, separators & !inside & real, line_ends & !inside);
     }
-    if was_inside == 0 {
-        Ending::Closed
-    } else {
-        Ending::InsideQuotes
-    }
+    if was_inside == 0 { Ending::Closed } else { Ending::InsideQuotes }
 }
 
 /// The length of the whole rows at the start of `text`, unless it is irregular.

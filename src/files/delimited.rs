@@ -25,9 +25,7 @@ impl Delimited {
         if memchr(b'"', text).is_none() {
             return whole_lines(text);
         }
-        let regular = self
-            .separator()
-            .and_then(|byte| cuts::whole_rows(text, byte));
+        let regular = self.separator().and_then(|byte| cuts::whole_rows(text, byte));
         regular.unwrap_or_else(|| self.dialect.whole_rows(text))
     }
 
@@ -68,9 +66,7 @@ impl Delimited {
             let mut has_value = false;
             if ends.len() == self.width {
                 for (cell, &column) in cells.iter_mut().zip(wanted) {
-                    let from = column
-                        .checked_sub(1)
-                        .map_or(start, |left| ends[left] as usize + 1);
+                    let from = column.checked_sub(1).map_or(start, |left| ends[left] as usize + 1);
                     let value = self.regular_value(&text[from..ends[column] as usize]);
                     has_value |= !value.is_empty();
                     *cell = Some(value);
@@ -96,10 +92,7 @@ impl Delimited {
     #[inline(always)]
     fn regular_value<'a>(&self, cell: &'a [u8]) -> Cow<'a, [u8]> {
         match cell {
-            [b'"', text @ .., b'"'] => self.dialect.value(Token {
-                text,
-                is_quoted: true,
-            }),
+            [b'"', text @ .., b'"'] => self.dialect.value(Token { text, is_quoted: true }),
             _ => Cow::Borrowed(trim(cell)),
         }
     }
@@ -113,11 +106,7 @@ impl Delimited {
     #[cold]
     fn wrong_width(&self, cells: usize, at: usize) -> Flaw {
         let separator = separator::name(self.dialect.separator);
-        let others = if self.has_header {
-            "the header has"
-        } else {
-            "other rows have"
-        };
+        let others = if self.has_header { "the header has" } else { "other rows have" };
         let remedy = if cells < self.width {
             "complete the row or delete it".to_owned()
         } else {

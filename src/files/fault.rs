@@ -16,10 +16,7 @@ pub type Result<T> = std::result::Result<T, Fault>;
 
 impl Fault {
     pub(super) fn new(message: impl Into<String>) -> Self {
-        Self::Bad {
-            line: None,
-            message: message.into(),
-        }
+        Self::Bad { line: None, message: message.into() }
     }
 
     /// Of several faults, the one that comes first in the file is reported.
@@ -34,10 +31,7 @@ impl Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Bad {
-                line: Some(line),
-                message,
-            } => write!(out, "line {line}: {message}"),
+            Self::Bad { line: Some(line), message } => write!(out, "line {line}: {message}"),
             Self::Bad { message, .. } => out.write_str(message),
             Self::Stopped => out.write_str("interrupted"),
         }
@@ -63,9 +57,6 @@ pub(super) type Parsed<T> = std::result::Result<T, Flaw>;
 impl Flaw {
     #[cold]
     pub fn new(at: usize, message: impl Into<String>) -> Self {
-        Self {
-            at,
-            message: message.into(),
-        }
+        Self { at, message: message.into() }
     }
 }

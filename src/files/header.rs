@@ -48,10 +48,7 @@ impl<'a> Body<'a> {
             }
             numbers > 4 * words
         };
-        Self {
-            rows,
-            numeric: (0..width).map(is_numeric).collect(),
-        }
+        Self { rows, numeric: (0..width).map(is_numeric).collect() }
     }
 
     /// Whether the cell of `row` comes again in its column, other than in a copy of the row.
@@ -125,9 +122,7 @@ impl<'a> Body<'a> {
 /// `0,1,2`, as pandas names columns, with or without an index before or a name after them.
 fn numbers_columns(row: &Row) -> bool {
     let cells = || row.cells.iter().skip(usize::from(row.cell(0).is_empty()));
-    let counted = cells()
-        .zip(0..)
-        .take_while(|(cell, n)| ***cell == *n.to_string().as_bytes());
+    let counted = cells().zip(0..).take_while(|(cell, n)| ***cell == *n.to_string().as_bytes());
     let count = counted.count();
     count >= 2 && cells().skip(count).all(|cell| names_target(cell, None))
 }
@@ -153,21 +148,11 @@ pub fn find(
         notes.push(format!(
             "the table was taken to start on line {}, below {}",
             sample.line(first.start),
-            shown(
-                title
-                    .cells
-                    .iter()
-                    .find(|cell| !cell.is_empty())
-                    .map_or(&[][..], |cell| cell)
-            )
+            shown(title.cells.iter().find(|cell| !cell.is_empty()).map_or(&[][..], |cell| cell))
         ));
     }
     let (head, body) = rows.split_at(usize::from(has_header).min(rows.len()));
-    let mut names: Vec<_> = head
-        .iter()
-        .flat_map(|row| &row.cells)
-        .map(|c| decode(c))
-        .collect();
+    let mut names: Vec<_> = head.iter().flat_map(|row| &row.cells).map(|c| decode(c)).collect();
     let is_unused = |column| body.iter().all(|row| row.cell(column).is_empty());
     if has_header && !body.is_empty() {
         line_up(&mut names, body, grid.width, is_unused, &mut notes);
@@ -253,25 +238,17 @@ fn possible_titles(grid: &Grid) -> usize {
     };
     let is_words = |row: &Row| !looks_numeric(row.cell(0));
     // A few lines such as `Exported,2025-01-31`, set off by an empty row.
-    let set_off = (1..rows.len().min(10))
-        .find(|&at| rows[at].follows_gap)
-        .filter(|&at| {
-            let is_double_spaced = rows.get(at + 1).is_none_or(|row| row.follows_gap);
-            !is_double_spaced
-                && rows[..at].iter().all(is_words)
-                && is_words(&rows[at])
-                && rows[..at]
-                    .iter()
-                    .all(|row| row.filled() <= 2 || is_odd(row))
-                && (full > 2 || rows[at].cells.iter().any(|cell| names_target(cell, None)))
-        });
+    let set_off = (1..rows.len().min(10)).find(|&at| rows[at].follows_gap).filter(|&at| {
+        let is_double_spaced = rows.get(at + 1).is_none_or(|row| row.follows_gap);
+        !is_double_spaced
+            && rows[..at].iter().all(is_words)
+            && is_words(&rows[at])
+            && rows[..at].iter().all(|row| row.filled() <= 2 || is_odd(row))
+            && (full > 2 || rows[at].cells.iter().any(|cell| names_target(cell, None)))
+    });
     let first = set_off.unwrap_or(0);
     let odd = rows[first..].iter().take_while(|row| is_odd(row)).count();
-    if first + odd < rows.len() {
-        first + odd
-    } else {
-        0
-    }
+    if first + odd < rows.len() { first + odd } else { 0 }
 }
 
 /// A header as `numpy.savetxt` writes it, after `# `.

@@ -49,9 +49,7 @@ pub fn entries<'a>(
     let mut parser = parser(json);
     let skip = |parser: &mut Jiter<'a>, peek| {
         let start = parser.current_index();
-        parser
-            .known_skip(peek)
-            .map(|()| parser.slice_to_current(start))
+        parser.known_skip(peek).map(|()| parser.slice_to_current(start))
     };
     if parser.peek()? == Peek::Array {
         let mut next = parser.known_array()?;
@@ -128,20 +126,11 @@ pub fn header(
         members(line, add).map_err(|error| not_json(at, line, &error))?;
         first_width = first_width.or((!keys.is_empty()).then_some(keys.len()));
     }
-    let has_bare_lists = lines(text)
-        .next()
-        .is_some_and(|(_, line)| line.starts_with(b"["));
+    let has_bare_lists = lines(text).next().is_some_and(|(_, line)| line.starts_with(b"["));
     let mut columns = Columns::new(keys.iter().map(|key| decode(key)).collect());
     // A key that a few later rows add is not the last column of the table.
     columns.fallback = first_width.map_or(0, |width| width - 1);
-    Ok((
-        JsonLines {
-            keys,
-            wants_labels,
-            has_bare_lists,
-        },
-        columns,
-    ))
+    Ok((JsonLines { keys, wants_labels, has_bare_lists }, columns))
 }
 
 impl JsonLines {
@@ -164,15 +153,9 @@ impl JsonLines {
         for (at, line) in lines(text) {
             let not_json = |error| not_json(at, line, &error);
             if line.starts_with(b"[") != self.has_bare_lists {
-                let kind = if self.has_bare_lists {
-                    "a list"
-                } else {
-                    "an object"
-                };
-                let message = format!(
-                    "{} is not {kind}, as the first line is: correct it",
-                    shown(line)
-                );
+                let kind = if self.has_bare_lists { "a list" } else { "an object" };
+                let message =
+                    format!("{} is not {kind}, as the first line is: correct it", shown(line));
                 return Err(Flaw::new(at, message));
             }
             values.fill(None);

@@ -32,9 +32,7 @@ fn rows(text: &[u8]) -> impl Iterator<Item = (usize, &[u8], &[u8])> {
 
 /// Each feature, or else the word that is not one.
 fn features(text: &[u8]) -> impl Iterator<Item = Result<(Index, &[u8]), &[u8]>> {
-    let words = text
-        .split(|&byte| is_space(byte))
-        .filter(|word| !word.is_empty());
+    let words = text.split(|&byte| is_space(byte)).filter(|word| !word.is_empty());
     words.map(|word| feature(word).ok_or(word))
 }
 
@@ -50,9 +48,7 @@ fn feature(word: &[u8]) -> Option<(Index, &[u8])> {
         return Some((None, value));
     }
     let index = name.iter().try_fold(0_u64, |index, &byte| {
-        index
-            .checked_mul(10)?
-            .checked_add(char::from(byte).to_digit(10)?.into())
+        index.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
     })?;
     Some((Some(index), value))
 }

@@ -62,12 +62,7 @@ impl<'a> Grid<'a> {
             let end = match dialect.split(text, start, &mut tokens) {
                 Ok(end) => {
                     let cells = tokens.iter().map(|&token| dialect.value(token)).collect();
-                    let row = Row {
-                        start,
-                        end,
-                        cells,
-                        follows_gap,
-                    };
+                    let row = Row { start, end, cells, follows_gap };
                     follows_gap = row.filled() == 0;
                     rows.extend((!follows_gap).then_some(row));
                     end
@@ -79,12 +74,7 @@ impl<'a> Grid<'a> {
                     line_end(text, flaw.at)
                 }
             };
-            start = end
-                + if text[end..].starts_with(b"\r\n") {
-                    2
-                } else {
-                    1
-                };
+            start = end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 };
         }
         let mut rows_of_width = HashMap::<usize, usize>::default();
         let comments = rows.iter().take_while(|row| row.is_comment()).count();
@@ -128,15 +118,8 @@ impl<'a> Grid<'a> {
 
     /// Whether any cell but a number with a decimal comma holds this byte.
     fn has_inside(&self, byte: u8) -> bool {
-        let cells = self
-            .rows
-            .iter()
-            .rev()
-            .take(TIE_ROWS)
-            .flat_map(|row| &row.cells);
-        cells
-            .filter(|cell| cell.contains(&byte))
-            .any(|cell| !is_number(cell))
+        let cells = self.rows.iter().rev().take(TIE_ROWS).flat_map(|row| &row.cells);
+        cells.filter(|cell| cell.contains(&byte)).any(|cell| !is_number(cell))
     }
 }
 
@@ -148,31 +131,20 @@ pub fn detect<'a>(
     named_delimited: bool,
     target: Option<&Choice>,
 ) -> (Grid<'a>, Option<String>) {
-    let present = SEPARATORS
-        .into_iter()
-        .filter(|&byte| memchr(byte, text).is_some());
-    let mut grids: Vec<_> = present
-        .map(|byte| Grid::new(text, Separator::Byte(byte)))
-        .collect();
+    let present = SEPARATORS.into_iter().filter(|&byte| memchr(byte, text).is_some());
+    let mut grids: Vec<_> = present.map(|byte| Grid::new(text, Separator::Byte(byte))).collect();
     grids.retain(Grid::is_table);
     if grids.len() > 1 {
         grids.sort_by_cached_key(|grid| {
             let is_unnamed = !grid.names_target(target);
             let hides_another = SEPARATORS.into_iter().any(|byte| grid.has_inside(byte));
-            (
-                is_unnamed,
-                grid.misfits,
-                hides_another,
-                Reverse((grid.numbers(), grid.width)),
-            )
+            (is_unnamed, grid.misfits, hides_another, Reverse((grid.numbers(), grid.width)))
         });
     }
     let mut grids = grids.into_iter();
     let spaces = || {
         let has_blanks = memchr(b' ', text).or(memchr(b'\t', text)).is_some();
-        has_blanks
-            .then(|| Grid::new(text, Separator::Spaces))
-            .filter(Grid::is_table)
+        has_blanks.then(|| Grid::new(text, Separator::Spaces)).filter(Grid::is_table)
     };
     let Some(best) = grids.next() else {
         return without_separator(text, spaces(), named_delimited, target);
@@ -202,11 +174,7 @@ fn fits_better(spaces: &Grid, best: &Grid) -> bool {
         return false;
     };
     // One more number in a row may be no more than a label such as `type 2`.
-    let margin = if byte == b'\t' {
-        best.rows.len().min(TIE_ROWS)
-    } else {
-        0
-    };
+    let margin = if byte == b'\t' { best.rows.len().min(TIE_ROWS) } else { 0 };
     let is_more_even = spaces.misfits < best.misfits;
     let finds_numbers =
         || spaces.misfits == best.misfits && spaces.numbers() > best.numbers() + margin;

@@ -30,31 +30,14 @@ const FOREIGN: [(&[u8], &str); 4] = [
     (b"\x93NUMPY", "npy"),
 ];
 const REFUSED: [(&[u8], &str); 4] = [
-    (
-        b"\xd0\xcf\x11\xe0",
-        "an old or locked Excel workbook: save it as plain .xlsx",
-    ),
-    (
-        b"\x1f\x9d",
-        "packed with compress (.Z): unpack it with gunzip",
-    ),
+    (b"\xd0\xcf\x11\xe0", "an old or locked Excel workbook: save it as plain .xlsx"),
+    (b"\x1f\x9d", "packed with compress (.Z): unpack it with gunzip"),
     (b"%PDF-", "a PDF document, not a table"),
-    (
-        b"version https://git-lfs",
-        "a Git LFS pointer, not the data: run git lfs pull",
-    ),
+    (b"version https://git-lfs", "a Git LFS pointer, not the data: run git lfs pull"),
 ];
 
-const WORKBOOK_PARTS: [&str; 8] = [
-    "[Content_Types]",
-    "[trash]",
-    "_rels",
-    "customXml",
-    "docMetadata",
-    "docProps",
-    "xl/",
-    "xl\\",
-];
+const WORKBOOK_PARTS: [&str; 8] =
+    ["[Content_Types]", "[trash]", "_rels", "customXml", "docMetadata", "docProps", "xl/", "xl\\"];
 
 pub enum Content {
     Text(Source),
@@ -97,11 +80,7 @@ pub fn open(path: &Path, encoding: Option<&'static Encoding>, stop: &Stop) -> Re
     } else {
         let path = path.to_owned();
         let open = move || File::open(path);
-        let file = if is_file {
-            open()
-        } else {
-            awaited(open, stop)?
-        };
+        let file = if is_file { open() } else { awaited(open, stop)? };
         Box::new(file.map_err(|error| Fault::new(plain(&error)))?)
     };
     let mut source = Source::new(reader);
@@ -130,10 +109,7 @@ pub fn open(path: &Path, encoding: Option<&'static Encoding>, stop: &Stop) -> Re
     if start.starts_with(b"PK\x03\x04") {
         // Any other archive is refused unread, since it may be huge.
         let first_name = start.get(30..).unwrap_or_default();
-        if !WORKBOOK_PARTS
-            .iter()
-            .any(|part| first_name.starts_with(part.as_bytes()))
-        {
+        if !WORKBOOK_PARTS.iter().any(|part| first_name.starts_with(part.as_bytes())) {
             return Err(Fault::new(
                 "this is a zip archive, not an xlsx workbook: unpack it, or save it as .xlsx",
             ));
@@ -216,29 +192,20 @@ impl Source {
     fn unpacked(self, start: &[u8]) -> Result<Self> {
         let packed = self.reader;
         let (packing, reader): (_, Reader) = match start {
-            [0x1f, 0x8b, ..] => (
-                Some("gzip"),
-                Box::new(flate2::read::MultiGzDecoder::new(packed)),
-            ),
-            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [b'B', b'Z', b'h', _, 0x17, ..] => (
-                Some("bzip2"),
-                Box::new(bzip2::read::MultiBzDecoder::new(packed)),
-            ),
-            [0xfd, b'7', b'z', b'X', b'Z', ..] => (
-                Some("xz"),
-                Box::new(lzma_rust2::XzReader::new(BufReader::new(packed), true)),
-            ),
+            [0x1f, 0x8b, ..] => (Some("gzip"), Box::new(flate2::read::MultiGzDecoder::new(packed))),
+            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [b'B', b'Z', b'h', _, 0x17, ..] => {
+                (Some("bzip2"), Box::new(bzip2::read::MultiBzDecoder::new(packed)))
+            }
+            [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+                (Some("xz"), Box::new(lzma_rust2::XzReader::new(BufReader::new(packed), true)))
+            }
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => (
                 Some("zstd"),
                 Box::new(zstd::Decoder::new(packed).map_err(|error| Fault::new(plain(&error)))?),
             ),
             _ => (None, packed),
         };
-        Ok(Self {
-            reader,
-            packing,
-            ..self
-        })
+        Ok(Self { reader, packing, ..self })
     }
 
     fn fault(&self, error: &io::Error) -> Fault {
@@ -280,9 +247,7 @@ fn awaited<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static, stop: &
             Ok(outcome) => return Ok(outcome),
             Err(RecvTimeoutError::Timeout) => stop.check()?,
             Err(RecvTimeoutError::Disconnected) => {
-                return Err(Fault::new(
-                    "the pipe could not be read: save its data as a file",
-                ));
+                return Err(Fault::new("the pipe could not be read: save its data as a file"));
             }
         }
     }

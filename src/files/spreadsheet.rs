@@ -33,9 +33,7 @@ pub fn to_csv(zip: Vec<u8>, stop: &Stop) -> Result<(Vec<u8>, Option<String>)> {
 
 fn largest_sheet(zip: Vec<u8>, stop: &Stop) -> Result<(Vec<u8>, Option<String>)> {
     let mut workbook = Workbook::new(Cursor::new(zip)).map_err(|error| {
-        Fault::new(format!(
-            "this is not a whole xlsx workbook ({error}): save it again"
-        ))
+        Fault::new(format!("this is not a whole xlsx workbook ({error}): save it again"))
     })?;
     let names: Vec<_> = (workbook.sheets_metadata().iter())
         .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
@@ -56,9 +54,7 @@ fn largest_sheet(zip: Vec<u8>, stop: &Stop) -> Result<(Vec<u8>, Option<String>)>
 
 fn too_large() -> Fault {
     let limit = MAX_SHEET_BYTES >> 30;
-    Fault::new(format!(
-        "the sheet is over the limit of {limit} GiB as text: save it as CSV"
-    ))
+    Fault::new(format!("the sheet is over the limit of {limit} GiB as text: save it as CSV"))
 }
 
 impl Sheet {
@@ -67,10 +63,7 @@ impl Sheet {
             Fault::new(format!("the workbook is damaged ({error}): save it again"))
         };
         let mut cells = workbook.worksheet_cells_reader(&name).map_err(damaged)?;
-        let mut sheet = Self {
-            name,
-            ..Self::default()
-        };
+        let mut sheet = Self { name, ..Self::default() };
         for seen in 0.. {
             if seen % CELLS_BETWEEN_CHECKS == 0 {
                 stop.check()?;
@@ -94,9 +87,7 @@ impl Sheet {
                 column + 1 - std::mem::replace(width, column + 1)
             }
             Some((last, ..)) if *last >= row => {
-                return Err(Fault::new(
-                    "the sheet's cells are out of order: save it again",
-                ));
+                return Err(Fault::new("the sheet's cells are out of order: save it again"));
             }
             _ => {
                 self.rows.push((row, column + 1, self.text.len()));
@@ -112,12 +103,7 @@ impl Sheet {
 
     /// All rows at one width, each on the line of its number.
     fn padded(self) -> Result<Vec<u8>> {
-        let width = self
-            .rows
-            .iter()
-            .map(|&(_, width, _)| width)
-            .max()
-            .unwrap_or(0);
+        let width = self.rows.iter().map(|&(_, width, _)| width).max().unwrap_or(0);
         let height = self.rows.last().map_or(0, |&(row, ..)| row);
         if width.saturating_mul(self.rows.len()).max(height) > MAX_SHEET_BYTES {
             return Err(too_large());
@@ -148,10 +134,7 @@ fn write_cell(csv: &mut Vec<u8>, value: &DataRef) {
         DataRef::DateTime(time) => match time.to_ymd_hms_milli() {
             (year, month, day, 0, 0, 0, 0) => write!(csv, "{year}-{month:02}-{day:02}"),
             (year, month, day, h, m, s, ms) => {
-                write!(
-                    csv,
-                    "{year}-{month:02}-{day:02} {h:02}:{m:02}:{s:02}.{ms:03}"
-                )
+                write!(csv, "{year}-{month:02}-{day:02} {h:02}:{m:02}:{s:02}.{ms:03}")
             }
         },
         DataRef::Error(error) => write!(csv, "{error}"),

@@ -66,11 +66,7 @@ pub enum Opened<T> {
 }
 
 pub fn open(path: &Path, request: &Request, stop: &Stop) -> Result<Opened<Table>> {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let table = match source::open(path, request.encoding, stop)? {
         Content::Foreign(foreign) => return Ok(Opened::Foreign(foreign)),
         Content::Text(source) => Table::of_text(Blocks::new(source, stop)?, &name, request, stop)?,
@@ -121,10 +117,7 @@ impl Table {
             key_rows = usize::MAX;
         }
         let sample = blocks.sample();
-        if request
-            .separator
-            .is_none_or(|it| !matches!(it, Separator::Byte(..=8 | 14..=31)))
-        {
+        if request.separator.is_none_or(|it| !matches!(it, Separator::Byte(..=8 | 14..=31))) {
             check_text(sample)?;
         }
         let (format, columns) = if arff::is_arff(sample.text) {
@@ -144,12 +137,7 @@ impl Table {
         } else {
             return Ok(delimited(blocks));
         };
-        Ok(Self {
-            columns,
-            notes: Vec::new(),
-            format,
-            blocks,
-        })
+        Ok(Self { columns, notes: Vec::new(), format, blocks })
     }
 
     fn arff(mut blocks: Blocks, stop: &Stop) -> Result<Self> {

@@ -61,9 +61,7 @@ pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
 
 pub fn strip_prefix_any_case<'a>(text: &'a [u8], prefix: &str) -> Option<&'a [u8]> {
     let (start, rest) = text.split_at_checked(prefix.len())?;
-    start
-        .eq_ignore_ascii_case(prefix.as_bytes())
-        .then_some(rest)
+    start.eq_ignore_ascii_case(prefix.as_bytes()).then_some(rest)
 }
 
 pub fn parse_number(cell: &[u8]) -> Option<f64> {

@@ -46,9 +46,7 @@ pub struct Vectors {
 #[inline]
 fn parse_count(cell: &[u8]) -> Option<f64> {
     if (1..16).contains(&cell.len()) && cell.iter().all(u8::is_ascii_digit) {
-        let whole = cell
-            .iter()
-            .fold(0, |sum, byte| 10 * sum + i64::from(byte - b'0'));
+        let whole = cell.iter().fold(0, |sum, byte| 10 * sum + i64::from(byte - b'0'));
         return Some(whole as f64);
     }
     let number = parse_number(cell).or_else(|| {
@@ -77,11 +75,7 @@ impl Roles {
             Some(count) => values.push(count),
             None if self.skip_invalid => values.push(f64::NAN),
             None => {
-                let value = if cell.is_empty() {
-                    "empty".to_owned()
-                } else {
-                    shown(cell)
-                };
+                let value = if cell.is_empty() { "empty".to_owned() } else { shown(cell) };
                 let message = format!(
                     "the count of class {} is {value}, but must be finite and not negative, with \
                      no mark for thousands: correct it, pass --key if the column is not a class, \
@@ -125,10 +119,7 @@ impl Roles {
 impl Table {
     pub fn kinds(&self) -> Vec<Kind> {
         let sample = self.blocks.sample();
-        let block = Block {
-            text: sample.text.to_vec(),
-            origin: sample.origin,
-        };
+        let block = Block { text: sample.text.to_vec(), origin: sample.origin };
         let all: Vec<_> = (0..self.columns.names.len()).collect();
         let kinds = [Kind::Text, Kind::Lists, Kind::Numbers];
         let (mut votes, mut rows) = (vec![[0_usize; 3]; all.len()], 0);
@@ -142,26 +133,19 @@ impl Table {
                 }
             }
             rows += 1;
-            if rows < KIND_ROWS {
-                Ok(())
-            } else {
-                Err(Flaw::new(at, ""))
-            }
+            if rows < KIND_ROWS { Ok(()) } else { Err(Flaw::new(at, "")) }
         }));
         let winner = |votes: [usize; 3]| {
             let cast = votes.into_iter().zip(kinds).filter(|&(count, _)| count > 0);
-            cast.max_by_key(|&(count, _)| count)
-                .map_or(Kind::Nothing, |(_, kind)| kind)
+            cast.max_by_key(|&(count, _)| count).map_or(Kind::Nothing, |(_, kind)| kind)
         };
         votes.into_iter().map(winner).collect()
     }
 
     /// The next rows; none at the end of the file.
     pub fn next_vectors(&mut self, roles: &Roles, stop: &Stop) -> Result<Vectors> {
-        let mut vectors = Vectors {
-            keys: vec![Vec::new(); roles.keys.len()],
-            ..Vectors::default()
-        };
+        let mut vectors =
+            Vectors { keys: vec![Vec::new(); roles.keys.len()], ..Vectors::default() };
         let (mut block, mut read) = (Block::default(), 0);
         while (read < BATCH_BYTES || vectors.ends.is_empty())
             && self.format.next_block(&mut self.blocks, &mut block, stop)?

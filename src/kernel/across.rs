@@ -47,11 +47,8 @@ pub struct Block<S: Simd> {
 impl<S: Simd> Block<S> {
     #[inline(always)]
     pub fn new(simd: S, rows: usize) -> Self {
-        let group = Group {
-            cells: 0..0,
-            stored: Vector::splat(simd, 0.0),
-            summary: Summary::new(simd),
-        };
+        let group =
+            Group { cells: 0..0, stored: Vector::splat(simd, 0.0), summary: Summary::new(simd) };
         let groups = vec![group; rows.div_ceil(LANES).min(MAX_GROUPS)];
         Self {
             simd,
@@ -127,35 +124,17 @@ impl<S: Simd> Block<S> {
     /// Returns how many rows it has taken.
     #[inline(always)]
     fn load_grid(&mut self, job: Job, grid: Grid, done: usize, rows: usize) -> usize {
-        let Grid {
-            start,
-            width,
-            row_stride,
-        } = grid;
+        let Grid { start, width, row_stride } = grid;
         let (values, stride) = (job.counts.values(), job.counts.stride());
         // A column-major block stays tall, or each run of a class would be too short.
-        let fitting = if row_stride == 1 {
-            MAX_GROUPS
-        } else {
-            TILE_VECTORS / width
-        };
+        let fitting = if row_stride == 1 { MAX_GROUPS } else { TILE_VECTORS / width };
         let groups = fitting.clamp(1, MAX_GROUPS).min((rows - done) / LANES);
         let start = start + done * row_stride;
-        let tile = grown(
-            &mut self.tile,
-            Vector::splat(self.simd, 0.0),
-            0..groups * width,
-        );
+        let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..groups * width);
         load::rectangle(
             self.simd,
             values,
-            Rectangle {
-                start,
-                groups,
-                width,
-                row_stride,
-                stride,
-            },
+            Rectangle { start, groups, width, row_stride, stride },
             tile,
         );
         self.next = if stride == 1 {
@@ -184,18 +163,8 @@ impl<S: Simd> Block<S> {
             }
             group.cells = filled..filled + eight.last().map_or(0, |(_, longest)| longest.len);
             group.stored = Vector::from_fn(self.simd, |lane| f64::from(spans[lane].len as i32));
-            let tile = grown(
-                &mut self.tile,
-                Vector::splat(self.simd, 0.0),
-                group.cells.clone(),
-            );
-            load::spans(
-                self.simd,
-                job.counts.values(),
-                &spans,
-                job.counts.stride(),
-                tile,
-            );
+            let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), group.cells.clone());
+            load::spans(self.simd, job.counts.values(), &spans, job.counts.stride(), tile);
             (filled, taken) = (group.cells.end, taken + eight.len());
             if filled >= TILE_VECTORS {
                 break;
@@ -207,19 +176,10 @@ impl<S: Simd> Block<S> {
     /// Lays the reference out as the tile is.
     #[inline(always)]
     fn load_weights(&mut self, job: Job, reference: &Reference, places: &Places) -> Result<()> {
-        let sparse = matches!(
-            job.counts.layout(),
-            Layout::Ragged {
-                positions: Some(_),
-                ..
-            }
-        );
+        let sparse = matches!(job.counts.layout(), Layout::Ragged { positions: Some(_), .. });
         for (first, group) in (0..places.len()).step_by(LANES).zip(&self.groups) {
-            let weights = grown(
-                &mut self.weights,
-                Vector::splat(self.simd, 0.0),
-                group.cells.clone(),
-            );
+            let weights =
+                grown(&mut self.weights, Vector::splat(self.simd, 0.0), group.cells.clone());
             if sparse {
                 for (lane, nth_row) in (first..places.len()).take(LANES).enumerate() {
                     let span = job.counts.span(places.row(nth_row))?;

@@ -69,11 +69,7 @@ impl<'a, S: Simd> LongRow<'a, S> {
             let (tile, mut summary) = (&this.tile[..part.len().div_ceil(LANES)], summary);
             let reduced = grown(&mut this.reduced, Reduced::zero(simd), 0..tile.len());
             // The next row, or the next tile of one that does not stay in the cache.
-            let next = if span.len > CACHED_CELLS {
-                part.end
-            } else {
-                span.len + part.start
-            };
+            let next = if span.len > CACHED_CELLS { part.end } else { span.len + part.start };
             let mut next = Prefetch::from(job.counts.values(), span.start + next);
             vectorized!(simd, {
                 if job.plan.needs.has(Needs::DIVERGENCE) {
@@ -107,10 +103,7 @@ impl<'a, S: Simd> LongRow<'a, S> {
                 || Self::new(simd, job, stop).fold(right.clone(), threads / 2, of_tile),
             )
         } else {
-            (
-                Ok(self.fold(left, 1, of_tile)?),
-                self.fold(right, 1, of_tile),
-            )
+            (Ok(self.fold(left, 1, of_tile)?), self.fold(right, 1, of_tile))
         };
         let (left, right) = (left?, right?);
         Ok(vectorized!(simd, left.merge(&right)))
@@ -118,15 +111,9 @@ impl<'a, S: Simd> LongRow<'a, S> {
 
     fn load(&mut self, row: Span, part: &Range<usize>) {
         let stride = self.job.counts.stride();
-        let span = Span {
-            start: row.start + part.start * stride,
-            len: part.len(),
-        };
-        let tile = grown(
-            &mut self.tile,
-            Vector::splat(self.simd, 0.0),
-            0..part.len().div_ceil(LANES),
-        );
+        let span = Span { start: row.start + part.start * stride, len: part.len() };
+        let tile =
+            grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..part.len().div_ceil(LANES));
         load::run(self.simd, self.job.counts.values(), span, stride, tile);
     }
 
@@ -134,11 +121,8 @@ impl<'a, S: Simd> LongRow<'a, S> {
         let Some(reference) = self.job.plan.reference else {
             return;
         };
-        let weights = grown(
-            &mut self.weights,
-            Vector::splat(self.simd, 0.0),
-            0..part.len().div_ceil(LANES),
-        );
+        let weights =
+            grown(&mut self.weights, Vector::splat(self.simd, 0.0), 0..part.len().div_ceil(LANES));
         for (slot, nth) in part.clone().enumerate() {
             weights[slot / LANES][slot % LANES] = reference.weight(self.job.counts.class(row, nth));
         }

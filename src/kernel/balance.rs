@@ -127,10 +127,7 @@ impl<S: Simd> Balance<S> {
     /// `n - N / C` in scaled units, to full relative precision; 0 for a zero.
     #[inline(always)]
     pub fn deviation(&self, n: Vector<S>) -> Vector<S> {
-        n.simd_gt(0.0).select(
-            (self.scaled(n) - self.share) - self.share_error,
-            0.0.lanes(n.simd),
-        )
+        n.simd_gt(0.0).select((self.scaled(n) - self.share) - self.share_error, 0.0.lanes(n.simd))
     }
 
     /// A class is a minority below this. Weights get room for their rounding errors.
@@ -140,8 +137,7 @@ impl<S: Simd> Balance<S> {
             return self.share;
         };
         let tolerance = self.classes.mul_add(f64::EPSILON, 4.0 * epsilon);
-        self.whole
-            .select(self.share, self.share - self.share * tolerance)
+        self.whole.select(self.share, self.share - self.share * tolerance)
     }
 }
 

@@ -43,13 +43,7 @@ fn rectangle_of<S: Simd, T: Count>(
     shape: Rectangle,
     tile: &mut [Vector<S>],
 ) {
-    let Rectangle {
-        start,
-        groups,
-        width,
-        row_stride,
-        stride,
-    } = shape;
+    let Rectangle { start, groups, width, row_stride, stride } = shape;
     let size = extent(&[(groups * LANES, row_stride), (width, stride)]);
     let window = size.and_then(|size| values.get(start..)?.get(..size));
     let Some(window) = window.filter(|window| !window.is_empty()) else {
@@ -110,32 +104,14 @@ unsafe fn transpose<S: Simd, T: Count>(
         let class = last.min(2 * step);
         let pair = |lane: usize| {
             // SAFETY: `class` and `class + 1` are indices of `tile`.
-            unsafe {
-                values
-                    .as_ptr()
-                    .add(starts[lane] + class)
-                    .cast::<[T; 2]>()
-                    .read()
-            }
+            unsafe { values.as_ptr().add(starts[lane] + class).cast::<[T; 2]>().read() }
         };
         let pairs = [0, 2, 4, 6, 1, 3, 5, 7];
         let pairs = each_lane(|nth| pair(pairs[nth]));
         let halves = pairs.as_flattened().as_chunks().0;
         let (even, odd) = (T::widen(halves[0], widener), T::widen(halves[1], widener));
-        let first = each_lane(|lane| {
-            if lane % 2 == 0 {
-                even[lane]
-            } else {
-                odd[lane - 1]
-            }
-        });
-        let second = each_lane(|lane| {
-            if lane % 2 == 0 {
-                even[lane + 1]
-            } else {
-                odd[lane]
-            }
-        });
+        let first = each_lane(|lane| if lane % 2 == 0 { even[lane] } else { odd[lane - 1] });
+        let second = each_lane(|lane| if lane % 2 == 0 { even[lane + 1] } else { odd[lane] });
         tile[class] = Vector::load_array(widener.simd(), first);
         tile[class + 1] = Vector::load_array(widener.simd(), second);
     }
@@ -171,9 +147,7 @@ fn spans_of<S: Simd, T: Count>(
         let shortest = lens.iter().fold(usize::MAX, |least, len| least.min(*len));
         let lens = i64x8::from_fn(widener.simd(), |lane| lens[lane] as i64);
         for (class, cell) in tile.iter_mut().enumerate().skip(shortest) {
-            *cell = lens
-                .simd_gt(class as i64)
-                .select(*cell, Vector::splat(widener.simd(), 0.0));
+            *cell = lens.simd_gt(class as i64).select(*cell, Vector::splat(widener.simd(), 0.0));
         }
     } else {
         for (class, cell) in tile.iter_mut().enumerate() {
@@ -197,9 +171,7 @@ fn run_of<S: Simd, T: Count>(
     stride: usize,
     tile: &mut [Vector<S>],
 ) {
-    let adjacent = values
-        .get(span.start..span.start + span.len)
-        .filter(|_| stride == 1);
+    let adjacent = values.get(span.start..span.start + span.len).filter(|_| stride == 1);
     let whole_vectors = adjacent.unwrap_or_default().as_chunks().0;
     for (lanes, cell) in whole_vectors.iter().zip(&mut *tile) {
         *cell = T::widen(*lanes, widener);
@@ -219,10 +191,7 @@ fn each_lane<T>(f: impl Fn(usize) -> T) -> [T; LANES] {
 #[inline(always)]
 fn value_or_zero<T: Count>(values: &[T], span: Span, stride: usize, class: usize) -> T {
     if class < span.len {
-        values
-            .get(span.start + class * stride)
-            .copied()
-            .unwrap_or_default()
+        values.get(span.start + class * stride).copied().unwrap_or_default()
     } else {
         T::default()
     }

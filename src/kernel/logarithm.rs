@@ -111,10 +111,7 @@ impl<S: Simd> Reduced<S> {
     #[inline(always)]
     pub fn factors(self, series: Series) -> (Vector<S>, Vector<S>) {
         let z = self.s * self.s;
-        (
-            self.s * self.d,
-            (self.s + z).mul_add(polynomial(series, z), 1.0),
-        )
+        (self.s * self.d, (self.s + z).mul_add(polynomial(series, z), 1.0))
     }
 
     /// `sum` plus the remainder.

@@ -23,10 +23,7 @@ impl Prefetch {
 
     #[inline(always)]
     pub fn of<T>(values: &[T], index: usize) -> Self {
-        Self {
-            address: values.as_ptr().wrapping_add(index).addr(),
-            step: LANES * size_of::<T>(),
-        }
+        Self { address: values.as_ptr().wrapping_add(index).addr(), step: LANES * size_of::<T>() }
     }
 
     #[inline(always)]

@@ -35,9 +35,7 @@ fn divergence<S: Simd>(values: &[f64], balance: &Balance<S>) -> Vector<S> {
         let (leading, correction) = rest.factors(QUICK);
         for lane in 0..chunk.len() {
             octaves = terms.spread(lane).add_to(octaves);
-            remainder = leading[lane]
-                .lanes(simd)
-                .mul_add(correction[lane], remainder);
+            remainder = leading[lane].lanes(simd).mul_add(correction[lane], remainder);
         }
     }
     octaves * LN_2 + remainder

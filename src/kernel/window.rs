@@ -37,20 +37,12 @@ impl Window {
     /// Takes the first of `rows`, at least one.
     pub fn fill(&mut self, counts: &Counts, rows: Range<usize>) -> Result<()> {
         self.long.clear();
-        if let Layout::Dense {
-            width: width @ 1..=SHORT_ROW,
-            row_stride,
-            ..
-        } = counts.layout()
+        if let Layout::Dense { width: width @ 1..=SHORT_ROW, row_stride, .. } = counts.layout()
             && rows.len() >= LANES
         {
             let start = rows.start * row_stride;
             self.rows = rows.start..rows.start + (rows.len() / LANES * LANES).min(CELLS);
-            self.grid = Some(Grid {
-                start,
-                width,
-                row_stride,
-            });
+            self.grid = Some(Grid { start, width, row_stride });
             return Ok(());
         }
         let mean_len = counts.cells() / counts.rows().max(1) + 1;
@@ -62,11 +54,8 @@ impl Window {
         let alike = (1..=SHORT_ROW).contains(&first.len)
             && self.rows.len().is_multiple_of(LANES)
             && self.spans.iter().all(|span| span.len == first.len);
-        self.grid = alike.then_some(Grid {
-            start: first.start,
-            width: first.len,
-            row_stride: first.len,
-        });
+        self.grid =
+            alike.then_some(Grid { start: first.start, width: first.len, row_stride: first.len });
         if !alike {
             self.sort_by_counting();
         }

@@ -12,11 +12,8 @@ pub type Array<'py> = Bound<'py, PyUntypedArray>;
 pub fn strided<'a, const N: usize>(
     array: &'a Array,
 ) -> PyResult<(Values<'a>, [(usize, usize); N])> {
-    let unreadable = || {
-        PyValueError::new_err(format!(
-            "expected an aligned, native, forward array of {N} axes"
-        ))
-    };
+    let unreadable =
+        || PyValueError::new_err(format!("expected an aligned, native, forward array of {N} axes"));
     let dtype = array.dtype();
     let size = dtype.itemsize();
     let native = dtype.is_native_byteorder() != Some(false);
@@ -24,19 +21,10 @@ pub fn strided<'a, const N: usize>(
         return Err(unreadable());
     }
     let mut axes = [(0, 0); N];
-    for (axis, (&len, &bytes)) in axes
-        .iter_mut()
-        .zip(array.shape().iter().zip(array.strides()))
-    {
+    for (axis, (&len, &bytes)) in axes.iter_mut().zip(array.shape().iter().zip(array.strides())) {
         // A stride that is never taken may hold anything.
-        let bytes = if len > 1 && !array.is_empty() {
-            bytes
-        } else {
-            size as isize
-        };
-        let bytes = usize::try_from(bytes)
-            .ok()
-            .filter(|bytes| bytes % size == 0);
+        let bytes = if len > 1 && !array.is_empty() { bytes } else { size as isize };
+        let bytes = usize::try_from(bytes).ok().filter(|bytes| bytes % size == 0);
         *axis = (len, bytes.ok_or_else(unreadable)? / size);
     }
     let len = extent(&axes).ok_or_else(unreadable)?;
@@ -52,9 +40,7 @@ pub fn strided<'a, const N: usize>(
         (b'f', 4) => Values::F32(slice(array, len)?),
         (b'f', 8) => Values::F64(slice(array, len)?),
         _ => {
-            return Err(PyTypeError::new_err(format!(
-                "expected numbers, not {dtype}"
-            )));
+            return Err(PyTypeError::new_err(format!("expected numbers, not {dtype}")));
         }
     };
     Ok((values, axes))

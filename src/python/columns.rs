@@ -60,11 +60,9 @@ impl<'py> Source<'py> {
                     validity: validity.map(|bytes| Bits { bytes, offset: 0 }),
                 }]
             }
-            Self::Runs { rows, length } => vec![Chunk {
-                len: *rows,
-                storage: Storage::Runs(*length),
-                validity: None,
-            }],
+            Self::Runs { rows, length } => {
+                vec![Chunk { len: *rows, storage: Storage::Runs(*length), validity: None }]
+            }
         }))
     }
 }
@@ -80,10 +78,7 @@ fn arrow_chunk(data: &ArrayData) -> Option<Chunk<'_>> {
     let buffer = |nth: usize| Some(data.buffers().get(nth)?.as_slice());
     let from_offset = |width: usize| buffer(0)?.get(data.offset().checked_mul(width)?..);
     let storage = match data.data_type() {
-        DataType::Boolean => Storage::Bits(Bits {
-            bytes: buffer(0)?,
-            offset: data.offset(),
-        }),
+        DataType::Boolean => Storage::Bits(Bits { bytes: buffer(0)?, offset: data.offset() }),
         DataType::Utf8 | DataType::Binary => Storage::Offsets {
             offsets: Indices::I32(bytemuck::try_cast_slice(from_offset(4)?).ok()?),
             bytes: buffer(1)?,
@@ -101,19 +96,13 @@ fn arrow_chunk(data: &ArrayData) -> Option<Chunk<'_>> {
                 DataType::FixedSizeBinary(width) => usize::try_from(*width).ok()?,
                 _ => other.primitive_width()?,
             };
-            Storage::Fixed {
-                bytes: from_offset(width)?,
-                width,
-            }
+            Storage::Fixed { bytes: from_offset(width)?, width }
         }
     };
     let nulls = data.nulls().filter(|nulls| nulls.null_count() > 0);
     Some(Chunk {
         len: data.len(),
         storage,
-        validity: nulls.map(|nulls| Bits {
-            bytes: nulls.validity(),
-            offset: nulls.offset(),
-        }),
+        validity: nulls.map(|nulls| Bits { bytes: nulls.validity(), offset: nulls.offset() }),
     })
 }

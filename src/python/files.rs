@@ -101,10 +101,7 @@ fn select_columns(names: Vec<String>, reading: Reading) -> PyResult<Vec<usize>> 
 
 /// For each file: an error's text; its format and bytes, if Python must read it; or its counts.
 #[pyfunction]
-#[expect(
-    clippy::needless_pass_by_value,
-    reason = "PyO3 hands over owned arguments"
-)]
+#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
 fn count_files(
     py: Python<'_>,
     files: Vec<(PathBuf, u64)>,
@@ -122,18 +119,16 @@ fn count_files(
         }
         raised.get().is_none()
     };
-    let outcomes = detached(py, |stop| {
-        tally::count_files(&files, &request, threads, &progress, stop)
-    });
+    let outcomes =
+        detached(py, |stop| tally::count_files(&files, &request, threads, &progress, stop));
     let outcomes = raised.into_inner().map_or(outcomes, Err)?;
     let convert = |outcome: fault::Result<Opened<Counted>>| match outcome {
         Err(fault) => fault.to_string().into_py_any(py),
         Ok(Opened::Foreign(Foreign { format, bytes })) => (format, bytes).into_py_any(py),
         Ok(Opened::Here(file)) => {
             let columns = file.columns.into_iter();
-            let columns: Vec<_> = columns
-                .map(|it| (it.values, it.codes.into_pyarray(py)))
-                .collect();
+            let columns: Vec<_> =
+                columns.map(|it| (it.values, it.codes.into_pyarray(py))).collect();
             let counts = file.counts.into_pyarray(py);
             (file.target, file.declared, file.notes, columns, counts).into_py_any(py)
         }
@@ -143,21 +138,14 @@ fn count_files(
 
 /// A table of text, or else the format and bytes of a file that Python must read.
 #[pyfunction]
-#[expect(
-    clippy::needless_pass_by_value,
-    reason = "PyO3 hands over owned arguments"
-)]
+#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
 fn open_table(
     py: Python<'_>,
     path: PathBuf,
     reading: Reading,
     vectors: bool,
 ) -> PyResult<Py<PyAny>> {
-    let request = reading.request(if vectors {
-        Purpose::Vectors
-    } else {
-        Purpose::AllColumns
-    });
+    let request = reading.request(if vectors { Purpose::Vectors } else { Purpose::AllColumns });
     match detached(py, |stop| Ok(table::open(&path, &request, stop)))?? {
         Opened::Foreign(Foreign { format, bytes }) => (format, bytes).into_py_any(py),
         Opened::Here(table) => TextTable {
@@ -210,9 +198,7 @@ impl TextTable {
             Kind::Text => "text",
             Kind::Nothing => "nothing",
         };
-        self.with(py, |table, _| {
-            Ok(table.kinds().into_iter().map(name).collect())
-        })
+        self.with(py, |table, _| Ok(table.kinds().into_iter().map(name).collect()))
     }
 
     /// The next rows' counts end to end, where each row ends, the keys, and the bytes read.
@@ -224,19 +210,10 @@ impl TextTable {
         is_list: bool,
         skip_invalid: bool,
     ) -> PyResult<Py<PyAny>> {
-        if keys
-            .iter()
-            .chain(&counts)
-            .any(|&column| column >= self.names.len())
-        {
+        if keys.iter().chain(&counts).any(|&column| column >= self.names.len()) {
             return Err(PyValueError::new_err("no such column"));
         }
-        let roles = Roles {
-            keys,
-            counts,
-            is_list,
-            skip_invalid,
-        };
+        let roles = Roles { keys, counts, is_list, skip_invalid };
         let rows = self.with(py, |table, stop| table.next_vectors(&roles, stop))?;
         let (values, ends) = (rows.values.into_pyarray(py), rows.ends.into_pyarray(py));
         (values, ends, rows.keys, rows.bytes).into_py_any(py)

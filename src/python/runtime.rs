@@ -42,10 +42,7 @@ pub fn isa() -> PyResult<Isa> {
         let setting = std::env::var_os("LRID_SIMD").unwrap_or_default();
         let cap = setting.to_string_lossy().trim().to_ascii_lowercase();
         Isa::best_up_to(if cap.is_empty() { "avx512" } else { &cap }).ok_or_else(|| {
-            format!(
-                "LRID_SIMD is {cap:?}: unset it, or use one of {}",
-                isa::NAMES.join(", ")
-            )
+            format!("LRID_SIMD is {cap:?}: unset it, or use one of {}", isa::NAMES.join(", "))
         })
     };
     let chosen = CHOSEN.get_or_init(choose).as_ref().copied();
@@ -63,9 +60,7 @@ pub fn detached<T: Send>(
         signal.map(|error| raised.set(error)).is_some()
     };
     let outcome = py.detach(|| work(&Stop::new(&interrupted)));
-    raised
-        .into_inner()
-        .map_or(outcome.map_err(PyErr::from), Err)
+    raised.into_inner().map_or(outcome.map_err(PyErr::from), Err)
 }
 
 #[pyfunction]

@@ -14,10 +14,7 @@ use crate::reference;
 use crate::score::{self as core, Column, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add(
-        "METRICS",
-        PyTuple::new(module.py(), METRICS.map(|(name, _)| name))?,
-    )?;
+    module.add("METRICS", PyTuple::new(module.py(), METRICS.map(|(name, _)| name))?)?;
     module.add_class::<Reference>()?;
     module.add_class::<Pool>()?;
     module.add_function(wrap_pyfunction!(score, module)?)
@@ -25,12 +22,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
 /// The fields of `lrid._batch.Rows`.
 #[derive(FromPyObject)]
-struct Rows<'py>(
-    Array<'py>,
-    Option<Array<'py>>,
-    Option<Array<'py>>,
-    Option<Width<'py>>,
-);
+struct Rows<'py>(Array<'py>, Option<Array<'py>>, Option<Array<'py>>, Option<Width<'py>>);
 
 #[derive(FromPyObject)]
 enum Width<'py> {
@@ -43,24 +35,10 @@ impl Rows<'_> {
         let Self(values, offsets, positions, width) = self;
         let (values, layout) = if let Some(offsets) = offsets {
             let positions = positions.as_ref().map(indices).transpose()?;
-            (
-                contiguous(values)?,
-                Layout::Ragged {
-                    offsets: indices(offsets)?,
-                    positions,
-                },
-            )
+            (contiguous(values)?, Layout::Ragged { offsets: indices(offsets)?, positions })
         } else {
             let (values, [(rows, row_stride), (width, stride)]) = strided(values)?;
-            (
-                values,
-                Layout::Dense {
-                    rows,
-                    width,
-                    row_stride,
-                    stride,
-                },
-            )
+            (values, Layout::Dense { rows, width, row_stride, stride })
         };
         let classes = match width {
             _ if drop_empty => Classes::Present,
@@ -119,13 +97,7 @@ fn score(
         columns.push((metric(*index)?, column));
     }
     let reference = reference.map(|reference| &reference.0);
-    let options = Options {
-        isa: isa()?,
-        threads,
-        epsilon,
-        reference,
-        skip_invalid,
-    };
+    let options = Options { isa: isa()?, threads, epsilon, reference, skip_invalid };
     detached(py, |stop| core::score(&counts, columns, options, stop))
 }
 

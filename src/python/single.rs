@@ -25,10 +25,7 @@ fn score_one(counts: &Bound<'_, PyAny>, index: usize) -> PyResult<Option<f64>> {
     } else if let Ok(tuple) = counts.cast_exact::<PyTuple>() {
         read_numbers(counts, tuple.len(), ffi::PyTuple_GetItem, &mut buffer)
     } else {
-        counts
-            .cast_exact::<PyUntypedArray>()
-            .ok()
-            .and_then(|array| read_array(array, &mut buffer))
+        counts.cast_exact::<PyUntypedArray>().ok().and_then(|array| read_array(array, &mut buffer))
     };
     let Some((values, epsilon)) = read else {
         return Ok(None);

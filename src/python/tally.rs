@@ -48,10 +48,7 @@ impl Tally {
         let keys = keys.iter().map(Source::of).collect::<PyResult<Vec<_>>>()?;
         let table = Table {
             labels: &labels.column()?,
-            keys: &keys
-                .iter()
-                .map(Source::column)
-                .collect::<PyResult<Vec<_>>>()?,
+            keys: &keys.iter().map(Source::column).collect::<PyResult<Vec<_>>>()?,
         };
         let weights = weights.as_ref().map(contiguous).transpose()?;
         let sums = detached(py, |stop| match weights {
@@ -78,10 +75,8 @@ impl Tally {
         class_map: PyReadonlyArray1<i64>,
     ) -> PyResult<Bound<'py, PyTuple>> {
         // Copies, since they are checked once and then used as indices.
-        let (group_map, class_map) = (
-            group_map.as_slice()?.to_vec(),
-            class_map.as_slice()?.to_vec(),
-        );
+        let (group_map, class_map) =
+            (group_map.as_slice()?.to_vec(), class_map.as_slice()?.to_vec());
         either!(&self.0, tally => {
             let sums = detached(py, |stop| tally.arrange(&group_map, rows, &class_map, stop))?;
             let missing = sums.missing.iter();

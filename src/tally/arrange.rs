@@ -38,9 +38,8 @@ impl<A: Amount> Tally<A> {
             return Err(Error::shape("the maps do not fit the groups and classes"));
         }
         let members = Buckets::new(rows, group_map.iter().map(|row| *row as usize).zip(0u32..));
-        let classes = class_map
-            .iter()
-            .fold(0, |classes, position| classes.max(position + 1)) as usize;
+        let classes =
+            class_map.iter().fold(0, |classes, position| classes.max(position + 1)) as usize;
         let few = classes <= FEW_CLASSES;
         let mut found: Vec<i32> = (0..if few { classes as i32 } else { 0 }).collect();
         let (mut sums, mut missing) = (vec![A::default(); classes], vec![A::default(); rows]);
@@ -86,11 +85,6 @@ impl<A: Amount> Tally<A> {
         }
         positions.truncate(end);
         weights.truncate(end);
-        Ok(Arranged {
-            offsets,
-            positions,
-            weights,
-            missing,
-        })
+        Ok(Arranged { offsets, positions, weights, missing })
     }
 }

@@ -34,11 +34,7 @@ impl<A: Amount> Cells<A> {
             width => classes.max(width + width / 4),
         };
         let height = self.matrix.len() / self.width.max(1);
-        let height = if groups <= height {
-            height
-        } else {
-            groups.max(height + height / 2)
-        };
+        let height = if groups <= height { height } else { groups.max(height + height / 2) };
         let size = height.saturating_mul(width);
         let affordable = size <= FREE_CELLS + CELLS_PER_PAIR * pairs.max(height);
         if affordable && width == self.width {
@@ -48,8 +44,7 @@ impl<A: Amount> Cells<A> {
             if affordable {
                 (moved.matrix, moved.width) = (vec![A::Cell::default(); size], width);
             }
-            self.iter()
-                .for_each(|(group, class, amount)| moved.add(group, class, amount));
+            self.iter().for_each(|(group, class, amount)| moved.add(group, class, amount));
             *self = moved;
         }
         self.review_at = 2 * pairs + 1;
@@ -85,24 +80,17 @@ impl<A: Amount> Cells<A> {
         };
         if self.width == 0 {
             return self.add_all(
-                other
-                    .iter()
-                    .map(|(group, class, amount)| translated(group, class, amount)),
+                other.iter().map(|(group, class, amount)| translated(group, class, amount)),
             );
         }
         // Adding the empty cells too leaves a loop without branches, whose reads overlap.
         for (row, group) in other.matrix.chunks(other.width.max(1)).zip(groups) {
             self.add_all(
-                row.iter()
-                    .zip(classes)
-                    .map(|(cell, class)| (*group, *class, A::from_cell(*cell))),
+                row.iter().zip(classes).map(|(cell, class)| (*group, *class, A::from_cell(*cell))),
             );
         }
         self.add_all(
-            other
-                .map
-                .iter()
-                .map(|(&(group, class), amount)| translated(group, class, *amount)),
+            other.map.iter().map(|(&(group, class), amount)| translated(group, class, *amount)),
         );
     }
 
@@ -112,39 +100,24 @@ impl<A: Amount> Cells<A> {
         let in_matrix = rows.flat_map(|(row, group)| {
             in_use(row).map(move |(class, amount)| (group, class, amount))
         });
-        in_matrix.chain(
-            self.map
-                .iter()
-                .map(|(&(group, class), amount)| (group, class, *amount)),
-        )
+        in_matrix.chain(self.map.iter().map(|(&(group, class), amount)| (group, class, *amount)))
     }
 
     pub fn into_groups(self, groups: usize) -> ByGroup<A> {
-        let entries = self
-            .map
-            .iter()
-            .map(|(&(group, class), amount)| (group as usize, (class, *amount)));
+        let entries =
+            self.map.iter().map(|(&(group, class), amount)| (group as usize, (class, *amount)));
         let listed = Buckets::new(if self.map.is_empty() { 0 } else { groups }, entries);
-        ByGroup {
-            matrix: self.matrix,
-            width: self.width,
-            listed,
-        }
+        ByGroup { matrix: self.matrix, width: self.width, listed }
     }
 }
 
 #[inline(always)]
 fn in_use<A: Amount>(row: &[A::Cell]) -> impl Iterator<Item = (u32, A)> {
-    (0..)
-        .zip(row.iter().map(|cell| A::from_cell(*cell)))
-        .filter(|(_, amount)| amount.rows() > 0)
+    (0..).zip(row.iter().map(|cell| A::from_cell(*cell))).filter(|(_, amount)| amount.rows() > 0)
 }
 
 fn pairs_in<A: Amount>(matrix: &[A::Cell]) -> usize {
-    matrix
-        .iter()
-        .filter(|cell| A::from_cell(**cell).rows() > 0)
-        .count()
+    matrix.iter().filter(|cell| A::from_cell(**cell).rows() > 0).count()
 }
 
 /// Finished cells, which can be read a group at a time.
@@ -171,9 +144,7 @@ impl<A: Amount> ByGroup<A> {
     /// Calls `visit` with the group's classes and their amounts.
     #[inline(always)]
     pub fn visit(&self, group: usize, mut visit: impl FnMut(u32, A)) {
-        let row = self
-            .matrix
-            .get(group * self.width..(group + 1) * self.width);
+        let row = self.matrix.get(group * self.width..(group + 1) * self.width);
         for (class, amount) in in_use(row.unwrap_or_default()) {
             visit(class, amount);
         }

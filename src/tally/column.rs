@@ -18,9 +18,7 @@ impl Bits<'_> {
     #[inline(always)]
     pub(super) fn get(self, row: usize) -> bool {
         let bit = self.offset + row;
-        self.bytes
-            .get(bit / 8)
-            .is_some_and(|byte| byte >> (bit % 8) & 1 == 1)
+        self.bytes.get(bit / 8).is_some_and(|byte| byte >> (bit % 8) & 1 == 1)
     }
 }
 
@@ -65,10 +63,7 @@ impl<'a> Column<'a> {
             end = end.saturating_add(chunk.len);
             end
         });
-        Self {
-            ends: ends.collect(),
-            chunks,
-        }
+        Self { ends: ends.collect(), chunks }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -93,25 +88,16 @@ impl<'a> Column<'a> {
     /// The whole column, if it is one run of single bytes without nulls.
     pub(super) fn as_bytes(&self) -> Option<&'a [u8]> {
         match self.chunks[..] {
-            [
-                Chunk {
-                    len,
-                    storage: Storage::Fixed { bytes, width: 1 },
-                    validity: None,
-                },
-            ] => bytes.get(..len),
+            [Chunk { len, storage: Storage::Fixed { bytes, width: 1 }, validity: None }] => {
+                bytes.get(..len)
+            }
             _ => None,
         }
     }
 
     pub(super) fn run_length(&self) -> Option<usize> {
         match self.chunks[..] {
-            [
-                Chunk {
-                    storage: Storage::Runs(length),
-                    ..
-                },
-            ] => Some(length.get()),
+            [Chunk { storage: Storage::Runs(length), .. }] => Some(length.get()),
             _ => None,
         }
     }

@@ -63,12 +63,10 @@ impl<'a, A: Amount> Counter<'a, A> {
             let block = start..rows.end.min(start + BLOCK_ROWS);
             let (groups, classes) = (&mut groups[..block.len()], &mut classes[..block.len()]);
             self.encode_groups(block.clone(), groups);
-            self.classes
-                .encode(self.table.labels, block.clone(), classes);
+            self.classes.encode(self.table.labels, block.clone(), classes);
             self.make_room()?;
             let codes = groups.iter().zip(&*classes).zip(block);
-            self.cells
-                .add_all(codes.map(|((group, class), row)| (*group, *class, amount(row))));
+            self.cells.add_all(codes.map(|((group, class), row)| (*group, *class, amount(row))));
             pace.advance(BLOCK_ROWS)?;
         }
         Ok(())
@@ -77,9 +75,8 @@ impl<'a, A: Amount> Counter<'a, A> {
     /// Adds the counts of later rows, whose codes are found by looking their first rows up here.
     pub fn absorb(&mut self, later: &Self, stop: &Stop) -> Result<()> {
         let mut pace = Pace::new(stop);
-        let groups = codes_at(later.group_rows(), &mut pace, |rows, codes| {
-            self.encode_groups(rows, codes)
-        })?;
+        let groups =
+            codes_at(later.group_rows(), &mut pace, |rows, codes| self.encode_groups(rows, codes))?;
         let classes = codes_at(later.class_rows(), &mut pace, |rows, codes| {
             self.classes.encode(self.table.labels, rows, codes)
         })?;
@@ -119,8 +116,7 @@ impl<'a, A: Amount> Counter<'a, A> {
 
     fn class_of(&mut self, row: usize) -> u32 {
         let mut code = [0];
-        self.classes
-            .encode(self.table.labels, row..row + 1, &mut code);
+        self.classes.encode(self.table.labels, row..row + 1, &mut code);
         code[0]
     }
 }
@@ -160,9 +156,7 @@ impl Counter<'_, i64> {
         };
         let (mut pace, mut codes, mut start) = (Pace::new(stop), [None; 256], rows.start);
         while start < rows.end {
-            let len = (rows.end - start)
-                .min(run - start % run)
-                .min(HISTOGRAM_ROWS.end);
+            let len = (rows.end - start).min(run - start % run).min(HISTOGRAM_ROWS.end);
             let (part, group) = (&bytes[start..start + len], self.group_of(start));
             let counts = (0..=u8::MAX).zip(histogram(part)).zip(&mut codes);
             for ((byte, count), code) in counts.filter(|((_, count), _)| *count > 0) {

@@ -54,11 +54,7 @@ impl Integers {
             return;
         }
         self.considered = self.outside.len();
-        let inside = self
-            .window
-            .iter()
-            .zip(0..)
-            .filter(|(code, _)| **code != VACANT);
+        let inside = self.window.iter().zip(0..).filter(|(code, _)| **code != VACANT);
         let inside = inside.map(|(code, position)| (self.base.wrapping_add(position), *code));
         let entries = inside.chain(self.outside.iter().map(|(value, code)| (*value, *code)));
         let bounds = |(low, high): (i64, i64), (value, _)| (low.min(value), high.max(value));
@@ -104,9 +100,7 @@ impl<'a> Dictionary<'a> {
     /// Replaces each of `codes` by the code of its pair with one of `others`.
     pub fn encode_pairs(&mut self, first_row: usize, codes: &mut [u32], others: &[u32]) {
         for ((code, other), row) in codes.iter_mut().zip(others).zip(first_row..) {
-            let entry = self
-                .integers
-                .entry(i64::from(*code) << 32 | i64::from(*other));
+            let entry = self.integers.entry(i64::from(*code) << 32 | i64::from(*other));
             *code = settled(entry, &mut self.first_rows, row);
         }
     }
@@ -121,10 +115,7 @@ impl<'a> Dictionary<'a> {
         macro_rules! each {
             ($index:ident => $entry:expr) => {{
                 let validity: Option<Bits> = chunk.validity;
-                let unknown = codes
-                    .iter_mut()
-                    .zip(first..)
-                    .filter(|(code, _)| **code == VACANT);
+                let unknown = codes.iter_mut().zip(first..).filter(|(code, _)| **code == VACANT);
                 for (code, $index) in unknown {
                     let entry = if validity.is_none_or(|valid| valid.get($index)) {
                         $entry
@@ -200,9 +191,7 @@ fn text_entry<'m, 'a>(
 ) -> &'m mut u32 {
     let rest = bytes.get(start..).unwrap_or_default();
     if len > PACKED_BYTES {
-        return long
-            .entry(rest.get(..len).unwrap_or_default())
-            .or_insert(VACANT);
+        return long.entry(rest.get(..len).unwrap_or_default()).or_insert(VACANT);
     }
     // Reading on past the text's end and masking that off is quicker than a copy of its length.
     let sixteen = rest.first_chunk().copied().unwrap_or_else(|| {

@@ -39,9 +39,7 @@ pub struct Tally<A: Amount> {
 
 /// Counts the rows.
 pub fn count(table: &Table, threads: usize, stop: &Stop) -> Result<Tally<i64>> {
-    tally(table, threads, stop, &|counter, rows| {
-        counter.count_rows(rows, stop)
-    })
+    tally(table, threads, stop, &|counter, rows| counter.count_rows(rows, stop))
 }
 
 /// Adds up the rows' weights. A weight that is negative or not finite is an [`Error::Count`].
@@ -55,11 +53,7 @@ pub fn weigh(
         let mut pace = Pace::new(stop);
         for (row, value) in rows.clone().map(|row| (row, weights.get(row))) {
             if !(0.0..f64::INFINITY).contains(&value) {
-                return Err(Error::Count {
-                    row,
-                    class: 0,
-                    value,
-                });
+                return Err(Error::Count { row, class: 0, value });
             }
             pace.advance(1)?;
         }
@@ -79,19 +73,9 @@ fn tally<'a, A: Amount>(
     if table.keys.iter().any(|key| key.len() != rows) {
         return Err(Error::shape("each key needs one value for each label"));
     }
-    let counter = divide(
-        table,
-        0..rows,
-        threads.min(rows / ROWS_PER_THREAD),
-        stop,
-        pass,
-    )?;
+    let counter = divide(table, 0..rows, threads.min(rows / ROWS_PER_THREAD), stop, pass)?;
     let (group_rows, class_rows) = (counter.group_rows().to_vec(), counter.class_rows().to_vec());
-    Ok(Tally {
-        cells: counter.cells.into_groups(group_rows.len()),
-        group_rows,
-        class_rows,
-    })
+    Ok(Tally { cells: counter.cells.into_groups(group_rows.len()), group_rows, class_rows })
 }
 
 /// Halves the rows until each thread has its own, so that the merges too run side by side.
