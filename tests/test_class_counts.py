@@ -97,3 +97,8 @@ def test_pickles_of_each_format_version_open():
     for data in (pickle.dumps(counts), stored):
         assert contents(pickle.loads(data) + counts) == contents(counts + counts)
         assert b"lrid._" not in data
+
+
+def test_a_list_of_them_is_a_batch():
+    batch = [lrid.count_classes([1, 2, 2]), lrid.count_classes([5], classes=[4, 5, 6])]
+    np.testing.assert_equal(lrid.score(batch), lrid.score([[1, 2], [0, 1, 0]]))

@@ -70,3 +70,8 @@ def test_a_label_that_only_the_reference_has_counts_for_the_shift_alone():
 def test_what_cannot_be_matched_is_refused(counts, reference, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         shift(counts, reference, **options)
+
+
+def test_labels_of_another_type_give_a_warning():
+    with pytest.warns(UserWarning, match="such as '1', and the counts such as 1"):
+        assert shift({1: 5, 2: 5}, {"1": 5, "2": 5}) == math.inf

@@ -186,3 +186,15 @@ def test_a_duckdb_result_joins_its_source_and_leaves_nothing():
 def test_other_objects_are_refused():
     with pytest.raises(TypeError, match="count_classes"):
         lrid.score_table({"y": [1]}, "y")
+
+
+def test_a_duckdb_key_differs_from_a_measure_in_more_than_case():
+    result = lrid.score_table(duckdb.sql("select 1 as IR, 2 as y"), "y", by="IR", metrics="ir")
+    assert result.columns == ["by_IR", "ir", "n_missing"]
+
+
+def test_a_key_in_the_pandas_index():
+    table = pd.DataFrame({"y": [1]}, index=pd.MultiIndex.from_tuples([(1, 2)], names=["a", "b"]))
+    assert lrid.count_classes(table["y"], by=table.index).groups.tolist() == [(1, 2)]
+    with pytest.raises(ValueError, match="reset_index"):
+        lrid.score_table(table, "y", by="a")

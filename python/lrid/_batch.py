@@ -55,6 +55,16 @@ class Batch:
         size = self.dtype.itemsize if self.dtype.kind == "f" else 8
         return {2: 2.0**-10, 4: 2.0**-23}.get(size, 2.0**-52)
 
+    def vector(self) -> NDArray[Any]:
+        """The counts of a batch of shape ``()``, with the zeros that a sparse one leaves out."""
+        (rows,) = self.parts()
+        if rows.positions is None:
+            return rows.values.ravel()
+        classes: Any = rows.classes if self.labels is None else len(self.labels)
+        dense = np.zeros(classes, rows.values.dtype)
+        dense[rows.positions] = rows.values
+        return dense
+
 
 def is_instance(value: object, module: str, *names: str) -> bool:
     """``isinstance`` that imports nothing: no value can come from a module that is not loaded."""

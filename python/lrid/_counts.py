@@ -74,7 +74,7 @@ def _from_vector(items: Sequence[Any]) -> Batch:
 
 def _is_vector(item: object) -> bool:
     sized = hasattr(item, "__len__") and getattr(item, "ndim", 1) > 0
-    return sized and not isinstance(item, str | bytes)
+    return isinstance(item, ClassCounts) or (sized and not isinstance(item, str | bytes))
 
 
 def _from_sequence(items: Sequence[Any], axis: int) -> Batch:
@@ -110,7 +110,7 @@ def _join_vectors(items: Sequence[Any]) -> tuple[NDArray[Any], list[int], np.dty
     for row, vector in enumerate(vectors):
         if vector.shape != ():
             raise ValueError(f"row {row} is a batch of shape {vector.shape}, not one count vector")
-    arrays = [rows.values[0] for vector in vectors for rows in vector.parts()]
+    arrays = [vector.vector() for vector in vectors]
     ordered = all(vector.labels is None for vector in vectors)
     dtype = coarsest([vector.dtype for vector in vectors])
     return flat(np.concatenate(arrays)), list(map(len, arrays)), dtype, ordered

@@ -48,7 +48,7 @@ def to_narwhals(data: Any) -> Any:
     ):
         import pandas as pd
 
-        data = pd.Series(data)
+        data = pd.Series(data.to_flat_index() if isinstance(data, pd.MultiIndex) else data)
     elif is_instance(data, "pyarrow", "Array", "RecordBatch"):
         import pyarrow as pa
 

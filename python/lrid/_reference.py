@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lrid import _core
 from lrid._batch import Batch, Rows
 from lrid._counts import as_batch
-from lrid._errors import label_text, number_text
+from lrid._errors import label_text, number_text, warn
 from lrid._labels.class_counts import ClassCounts
 from lrid._labels.levels import plain_list
 
@@ -62,9 +62,7 @@ def read_reference(reference: object) -> tuple[NDArray[np.float64], list[Any] | 
     if vector.shape != ():
         raise ValueError(f"the reference must be one vector, not a batch of shape {vector.shape}")
     labels = None if vector.labels is None else plain_list(vector.labels)
-    (rows,) = vector.parts()
-    weights = np.zeros(_widths(rows).pop() if labels is None else len(labels))
-    weights[slice(None) if rows.positions is None else rows.positions] = rows.values.ravel()
+    weights = vector.vector().astype(np.float64)
     for position in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         name = position if labels is None else label_text(labels[position])
         raise ValueError(
@@ -84,6 +82,11 @@ def by_label(
     classes = plain_list(classes)
     if len(remaining) < len(labels) or len(set(classes)) < len(classes):
         raise ValueError("a label occurs twice, so it cannot be matched: add up its counts first")
+    if classes and remaining.keys().isdisjoint(classes):
+        warn(
+            f"the reference has none of the classes, so the shift is infinite: it has labels such "
+            f"as {label_text(labels[0])}, and the counts such as {label_text(classes[0])}"
+        )
     matched = [remaining.pop(label, 0.0) for label in classes]
     return np.array([*matched, *remaining.values()])
 

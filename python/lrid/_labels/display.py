@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lrid._labels.levels import plain
 from lrid._labels.sums import Sums
 
-_ROWS, _CLASSES, _LABEL_WIDTH = 8, 10, 20
+_ROWS, _CLASSES, _LABEL_WIDTH = 8, 10, 30
 
 
 def describe(

@@ -29,7 +29,11 @@ def score_duckdb(frame: nw.LazyFrame[Any], request: Request) -> Any:
     # Arrow does not carry every DuckDB type, such as an enum, there and back.
     types = dict(zip(relation.columns, relation.types, strict=True))
     casts = [f"::{types[key]}" for key in request.keys] + [""] * len(request.result_dtypes)
-    quoted = (name.replace('"', '""') for name in scores.column_names)
+    # DuckDB's names ignore case, so a key `IR` is in the way of the measure.
+    keys = [
+        f"by_{key}" if key.lower() in request.result_dtypes else key for key in request.key_names
+    ]
+    quoted = (name.replace('"', '""') for name in [*keys, *request.result_dtypes])
     columns = [f'#{nth + 1}{casts[nth]} as "{name}"' for nth, name in enumerate(quoted)]
     return _on_connection_of(relation, scores).select(", ".join(columns)).set_alias("scores")
 

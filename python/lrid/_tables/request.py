@@ -79,6 +79,8 @@ def request_of(
     keys = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
     _check_column("target", target, columns)
     for key in keys:
+        if frame.implementation.is_pandas() and isinstance(key, str) and key not in columns:
+            _refuse_index_level(key, frame.to_native().index)
         _check_column("by", key, columns)
     dtype = np.dtype(np.int64)
     if weights is not None:
@@ -98,6 +100,11 @@ def _declared(frame: Any, target: Any) -> Iterable[Any] | None:
     if isinstance(frame, nw.DataFrame):
         return from_series(frame.get_column(target), column_text(target)).declared()
     return declared_by(frame.collect_schema()[target])
+
+
+def _refuse_index_level(name: str, index: Any) -> None:
+    if name in index.names:
+        raise ValueError(f"by: {name!r} is in the index, not a column: pass table.reset_index()")
 
 
 def _check_column(argument: str, name: object, columns: list[Any]) -> None:
