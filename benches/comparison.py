@@ -15,12 +15,12 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
-import peers
 import polars as pl
-from conftest import duration
 from matplotlib.figure import Figure
 
 import lrid
+import peers
+from conftest import duration
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import oracle
