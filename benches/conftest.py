@@ -45,7 +45,7 @@ def compare(benchmark, report):
     are only shown, and `per` divides all the times, as by the number of vectors.
     """
 
-    def run(ours, peers, check, *, at_least=None, at_most=None, beside=None, per=1, rounds=7):
+    def run(ours, peers, check, *, at_least=None, at_most=None, beside=None, per=1, rounds=11):
         result = ours()
         for peer in peers.values():
             check(result, peer())
