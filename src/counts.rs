@@ -207,10 +207,10 @@ impl<'a> Counts<'a> {
         spans.clear();
         match self.layout {
             Layout::Ragged { offsets: Indices::I32(all), .. } => {
-                append(all.get(rows.start..=rows.end), spans)
+                append(all.get(rows.start..=rows.end), spans);
             }
             Layout::Ragged { offsets: Indices::I64(all), .. } => {
-                append(all.get(rows.start..=rows.end), spans)
+                append(all.get(rows.start..=rows.end), spans);
             }
             Layout::Dense { .. } => {}
         }

@@ -40,7 +40,7 @@ impl<'a> Column<'a> {
         match self {
             Self::Real(column) => store(column, first, places, group, *values),
             Self::Whole(column) => {
-                store(column, first, places, group, *values.to_int::<i64x8<S>>())
+                store(column, first, places, group, *values.to_int::<i64x8<S>>());
             }
         }
     }
@@ -56,7 +56,7 @@ fn store<T: Copy>(
 ) {
     match places {
         Places::Run(rows) => {
-            column[rows.start - first + group * LANES..][..LANES].copy_from_slice(&lanes)
+            column[rows.start - first + group * LANES..][..LANES].copy_from_slice(&lanes);
         }
         Places::Listed(rows) => {
             for ((row, _), value) in rows[group * LANES..].iter().zip(lanes) {

@@ -78,7 +78,7 @@ impl<'a, A: Amount> Counter<'a, A> {
         let groups =
             codes_at(later.group_rows(), &mut pace, |rows, codes| self.encode_groups(rows, codes))?;
         let classes = codes_at(later.class_rows(), &mut pace, |rows, codes| {
-            self.classes.encode(self.table.labels, rows, codes)
+            self.classes.encode(self.table.labels, rows, codes);
         })?;
         self.make_room()?;
         self.cells.absorb(&later.cells, &groups, &classes);
