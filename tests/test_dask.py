@@ -5,7 +5,9 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from scipy import sparse
 
 import lrid
 from clusters import killing_once
@@ -42,6 +44,11 @@ def test_any_chunking(client, chunks, reference):
 def test_shapes_and_options(client, counts, options):
     lazy = lrid.score(da.from_array(counts, 5, asarray=False), **options)
     assert_same(lazy, lrid.score(counts, **options))
+
+
+def test_sparse_chunks(client):
+    counts = da.from_array(COUNTS, (25, 7)).map_blocks(sparse.csr_array)
+    assert_same(lrid.score(counts), lrid.score(sparse.csr_array(COUNTS)))
 
 
 def test_each_function_and_unknown_chunk_sizes(client):
@@ -134,6 +141,32 @@ def test_partitions_with_their_own_categories(client, table):
     result = lrid.score_table(frame, "label", by="client").compute().astype({"client": "string"})
     local = lrid.score_table(table, "label", by="client")
     pd.testing.assert_frame_equal(result.sort_values("client", ignore_index=True), local)
+
+
+KEYS = {
+    "bins": pd.cut([5, 30, 99], [0, 20, 50]),
+    "months": pd.Categorical(pd.PeriodIndex(["2020-01", "2020-02", None], freq="M")),
+    "objects": pd.array([1, 1.0, True, 2**70, "a", (1, 2), None], object),
+    "booleans": pd.array([True, False, None], "bool[pyarrow]"),
+    "dictionary": pd.arrays.ArrowExtensionArray(pa.array(["a", "b", None]).dictionary_encode()),
+    "zoned": pd.to_datetime(["2020-01-01", "2020-06-01", None]).tz_localize("Europe/Paris"),
+}
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_each_group_meets_whole_whatever_its_type(client, kind):
+    keys = pd.Series(KEYS[kind])
+    table = pd.DataFrame({"key": keys.iloc[np.arange(40) * len(keys) // 40].array})
+    table["digit"] = np.arange(40) % 4 // 3
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame = dd.from_pandas(table, 7)
+    for target, by in (("digit", "key"), ("key", "digit")):
+        result = lrid.score_table(frame, target, by=by).compute()
+        local = lrid.score_table(table, target, by=by)
+        assert result.pop(by).dtype == local.pop(by).dtype
+        assert sorted(result.to_csv(index=False).split()) == sorted(
+            local.to_csv(index=False).split()
+        )
 
 
 def test_a_table_is_read_once_and_not_before_it_is_asked_for(table, tmp_path):

@@ -23,7 +23,10 @@ def score_array(
 ) -> dict[str, Any]:
     """A lazy array for each name. They share one task for each chunk."""
     check_numeric(counts.dtype)
-    counts = _with_whole_rows(da.moveaxis(counts, check_axis(axis, counts.ndim), -1))
+    # Sparse chunks cannot be transposed, even to where they are.
+    if check_axis(axis, counts.ndim) != counts.ndim - 1:
+        counts = da.moveaxis(counts, axis, -1)
+    counts = _with_whole_rows(counts)
     axes = tuple(range(counts.ndim))
     from_pool = is_pooled(reference)
     setup = setup_for_default_client(settings.threads)

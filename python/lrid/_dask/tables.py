@@ -13,6 +13,7 @@ import pandas as pd
 
 from lrid import _core
 from lrid._arrays import flat
+from lrid._dask.partitioning import hashes_of
 from lrid._dask.workers import TaskSetup, setup_for_default_client
 from lrid._labels.levels import plain_list
 from lrid._labels.series import from_series
@@ -23,6 +24,7 @@ from lrid._tables.request import Request, column_text
 
 # Without these, Dask would call each function on made-up rows, and then cast what it returns.
 _AS_GIVEN = {"enforce_metadata": False, "clear_divisions": True}
+_HASH = "hash"
 
 
 def no_rows(table: Any, target: Any, classes: Any) -> nw.DataFrame[Any]:
@@ -48,10 +50,16 @@ def score_partitions(table: Any, request: Request) -> Any:
     no_totals = _totals(no_pairs)
     totals = pairs.reduction(_totals, meta=no_totals)
     if keys:
-        pairs = pairs.shuffle(keys, ignore_index=True)
+        pairs = pairs.shuffle(_HASH, ignore_index=True, shuffle_method=_shuffle_method(no_pairs))
     no_scores = _score(no_pairs, no_totals, request, setup).iloc[:0]
     score = partial(_score, request=request, setup=setup)
     return (pairs if keys else totals).map_partitions(score, totals, meta=no_scores, **_AS_GIVEN)
+
+
+def _shuffle_method(pairs: Any) -> str | None:
+    """Dask's default scales best, but re-encodes rows, which garbles objects and categoricals."""
+    plain = (isinstance(dtype, pd.StringDtype) or dtype.kind in "biufmM" for dtype in pairs.dtypes)
+    return None if all(plain) else "tasks"
 
 
 def _pairs_of(
@@ -68,10 +76,8 @@ def _pairs_of(
         raise invalid_weight(
             name, f"partition {partition_info['number']}, row {row}", value
         ) from None
-    # The shuffle tells keys apart by their bits.
-    for key in key_columns(request):
-        if pairs[key].dtype.kind == "f":
-            pairs[key] = (pairs[key] + 0.0).mask(pairs[key].isna())
+    if request.keys:
+        pairs[_HASH] = hashes_of([pairs[key] for key in key_columns(request)])
     return pairs
 
 
