@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import lrid
 import oracle
+from lrid._labels import class_counts
 
 LABELS = st.sampled_from([0, 1, 2.0, 2**63, "a", "b", None])
 
@@ -37,6 +38,26 @@ def test_any_split_adds_up_to_the_whole(keys, classes, rows, data):
     total = sum(count(rows[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True))
     assert contents(total) == contents(count(rows))
     np.testing.assert_equal(lrid.score(total), lrid.score(count(rows)))
+
+
+def test_a_long_stream_is_not_merged_anew_for_each_part(monkeypatch):
+    merged, add_up = [], class_counts.add_up
+
+    def spy(parts):
+        merged.extend(len(part.groups) for part in parts)
+        return add_up(parts)
+
+    monkeypatch.setattr(class_counts, "add_up", spy)
+    total = sum(lrid.count_classes([0], by=[day]) for day in range(250))
+    assert total.groups.tolist() == list(range(250))
+    assert sum(merged) <= 250 * 8
+    assert contents(pickle.loads(pickle.dumps(total + total)))[2] == [[2]] * 250
+
+
+def test_a_long_stream_of_weights_stays_balanced():
+    part = lrid.count_classes(["a"], weights=[0.1])
+    total = sum([part] * 3001) + lrid.count_classes(["b"], weights=[300.1])
+    assert lrid.score(total)["n_minority"] == 0
 
 
 def test_parts_of_different_types_keep_their_labels():

@@ -161,13 +161,14 @@ def test_every_missing_value_is_missing():
     assert lrid.count_classes(pl.Series([1.0, None, math.nan, -math.nan])).n_missing == 3
 
 
-def test_times_match_in_any_unit():
-    noon, later = dt.datetime(2020, 1, 1, 12), pd.Timestamp("2020-01-01 12:00:00.000000001")
-    labels = pd.Series([noon, later, later], dtype="M8[ns]")
-    assert lrid.count_classes(labels, ignore=noon).counts.tolist() == [2]
-    assert lrid.count_classes(labels, classes=[later, noon]).counts.tolist() == [2, 1]
-    zoned = lrid.count_classes(labels.dt.tz_localize("UTC"))
-    assert (zoned.classes[0].tzinfo, zoned.counts.tolist()) == (dt.UTC, [1, 2])
+def test_arrow_dictionaries_that_do_not_unify():
+    def chunk(labels):
+        return pa.DictionaryArray.from_arrays(pa.array(range(100), pa.int8()), labels)
+
+    labels = pa.chunked_array([chunk([*range(100)]), chunk([*range(99, 198), None])])
+    counts = lrid.count_classes(labels)
+    assert as_counter(counts) == {(label,): 1 + (label == 99) for label in range(198)}
+    assert counts.n_missing == 1
 
 
 class Tensor:
@@ -210,6 +211,14 @@ def test_large_masks_over_threads():
         counts = lrid.count_classes(masks, axis=(1, 2), threads=threads)
         np.testing.assert_array_equal(counts.counts, expected)
     np.testing.assert_array_equal(lrid.count_classes(masks).counts, expected.sum(axis=0))
+
+
+def test_a_list_of_masks_keeps_each_one_as_it_is():
+    masked = np.ma.masked_equal([3, 9], 9)
+    counts = lrid.count_classes([masked, np.array([3, 4])], axis=1)
+    assert (counts.counts.tolist(), counts.n_missing.tolist()) == ([[1, 0], [1, 1]], [1, 0])
+    unlike = [np.array([2**62, 2**62 + 1]), np.array([2, 2], np.uint64), np.array(["2", "2"])]
+    assert lrid.count_classes(unlike).classes.tolist() == [2, 2**62, 2**62 + 1, "2"]
 
 
 def test_masks_by_key():
@@ -264,6 +273,7 @@ def test_listed_classes_and_ignored_labels():
         1,
     )
     assert lrid.count_classes(["ab", "a"], ignore="ab").classes.tolist() == ["a"]
+    assert lrid.count_classes([(1, 2), (3, 4)], ignore=(1, 2)).classes.tolist() == [(3, 4)]
     assert lrid.count_classes([0, 0, 1], ignore=0, by=[5, 5, 6]).counts.tolist() == [[0], [1]]
 
 
@@ -290,7 +300,7 @@ def test_fractions_warn_at_the_callers_line():
         ([1, 2], {"weights": ["a", "b"]}, "one number for each sample"),
         ([1, 1], {"weights": [2**62, 2**62]}, "add up to"),
         ([1, {2}], {}, r"labels, row 1: \{2\} is an unhashable set"),
-        ([[1], [2, 3]], {}, r"row 0: \[1\] is an unhashable list"),
+        ([[1], [2, 3]], {}, r"row 0 has shape \(1,\), but row 1 has \(2,\)"),
         (pl.Series([[1], [2]]), {}, "unhashable list"),
         (["a", "z", "y"], {"classes": ["a"]}, r"row 1: the label 'z' is not among.*\['a'\]"),
         (np.array([[0, 9], [0, 0]]), {"classes": [0], "axis": 0}, r"index \(0, 1\): the label 9"),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,10 +59,10 @@ class ClassCounts:
     """
 
     __module__ = "lrid"
-    _sums: Sums
-    _classes: NDArray[Any]
     _kind: Kind
-    _grouping: Grouping
+    #: A sum's partial sums, each with the number of its parts. Others have none, and set the
+    #: cached properties when they are made.
+    _terms: Sequence[tuple[int, "ClassCounts"]] = ()
 
     def __init__(self) -> None:
         raise TypeError("a ClassCounts is made by lrid.count_classes")
@@ -73,6 +74,23 @@ class ClassCounts:
         self = cls.__new__(cls)
         self._sums, self._classes, self._kind, self._grouping = sums, classes, kind, grouping
         return self
+
+    @cached_property
+    def _total(self) -> "ClassCounts":
+        terms = [term for _, term in self._terms]
+        return add_up(terms) if len(terms) > 1 else terms[0]
+
+    @cached_property
+    def _sums(self) -> Sums:
+        return self._total._sums
+
+    @cached_property
+    def _classes(self) -> NDArray[Any]:
+        return self._total._classes
+
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return self._total._grouping
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -105,7 +123,20 @@ class ClassCounts:
         return dense.reshape(shape)
 
     def __add__(self, other: "ClassCounts") -> "ClassCounts":
-        return add_up([self, other]) if isinstance(other, ClassCounts) else NotImplemented
+        if not isinstance(other, ClassCounts):
+            return NotImplemented
+        terms, added = (list(side._terms or [(1, side)]) for side in (self, other))
+        _check_alike(terms[0][1], added[0][1])
+        # Merging like with like, as a binary counter carries, keeps a long stream from taking
+        # quadratic time or piling up rounding errors.
+        for parts, term in added:
+            while terms and terms[-1][0] <= parts:
+                more, earlier = terms.pop()
+                parts, term = parts + more, add_up([earlier, term])
+            terms.append((parts, term))
+        total = ClassCounts.__new__(ClassCounts)
+        total._terms, total._kind = terms, self._kind
+        return total
 
     def __radd__(self, other: int) -> "ClassCounts":
         """Lets ``sum`` start from 0."""
@@ -135,10 +166,8 @@ class ClassCounts:
 
 
 def add_up(parts: Sequence[ClassCounts]) -> ClassCounts:
-    """The sum of one or more, in one pass."""
+    """The sum of several that are alike, in one pass."""
     first = parts[0]
-    for part in parts[1:]:
-        _check_alike(first, part)
     labels = concatenate([part._classes for part in parts])
     if first._kind in ("declared", "listed"):
         index: dict[Any, int] = {}

@@ -1,5 +1,6 @@
 """Labels, keys and weights from lists, arrays and tensors, in the form that the core reads."""
 
+import contextlib
 import itertools
 import math
 from collections import defaultdict
@@ -56,7 +57,7 @@ def as_array_or_series(values: Any, name: str) -> Any:
             f"{type(values).__name__} {label_text(values)}{hint}"
         )
     items = values if isinstance(values, list | tuple) else list(values)
-    return _stacked(items) if items and is_nested(items[0]) else objects(items)
+    return _stacked(items, name) if items and is_nested(items[0]) else objects(items)
 
 
 def is_nested(item: object) -> bool:
@@ -64,14 +65,28 @@ def is_nested(item: object) -> bool:
     return isinstance(item, list) or getattr(item, "ndim", 0) > 0
 
 
-def _stacked(rows: Sequence[Any]) -> NDArray[Any]:
-    """Rows as one array if they are regular; else as objects, which are then refused by place."""
-    try:
-        if isinstance(rows[0], list):
-            return np.array(rows, object)
-        return np.stack([np.asarray(row) for row in rows])
-    except ValueError:
-        return objects(rows)
+def _stacked(rows: Sequence[Any], name: str) -> NDArray[Any]:
+    """Rows of labels, such as masks, as one array."""
+    if isinstance(rows[0], list):
+        # One call is much quicker for many short rows.
+        with contextlib.suppress(ValueError):
+            if (table := np.array(rows, object)).ndim > 1:
+                return table
+    arrays = [np.array(x, object) if isinstance(x, list) else np.asanyarray(x) for x in rows]
+    for nth, array in enumerate(arrays):
+        if array.shape != arrays[0].shape:
+            raise TypeError(
+                f"{name}: row 0 has shape {arrays[0].shape}, but row {nth} has {array.shape}. "
+                "Count each row alone, and add up the results or score a list of them; or flatten "
+                "the rows into one sequence"
+            )
+    # NumPy's promotions would round integers, or spell numbers out.
+    dtypes = {array.dtype for array in arrays}
+    small_integers = all(dtype.kind in "biu" and dtype != np.uint64 for dtype in dtypes)
+    if len({dtype.kind for dtype in dtypes}) > 1 and not small_integers:
+        arrays = [array.astype(object) for array in arrays]
+    stacked: NDArray[Any] = (np.ma if any(map(is_masked, arrays)) else np).stack(arrays)
+    return stacked
 
 
 def as_column(values: Any, name: str) -> Column:

@@ -1,5 +1,6 @@
 """Distinct labels and keys: which are equal, which are missing, and how they sort."""
 
+import datetime as dt
 import math
 import numbers
 from collections import defaultdict
@@ -31,8 +32,14 @@ def plain(label: Any) -> Any:
             coarser = label.astype(f"{label.dtype.kind}8[us]")
             label = coarser if coarser == label else label
         label = label if isinstance(label.item(), int) else label.item()
-    elif getattr(label, "nanosecond", 0) or getattr(label, "nanoseconds", 0):
-        label = label if getattr(label, "tzinfo", None) else label.to_numpy()
+    elif isinstance(label, dt.datetime) and label.tzinfo:
+        # Python takes the hour that a zone repeats in autumn for one hour.
+        if (offset := label.utcoffset()) != label.replace(fold=1 - label.fold).utcoffset():
+            label = label.astimezone(dt.timezone(offset or dt.timedelta()))
+    elif isinstance(label, dt.datetime | dt.timedelta):
+        finer: Any = label
+        if getattr(label, "nanosecond", 0) or getattr(label, "nanoseconds", 0):
+            label = finer.to_numpy()
     elif getattr(label, "ndim", None) == 0 and hasattr(label, "item"):
         label = label.item()
     return None if type(label).__name__ == "NAType" or label != label else label
@@ -43,6 +50,21 @@ def plain_list(labels: Iterable[Any]) -> list[Any]:
     if isinstance(labels, np.ndarray) and labels.dtype.kind in "biuSU":
         return list(labels.tolist())
     return list(map(plain, labels))
+
+
+def in_unit_of(array: object, labels: Iterable[Any]) -> list[Any]:
+    """Plain labels to look up among those of `array`: to NumPy, a day equals its midnight."""
+    if not isinstance(array, np.ndarray) or array.dtype.kind != "M":
+        return list(labels)
+
+    def converted(label: Any) -> Any:
+        if not isinstance(label, dt.date) or getattr(label, "tzinfo", None):
+            return label
+        moment = np.datetime64(label)
+        same = moment.astype(array.dtype)
+        return plain(same) if same.astype(moment.dtype) == moment else label
+
+    return list(map(converted, labels))
 
 
 def objects(items: Sequence[Any]) -> NDArray[Any]:
@@ -64,8 +86,12 @@ def tidy(labels: Sequence[Any]) -> NDArray[Any]:
 def concatenate(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """End to end, without NumPy's promotions, which would round integers or spell out numbers."""
     arrays = [array for array in arrays if len(array)] or arrays[:1]
-    if len({a.dtype if a.dtype.kind in "mM" else a.dtype.kind for a in arrays}) == 1:
-        return np.concatenate(arrays)
+    if len({array.dtype.kind for array in arrays}) == 1:
+        joined = np.concatenate(arrays)
+        # The finest unit of time may not reach as far as a coarser one.
+        coarser = (a for a in arrays if a.dtype.kind in "mM" and a.dtype != joined.dtype)
+        if all(np.array_equal(a.astype(joined.dtype).astype(a.dtype), a, True) for a in coarser):
+            return joined
     return objects([label for array in arrays for label in plain_list(array)])
 
 
@@ -132,4 +158,11 @@ def _sorted(labels: list[Any]) -> list[Any]:
     try:
         return sorted(labels)
     except TypeError:
-        return sorted(labels, key=repr)
+        return sorted(labels, key=_utc_text)
+
+
+def _utc_text(label: Any) -> str:
+    """Orders times that Python cannot compare, and gives anything else a repeatable order."""
+    if isinstance(label, dt.datetime):
+        return (label.astimezone(dt.UTC) if label.tzinfo else label).isoformat()
+    return str(label) if isinstance(label, np.datetime64) else repr(label)

@@ -9,7 +9,15 @@ from numpy.typing import NDArray
 
 from lrid._core import MISSING
 from lrid._errors import label_text, warn
-from lrid._labels.levels import has_fractions, levels_of, objects, plain, plain_list, tidy
+from lrid._labels.levels import (
+    has_fractions,
+    in_unit_of,
+    levels_of,
+    objects,
+    plain,
+    plain_list,
+    tidy,
+)
 
 Kind = Literal["seen", "per_group", "declared", "listed"]
 _IGNORED = MISSING - 1
@@ -28,16 +36,17 @@ class Rule(NamedTuple):
         """The classes, and each label's position among them: negative if missing or ignored."""
         levels = levels_of(labels)
         present = levels.values[: len(levels.values) - levels.has_missing]
+        ignored = set(in_unit_of(labels, self.ignored))
         if self.listed is None:
             kept = np.ones(len(present), bool)
-            if self.ignored:
-                kept[:] = [label not in self.ignored for label in plain_list(present)]
+            if ignored:
+                kept[:] = [label not in ignored for label in plain_list(present)]
             classes = tidy(present[kept].tolist()) if present.dtype == object else present[kept]
             positions = np.where(kept, np.cumsum(kept) - 1, _IGNORED)
         else:
             classes = tidy([label for label in self.listed if label not in self.ignored])
-            index = {label: position for position, label in enumerate(classes.tolist())}
-            index |= dict.fromkeys(self.ignored, _IGNORED)
+            index = {label: nth for nth, label in enumerate(in_unit_of(labels, classes.tolist()))}
+            index |= dict.fromkeys(ignored, _IGNORED)
             outside = len(classes)
             positions = np.array([index.get(x, outside) for x in plain_list(present)], np.int64)
         class_map = np.append(positions, MISSING)[levels.codes]
@@ -59,6 +68,9 @@ class Rule(NamedTuple):
 def rule_of(classes: Any, ignore: Any, declared: Callable[[], Iterable[Any] | None]) -> Rule:
     """Check the two arguments. `declared` gives what the labels' type lists, if anything."""
     ignored = frozenset(_labels_of(ignore if _is_several(ignore) else [ignore], "ignore")) - {None}
+    if isinstance(ignore, tuple):
+        # It may be several labels, or one.
+        ignored |= {ignore}
     if classes is None:
         return Rule("seen", None, ignored)
     if _is_several(classes):

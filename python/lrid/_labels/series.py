@@ -79,7 +79,7 @@ def gather(series: nw.Series[Any], rows: NDArray[np.int64]) -> nw.Series[Any]:
     import pyarrow as pa
 
     # Arrow's own take would first copy all the chunks into one, and lacks some types.
-    column, order = series.to_native(), np.argsort(rows)
+    column, order = _unified(series.to_native()), np.argsort(rows)
     plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
     kind = plain.get(column.type, column.type)
     starts = np.cumsum([0, *map(len, column.chunks)])
@@ -97,13 +97,28 @@ def _arrow_source(column: Any) -> tuple[Any, Callable[[], list[Any]] | None]:
 
     categories = None
     if pa.types.is_dictionary(column.type):
-        chunks = column.unify_dictionaries().chunks
+        column = _unified(column)
+        chunks = column.chunks
         categories = chunks[0].dictionary.drop_null().to_pylist if chunks else list
         column = pa.chunked_array([chunk.indices for chunk in chunks], column.type.index_type)
     kind = column.type
     if kind.num_fields or pa.types.is_null(kind) or isinstance(kind, pa.BaseExtensionType):
         return None, None
     return column.__arrow_c_stream__, categories
+
+
+def _unified(column: Any) -> Any:
+    """An Arrow column whose chunks, if they have dictionaries, all have the same one."""
+    import pyarrow as pa
+
+    if not pa.types.is_dictionary(column.type):
+        return column
+    try:
+        return column.unify_dictionaries()
+    except pa.ArrowInvalid:
+        # Together they outgrow the index type, or one holds a null. Encoding anew mends both.
+        pairs = ((chunk.dictionary.dictionary_encode(), chunk.indices) for chunk in column.chunks)
+        return pa.chunked_array([new.take(rows) for new, rows in pairs]).unify_dictionaries()
 
 
 def _values(series: nw.Series[Any]) -> NDArray[Any]:
@@ -113,4 +128,21 @@ def _values(series: nw.Series[Any]) -> NDArray[Any]:
     whole = (dtype.is_integer() and dtype not in _WIDE) or dtype == nw.Boolean
     if marks_nulls or (whole and not series.null_count()):
         return series.to_numpy()
-    return objects(series.to_list())
+    if not _has_nanoseconds(series):
+        return objects(series.to_list())
+    # Python's times end at microseconds, so finer ones take NumPy's types, in UTC.
+    ticks = series.cast(nw.Int64).fill_null(0).to_numpy()
+    fine = ticks % 1000 != 0
+    values = np.empty(len(series), object)
+    values[~fine] = objects(gather(series, np.flatnonzero(~fine)).to_list())
+    values[fine] = objects(list(ticks[fine].astype("m8[ns]" if dtype == nw.Time else "M8[ns]")))
+    return values
+
+
+def _has_nanoseconds(series: nw.Series[Any]) -> bool:
+    """Whether this is a column of times that its library would round on the way to Python."""
+    if series.dtype not in (nw.Datetime, nw.Time) or series.implementation.is_pandas():
+        return False
+    if series.implementation.is_pyarrow():
+        return bool(series.to_native().type.unit == "ns")
+    return getattr(series.dtype, "time_unit", "ns") == "ns"
