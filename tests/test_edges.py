@@ -93,6 +93,33 @@ def test_the_first_bad_row_is_reported(threads, dtype):
         lrid.lrid(counts, threads=threads)
 
 
+@pytest.mark.parametrize("null", [None, math.nan, pd.NA])
+def test_any_missing_value_is_a_null_row(null):
+    np.testing.assert_equal(lrid.imbalance_ratio([null, [4, 2]], invalid="nan"), [np.nan, 2])
+
+
+SAMPLES = pd.DataFrame({"client": [1, 1, 2], "y": [0, 1, 1]})
+
+
+@pytest.mark.parametrize(
+    ("counts", "options", "message"),
+    [
+        (SAMPLES.groupby(["client", "y"], as_index=False).size(), {}, "weights='size'"),
+        (pa.table(SAMPLES).group_by("y").aggregate([("y", "count")]), {}, "'y_count'"),
+        ([{"a": 1, "b": 2}, {"b": 1, "a": 2}], {"axis": 0}, "labelled vectors"),
+    ],
+)
+def test_counts_beside_their_labels_are_refused(counts, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        lrid.lrid(counts, **options)
+
+
+@pytest.mark.skipif(not hasattr(np, "unique_counts"), reason="needs NumPy 2")
+def test_unique_counts_is_pointed_to_its_counts():
+    with pytest.raises(TypeError, match=r"pass its \.counts"):
+        lrid.lrid(np.unique_counts([1, 1, 2]))
+
+
 def test_errors_use_labels_and_full_indices_and_pickle():
     with pytest.raises(ValueError, match="class 'dog': the count is -1"):
         lrid.lrid({"cat": 1, "dog": -1})

@@ -167,6 +167,17 @@ def test_one_vector_gives_python_numbers(counts):
     assert scores == pytest.approx(lrid.score([6, 1, 2]), rel=1e-15)
 
 
+@pytest.mark.parametrize("name", [None, "client"])
+def test_a_pandas_index_stored_as_a_column_is_not_a_class(name):
+    frame = pd.DataFrame({"a": [6, 4], "b": [2, 4]}, pd.Index([700, 9], name=name))
+    table = pa.Table.from_pandas(frame, preserve_index=True)
+    assert lrid.imbalance_ratio(table).tolist() == [3, 1]
+
+
+def test_classes_may_be_named_like_counts():
+    assert lrid.imbalance_ratio(pd.DataFrame({"cat_count": [6], "dog_count": [2]})) == [3]
+
+
 def test_result_types():
     types = {name: values.dtype.name for name, values in lrid.score(MATRIX).items()}
     assert types == {n: "int64" if n[:2] == "n_" else "float64" for n in lrid.DEFAULT_METRICS}

@@ -46,6 +46,11 @@ def test_mappings_are_matched_by_label():
     assert shift(counts, {"a": 1}) == math.inf
 
 
+def test_missing_labels_of_a_reference_are_not_a_class():
+    reference = pd.Series(["a", "b", "b", None]).value_counts(dropna=False)
+    assert shift(lrid.count_classes(list("aab")), reference) == exact([2, 1], [1, 2])
+
+
 def test_a_label_that_only_the_reference_has_counts_for_the_shift_alone():
     scores = lrid.score({"a": 5, "b": 1}, reference={"c": 2, "b": 3, "a": 1})
     expected = oracle.shift([5, 1, 0], [1, 3, 2])
@@ -58,6 +63,8 @@ def test_a_label_that_only_the_reference_has_counts_for_the_shift_alone():
     [
         ([1, 2], [1, 2, 3], {}, "has 3 classes, but the counts have 2"),
         ([1, 2], [1, -2], {}, "-2 for class 1"),
+        ([1, 2], [1e300, 1e-20], {}, "1e-20 for class 1: that is under 1e-300"),
+        ([1, 2], pd.Series([0, 1, 1]).value_counts(), {}, "sort_index"),
         ([1, 2], [0, 0], {}, "no positive"),
         ([1, 2], "pool", {}, "'pooled'"),
         ([1, 2], {"a": 1}, {}, "needs counts with labels"),

@@ -100,6 +100,17 @@ def test_nan_is_a_missing_label_and_key(scored):
     assert scored(table, "y", by="k", metrics="n_samples").rows() == [(0, 1, 1), (None, 1, 1)]
 
 
+def test_balancing_weights_give_balance(scored):
+    labels = np.random.default_rng(0).choice(3, 300_000, p=[0.9, 0.09, 0.01])
+    table = pl.DataFrame({"y": labels, "w": (0.1 / np.bincount(labels))[labels]})
+    assert scored(table, "y", weights="w")["n_minority"].item() == 0
+
+
+def test_an_ignored_label_is_left_out_of_the_reference(scored):
+    table = pl.DataFrame({"y": [0, 1, 255]})
+    assert scored(table, "y", ignore=255, reference={0: 1, 1: 1, 255: 8})["shift"].item() == 0
+
+
 def test_names_are_only_names(scored):
     names = ["lrid", "by_lrid", "n_missing", 'a "b"; --', "x.y", "rows"]
     table = pl.DataFrame({name: [1, 1] for name in names} | {"key_0": [1, 2]})
@@ -159,6 +170,13 @@ def test_pandas_keys_keep_their_dtype(dtype):
 def test_pandas_columns_named_by_numbers():
     result = lrid.score_table(pd.DataFrame([[5, 1], [5, 2]]), 1, by=0, metrics="ir")
     assert result.to_dict("list") == {0: [5], "ir": [1], "n_missing": [0]}
+
+
+def test_a_repeated_pandas_column_matters_only_if_it_is_read():
+    table = pd.DataFrame([[1, 1, "a"], [2, 2, "b"]], columns=["x", "x", "y"])
+    assert lrid.score_table(table, "y")["ir"].tolist() == [1]
+    with pytest.raises(ValueError, match="column 'x' twice"):
+        lrid.score_table(table, "y", by="x")
 
 
 def test_a_lazy_frame_is_read_when_collected():

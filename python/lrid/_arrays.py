@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lrid._batch import BLOCK_CELLS, Batch, Rows, check_axis, check_numeric, is_instance
 from lrid._errors import NOT_COUNTS
 
-_NULL_TYPES = ("NoneType", "NAType", "MaskedConstant")
+NULL_TYPES = ("NoneType", "NAType", "MaskedConstant")
 
 
 def from_array(array: NDArray[Any], axis: int) -> Batch:
@@ -78,7 +78,7 @@ def flat(array: NDArray[Any]) -> NDArray[Any]:
 def from_numbers(items: Sequence[Any]) -> tuple[NDArray[Any], np.dtype[Any]]:
     """Python or NumPy numbers as a vector, with NaN for nulls, and the type that they came in."""
     kinds = set(map(type, items))
-    nulls = {kind for kind in kinds if kind.__name__ in _NULL_TYPES}
+    nulls = {kind for kind in kinds if kind.__name__ in NULL_TYPES}
     kinds -= nulls
     for kind in kinds:
         if not issubclass(kind, numbers.Number) or issubclass(kind, _NOT_REAL):

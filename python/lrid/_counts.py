@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._arrays import coarsest, flat, from_array, from_numbers, readable
+from lrid._arrays import NULL_TYPES, coarsest, flat, from_array, from_numbers, readable
 from lrid._batch import (
     Batch,
     Rows,
@@ -55,6 +55,8 @@ def as_batch(counts: Any, axis: int = -1) -> Batch:
             f"counts must be a vector with one count for each class, or a batch of such vectors, "
             f"not {type(counts).__name__} {counts!r:.60}"
         )
+    if {"values", "counts"} <= set(getattr(counts, "_fields", ())):
+        raise TypeError(f"this {type(counts).__name__} holds labels too: pass its .counts")
     return _from_sequence(counts if isinstance(counts, list | tuple) else list(counts), axis)
 
 
@@ -77,9 +79,13 @@ def _is_vector(item: object) -> bool:
     return isinstance(item, ClassCounts) or (sized and not isinstance(item, str | bytes))
 
 
+def _is_null(item: object) -> bool:
+    return type(item).__name__ in NULL_TYPES or (isinstance(item, float) and item != item)
+
+
 def _from_sequence(items: Sequence[Any], axis: int) -> Batch:
-    """One vector, or a sequence of them in which None is a null row."""
-    first = next((item for item in items if item is not None), None)
+    """One vector, or a sequence of them in which a missing value is a null row."""
+    first = next((item for item in items if not _is_null(item)), None)
     if not _is_vector(first):
         check_axis(axis, 1)
         return _from_vector(items)
@@ -88,6 +94,8 @@ def _from_sequence(items: Sequence[Any], axis: int) -> Batch:
     ):
         return _from_nested(items, axis)
     values, lengths, dtype, ordered = _join_vectors(items)
+    if not ordered:
+        require_rows(axis, "a sequence of labelled vectors")
     if min(lengths) == max(lengths):
         batch = from_array(values.reshape(len(items), lengths[0]), axis)
     else:
@@ -106,7 +114,7 @@ def _join_vectors(items: Sequence[Any]) -> tuple[NDArray[Any], list[int], np.dty
     if kinds == {np.ndarray} and all(v.ndim == 1 and v.dtype.kind in "iuf" for v in items):
         dtypes = list({vector.dtype for vector in items if vector.size})
         return flat(np.concatenate(items)), list(map(len, items)), coarsest(dtypes), True
-    vectors = [as_batch([None] if item is None else item) for item in items]
+    vectors = [as_batch([None] if _is_null(item) else item) for item in items]
     for row, vector in enumerate(vectors):
         if vector.shape != ():
             raise ValueError(f"row {row} is a batch of shape {vector.shape}, not one count vector")

@@ -1,5 +1,6 @@
 """Counts in pandas, polars and Arrow objects: series, list columns and dataframes."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,9 +14,12 @@ from lrid._batch import BLOCK_CELLS, Batch, Rows, check_axis, is_instance, requi
 from lrid._errors import NOT_COUNTS
 from lrid._ragged import offsets_of
 
-# What `value_counts` and `group_by(...).len()` call their result.
-_COUNT_COLUMNS = ("count", "counts", "proportion", "len")
+# What the table libraries call the result of counting the rows of each group.
+_COUNT_COLUMN = re.compile(r"(.*_)?counts?|count[_(].*|proportion|len|size", re.IGNORECASE)
 _LIST_BLOCK_ROWS = 1 << 18
+
+#: How pandas stores an index that has no name.
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Batch]) -> Batch:
@@ -111,16 +115,33 @@ def _from_lists(column: Any) -> Batch:
     return Batch((len(column),), parts, dtype, nan_means="null")
 
 
+def _without_pandas_index(frame: nw.DataFrame[Any]) -> nw.DataFrame[Any]:
+    """pandas hands its index on as a column, which is not a class."""
+    index = [name for name in frame.columns if PANDAS_INDEX.fullmatch(str(name))]
+    if frame.implementation.is_pyarrow():
+        stored = (frame.to_native().schema.pandas_metadata or {}).get("index_columns", [])
+        index += [name for name in frame.columns if name in stored and name not in index]
+    return frame.drop(index) if index else frame
+
+
+def _refuse_long_form(names: list[Any]) -> None:
+    """A column of counts beside its labels. Where several are so named, they are classes."""
+    found = [name for name in names if _COUNT_COLUMN.fullmatch(str(name))]
+    if len(found) == 1 and (len(names) <= 2 or found == names[-1:]):
+        raise TypeError(
+            f"this frame seems to list counts in its column {found[0]!r}, but a frame is scored "
+            f"as one vector a row: pass frame[{found[0]!r}], or use lrid.score_table with "
+            f"weights={found[0]!r}. If each column is a class, pass its values as an array"
+        )
+
+
 def _from_frame(frame: nw.DataFrame[Any], axis: int) -> Batch:
     """One vector in each row or, with ``axis=0``, in each column."""
+    frame = _without_pandas_index(frame)
     names = frame.columns
     by_row = check_axis(axis, 2) == 1
-    if len(names) == 2 or (len(names) == 1 and by_row):
-        for name in set(_COUNT_COLUMNS).intersection(names):
-            raise TypeError(
-                f"this frame lists one vector's counts in its column {name!r}, but a frame is "
-                f"scored as one vector a row: pass frame[{name!r}]"
-            )
+    if by_row or len(names) == 2:
+        _refuse_long_form(names)
     native, pandas = frame.to_native(), frame.implementation.is_pandas()
     dtype = coarsest([numpy_dtype(kind, f"column {name!r}") for name, kind in frame.schema.items()])
     labels: Sequence[Any] | None = names if by_row else native.index if pandas else None

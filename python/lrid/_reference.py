@@ -11,7 +11,11 @@ from lrid._batch import Batch, Rows
 from lrid._counts import as_batch
 from lrid._errors import label_text, number_text, warn
 from lrid._labels.class_counts import ClassCounts
-from lrid._labels.levels import plain_list
+from lrid._labels.levels import in_unit_of, levels_of, objects, plain_list
+from lrid._labels.rule import listing
+
+#: A smaller share than this would lose digits when the reference is scaled.
+_LEAST_SHARE = 1e-300
 
 
 def reference_weights(reference: object, batch: Batch) -> NDArray[np.float64]:
@@ -25,6 +29,12 @@ def reference_weights(reference: object, batch: Batch) -> NDArray[np.float64]:
         raise TypeError(
             "a reference with labels needs counts with labels, such as a mapping: these have "
             "none, so pass the reference as a vector in the order of their classes"
+        )
+    if labels is not None and (np.diff(levels_of(objects(labels)).codes) < 0).any():
+        raise ValueError(
+            f"the counts have no labels, so the reference is matched by position, but its index "
+            f"{listing(labels)} is not in order: pass reference.sort_index(), or "
+            "reference.to_numpy() if that is the order of the classes"
         )
     if not batch.ordered and batch.labels is not None:
         raise TypeError("these counts have labels: pass the reference as a mapping, label to share")
@@ -63,11 +73,15 @@ def read_reference(reference: object) -> tuple[NDArray[np.float64], list[Any] | 
         raise ValueError(f"the reference must be one vector, not a batch of shape {vector.shape}")
     labels = None if vector.labels is None else plain_list(vector.labels)
     weights = vector.vector().astype(np.float64)
-    for position in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+    valid = np.isfinite(weights) & (weights >= 0)
+    tiny = (weights > 0) & (weights < _LEAST_SHARE * weights[valid].max(initial=0))
+    for position in np.flatnonzero(~valid | tiny)[:1]:
         name = position if labels is None else label_text(labels[position])
+        rule = "its counts or shares must be finite and not negative"
+        if tiny[position]:
+            rule = f"that is under {_LEAST_SHARE} of its greatest, so raise it or set it to 0"
         raise ValueError(
-            f"the reference has {number_text(weights[position])} for class {name}: its counts or "
-            "shares must be finite and not negative"
+            f"the reference has {number_text(weights[position])} for class {name}: {rule}"
         )
     if not weights.any():
         raise ValueError("the reference has no positive count or share: give at least one")
@@ -78,9 +92,12 @@ def by_label(
     weights: NDArray[np.float64], labels: Sequence[Any], classes: Iterable[Any]
 ) -> NDArray[np.float64]:
     """The weights in the order of `classes`, followed by those of any other labels."""
-    remaining = dict(zip(labels, weights.tolist(), strict=True))
-    classes = plain_list(classes)
-    if len(remaining) < len(labels) or len(set(classes)) < len(classes):
+    keys, classes = in_unit_of(classes, labels), plain_list(classes)
+    pairs = list(zip(keys, weights.tolist(), strict=True))
+    if None not in classes:
+        pairs = [(label, weight) for label, weight in pairs if label is not None]
+    remaining = dict(pairs)
+    if len(remaining) < len(pairs) or len(set(classes)) < len(classes):
         raise ValueError("a label occurs twice, so it cannot be matched: add up its counts first")
     if classes and remaining.keys().isdisjoint(classes):
         warn(

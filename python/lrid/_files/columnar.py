@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -14,9 +13,7 @@ from numpy.typing import NDArray
 from lrid import _core
 from lrid._files.labels import Tally
 from lrid._files.options import Reading
-
-#: How pandas stores an index that has no name.
-PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+from lrid._frames import PANDAS_INDEX
 
 # The limit on distinct labels is checked after each so many rows.
 _SLICE_ROWS = 1 << 24

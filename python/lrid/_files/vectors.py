@@ -19,11 +19,12 @@ from lrid._counts import as_batch
 from lrid._files import columnar
 from lrid._files.labels import printable, text_of
 from lrid._files.options import Reading
+from lrid._frames import PANDAS_INDEX
 
 _BLOCK_CELLS = 1 << 21
 _BLOCK_ROWS = 1 << 17
 # Numbers under such a name say which row it is. pandas writes its index with no name.
-_ID_NAME = re.compile(rf"|(.*[ _-])?id|index|row|unnamed: 0|{columnar.PANDAS_INDEX.pattern}")
+_ID_NAME = re.compile(rf"|(.*[ _-])?id|index|row|unnamed: 0|{PANDAS_INDEX.pattern}")
 
 
 class Block(NamedTuple):

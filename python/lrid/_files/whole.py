@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lrid import _core
 from lrid._files.labels import printable, text_of
 from lrid._files.options import DEFAULT_MISSING, check_reading, compared
+from lrid._frames import PANDAS_INDEX
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,7 +40,7 @@ def read_table(path: str | os.PathLike[str], target: str | int | None = None) ->
         features = [
             column
             for column in frame
-            if column.name != name and not columnar.PANDAS_INDEX.fullmatch(column.name)
+            if column.name != name and not PANDAS_INDEX.fullmatch(column.name)
         ]
     else:
         position, (cells, *columns) = opened.read_columns(MAX_CELLS)

@@ -56,14 +56,14 @@ def score_table(
     [('a', 1.0, 0.0, 0), ('b', inf, 1.0, 0)]
     """
     from lrid._tables import eager, lazy
-    from lrid._tables.request import as_frame, request_of
+    from lrid._tables.request import as_frame, keys_of, request_of
 
     arguments = target, by, metrics, classes, ignore, weights, reference, threads
     if is_instance(table, "dask.dataframe", "DataFrame"):
         from lrid._dask.tables import no_rows, score_partitions
 
         return score_partitions(table, request_of(no_rows(table, target, classes), *arguments))
-    frame = as_frame(table)
+    frame = as_frame(table, [target, weights, *keys_of(by)])
     request = request_of(frame, *arguments)
     if frame.implementation.is_duckdb():
         return lazy.score_duckdb(frame, request)

@@ -58,9 +58,16 @@ def _reduced(frame: nw.LazyFrame[Any], request: Request) -> nw.LazyFrame[Any]:
         return frame.select(**columns).group_by(*names).agg(nw.len().alias(ROWS))
     weight = nw.nth(position[request.weights]).cast(nw.Float64)
     valid = (weight.is_finite() & (weight >= 0)).fill_null(False)
+    # The engines do not compensate their sums, but the leading 24 bits of many weights add up
+    # almost without rounding, and the rest is too small for its rounding to show.
+    bounded = weight.clip(0.0, 1e290)
+    scaled = bounded * float(2**29 + 1)
+    high = scaled - (scaled - bounded)
     # A bad weight stays a pair of its own, so that no sum hides it.
-    pairs = frame.select(
-        **columns, **{WEIGHT: weight}, valid=valid, bad=nw.when(~valid).then(weight)
+    bad = nw.when(~valid).then(weight)
+    pairs = frame.select(**columns, high=high, low=weight - high, valid=valid, bad=bad)
+    pairs = pairs.group_by(*names, "valid", "bad").agg(
+        nw.len().alias(ROWS), nw.col("high", "low").sum()
     )
-    pairs = pairs.group_by(*names, "valid", "bad").agg(nw.len().alias(ROWS), nw.col(WEIGHT).sum())
-    return pairs.with_columns(nw.when("valid").then(WEIGHT).otherwise("bad").alias(WEIGHT))
+    total = nw.col("high") + nw.col("low")
+    return pairs.with_columns(nw.when("valid").then(total).otherwise("bad").alias(WEIGHT))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
+from lrid._batch import is_instance
 from lrid._errors import label_text
 from lrid._frames import to_narwhals
 from lrid._labels.rule import Rule, listing, rule_of
@@ -49,8 +50,18 @@ def column_text(name: Hashable) -> str:
     return f"column {label_text(name)}"
 
 
-def as_frame(table: Any) -> Any:
-    """A narwhals frame, eager or lazy."""
+def keys_of(by: Any) -> list[Any]:
+    return [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+
+
+def as_frame(table: Any, names: list[Any]) -> Any:
+    """A narwhals frame, eager or lazy, in which the columns with these names will be read."""
+    if is_instance(table, "pandas", "DataFrame") and not table.columns.is_unique:
+        repeated = table.columns.duplicated()
+        for name in table.columns[repeated]:
+            if any(isinstance(wanted, Hashable) and wanted == name for wanted in names):
+                raise ValueError(f"the table has {column_text(name)} twice: rename or drop one")
+        table = table.loc[:, ~repeated]
     frame = to_narwhals(table)
     if isinstance(frame, nw.DataFrame) or (
         isinstance(frame, nw.LazyFrame) and str(frame.implementation) in ("polars", "duckdb")
@@ -76,7 +87,7 @@ def request_of(
     """Check all that can be checked without reading the rows."""
     schema = frame.collect_schema()
     columns = list(schema)
-    keys = [] if by is None else list(by) if isinstance(by, list | tuple) else [by]
+    keys = keys_of(by)
     _check_column("target", target, columns)
     for key in keys:
         if frame.implementation.is_pandas() and isinstance(key, str) and key not in columns:
@@ -86,14 +97,24 @@ def request_of(
     if weights is not None:
         _check_column("weights", weights, columns)
         dtype = weights_dtype(schema[weights], column_text(weights))
-    if reference is not None and not is_pooled(reference) and read_reference(reference)[1] is None:
-        raise TypeError("a table has labels: pass the reference as a mapping, label to share")
     if threads is not None:
         thread_count(threads)
     rule = rule_of(classes, ignore, lambda: _declared(frame, target))
+    if reference is not None and not is_pooled(reference):
+        reference = _without_ignored(reference, rule)
     names = metrics_to_score(metrics, reference)
     keys = list(dict.fromkeys(keys))
     return Request(target, keys, weights, dtype, rule, names, reference, threads)
+
+
+def _without_ignored(reference: Any, rule: Rule) -> Any:
+    weights, labels = read_reference(reference)
+    if labels is None:
+        raise TypeError("a table has labels: pass the reference as a mapping, label to share")
+    if rule.ignored.isdisjoint(labels):
+        return reference
+    pairs = zip(labels, weights.tolist(), strict=True)
+    return {label: weight for label, weight in pairs if label not in rule.ignored}
 
 
 def _declared(frame: Any, target: Any) -> Iterable[Any] | None:
