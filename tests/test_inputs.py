@@ -61,6 +61,22 @@ def test_large_arrays_in_any_layout(shape, layout):
     assert_scores(LAYOUTS[layout](counts), counts)
 
 
+@pytest.mark.parametrize("dtype", ["i8", "u2", "f8"])
+@pytest.mark.parametrize("shape", [(2, 257), (33, 264), (70, 1031), (5, 100_003), (3, 131_073)])
+def test_long_rows_have_the_same_bits_by_columns(shape, dtype):
+    counts = np.random.default_rng(2).integers(0, 100, shape).astype(dtype)
+    if dtype != "u2":
+        counts[0, 3], counts[-1, -1] = 2**52 + 1, -1
+    options = {"invalid": "nan", "reference": np.arange(1, shape[1] + 1)}
+    by_rows = lrid.score(counts, "all", **options)
+    assert np.isnan(by_rows["lrid"]).sum() == (dtype != "u2")
+    every_other_row = np.asfortranarray(counts.repeat(2, 0))[::2]
+    for by_columns in (np.asfortranarray(counts), every_other_row):
+        for threads in (1, 4):
+            actual = lrid.score(by_columns, "all", threads=threads, **options)
+            np.testing.assert_equal(dict(actual), dict(by_rows))
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("dtype", ["i8", "i4", "f4", ">i8"])
 def test_no_whole_copy(order, dtype, tmp_path):

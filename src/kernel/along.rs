@@ -8,6 +8,7 @@ use std::ops::{Add, Range};
 use fearless_simd::prelude::*;
 
 use super::balance::Census;
+use super::band::Band;
 use super::logarithm::{FINE, Reduced};
 use super::prefetch::Prefetch;
 use super::sums::{Summary, Sums};
@@ -27,6 +28,7 @@ pub struct LongRow<'a, S: Simd> {
     simd: S,
     job: Job<'a>,
     pace: Pace<'a>,
+    band: Band<S>,
     tile: Vec<Vector<S>>,
     weights: Vec<Vector<S>>,
     reduced: Vec<Reduced<S>>,
@@ -38,6 +40,7 @@ impl<'a, S: Simd> LongRow<'a, S> {
             simd,
             job,
             pace: Pace::new(stop),
+            band: Band::new(simd),
             tile: Vec::new(),
             weights: Vec::new(),
             reduced: Vec::new(),
@@ -48,8 +51,9 @@ impl<'a, S: Simd> LongRow<'a, S> {
     pub fn summarize(&mut self, row: usize, span: Span, threads: usize) -> Result<Summary<S>> {
         let (simd, job) = (self.simd, self.job);
         let mut summary = Summary::new(simd);
+        self.band.reach(job.counts, row);
         let census = self.fold(0..span.len, threads, &|this, part| {
-            this.load(span, &part);
+            this.load(row, span, &part);
             let (tile, mut census) = (&this.tile[..part.len().div_ceil(LANES)], summary.census);
             vectorized!(simd, census.take(tile, job.plan));
             census
@@ -63,7 +67,7 @@ impl<'a, S: Simd> LongRow<'a, S> {
         let sums = self.fold(0..span.len, threads, &|this, part| {
             // A row of one tile is still loaded.
             if span.len > TILE_CELLS {
-                this.load(span, &part);
+                this.load(row, span, &part);
             }
             this.load_weights(span, &part);
             let (tile, mut summary) = (&this.tile[..part.len().div_ceil(LANES)], summary);
@@ -109,12 +113,14 @@ impl<'a, S: Simd> LongRow<'a, S> {
         Ok(vectorized!(simd, left.merge(&right)))
     }
 
-    fn load(&mut self, row: Span, part: &Range<usize>) {
-        let stride = self.job.counts.stride();
-        let span = Span { start: row.start + part.start * stride, len: part.len() };
+    fn load(&mut self, row: usize, span: Span, part: &Range<usize>) {
         let tile =
             grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..part.len().div_ceil(LANES));
-        load::run(self.simd, self.job.counts.values(), span, stride, tile);
+        if !self.band.copy(row, part.start, tile) {
+            let stride = self.job.counts.stride();
+            let span = Span { start: span.start + part.start * stride, len: part.len() };
+            load::run(self.simd, self.job.counts.values(), span, stride, tile);
+        }
     }
 
     fn load_weights(&mut self, row: Span, part: &Range<usize>) {

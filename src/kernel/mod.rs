@@ -1,18 +1,19 @@
 //! From rows of counts to the per-row sums that the formulas need.
 //!
-//! The arithmetic is written once, on vectors of eight `f64`, in [`balance`] and [`sums`]. It reads a *tile*: a
-//! few kilobytes of counts that [`load`] has converted and padded with zeros. Zeros add nothing to
-//! any sum, and empty classes are accounted for by their number, so dense, ragged and sparse rows
-//! all look alike from there on.
+//! The arithmetic is written once, on vectors of eight `f64`, in [`balance`] and [`sums`]. It reads
+//! a *tile*: a few kilobytes of counts that [`load`] has converted and padded with zeros. Zeros add
+//! nothing to any sum, and empty classes are accounted for by their number, so dense, ragged and
+//! sparse rows all look alike from there on.
 //!
 //! Short rows go eight at a time, one in each lane ([`across`]), sorted by length ([`window`]).
-//! A long row has all the lanes to
-//! itself ([`along`]). Which way a row goes depends on its length alone, and lanes never mix, so
-//! its result does not depend on its neighbours or on the thread count.
+//! A long row has all the lanes to itself ([`along`]). Which way a row goes depends on its length
+//! alone, and lanes never mix, so its result does not depend on its neighbours or on the thread
+//! count.
 
 pub mod across;
 pub mod along;
 mod balance;
+mod band;
 mod load;
 pub mod logarithm;
 mod prefetch;
