@@ -9,6 +9,7 @@ import platform
 import re
 import subprocess
 import sys
+import time
 import timeit
 from importlib.metadata import version
 from pathlib import Path
@@ -20,7 +21,7 @@ from matplotlib.figure import Figure
 
 import lrid
 import peers
-from conftest import duration
+from conftest import REST_SECONDS, duration
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import oracle
@@ -50,6 +51,7 @@ def calls(counts, threads):
 
 
 def best_seconds(call):
+    time.sleep(REST_SECONDS)
     number = max(1, int(0.02 / timeit.timeit(call, number=1)))
     return min(timeit.repeat(call, number=number, repeat=5)) / number
 
@@ -80,8 +82,10 @@ def worst_errors():
 
 def machine():
     cpuinfo = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
-    cpu = model[1] if model else platform.processor() or platform.machine()
+    facts = dict(re.findall(r"(.*?)\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else ""))
+    cpu = platform.processor() or platform.machine()
+    if {"model name", "cpu family"} <= facts.keys():
+        cpu = f"{facts['model name']} (family {facts['cpu family']})"
     return f"{cpu}, {os.cpu_count()} cores, {lrid.build_info()['simd']}, {platform.system()}"
 
 

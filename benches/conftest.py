@@ -18,6 +18,8 @@ class Line(NamedTuple):
 
 
 LINES = []
+# Thread pools spin for a while after a call, which would take a core from the next tool.
+REST_SECONDS = 0.05
 
 
 @pytest.fixture
@@ -53,10 +55,12 @@ def compare(benchmark, report):
         best = {}
 
         def time_each(functions):
+            time.sleep(REST_SECONDS)
             for name, function in functions.items():
                 start = time.perf_counter()
                 function()
                 best[name] = min(best.get(name, float("inf")), time.perf_counter() - start)
+                time.sleep(REST_SECONDS)
 
         benchmark.pedantic(ours, setup=lambda: time_each(peers), rounds=rounds)
         for _ in range(2):
