@@ -1,5 +1,6 @@
 """The one form that every input takes on its way to the core."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from lrid._errors import NOT_COUNTS
 
 #: Input that the core cannot read in place is converted this many cells at a time.
 BLOCK_CELLS = 1 << 19
+#: How pandas stores an index that has no name.
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 _TABLE_LIBRARIES = frozenset({"pandas", "polars", "pyarrow", "duckdb", "_duckdb", "narwhals"})
 

@@ -10,16 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid._arrays import coarsest, flat, from_array, readable
-from lrid._batch import BLOCK_CELLS, Batch, Rows, check_axis, is_instance, require_rows
+from lrid._batch import (
+    BLOCK_CELLS,
+    PANDAS_INDEX,
+    Batch,
+    Rows,
+    check_axis,
+    is_instance,
+    require_rows,
+)
 from lrid._errors import NOT_COUNTS
 from lrid._ragged import offsets_of
 
 # What the table libraries call the result of counting the rows of each group.
 _COUNT_COLUMN = re.compile(r"(.*_)?counts?|count[_(].*|proportion|len|size", re.IGNORECASE)
 _LIST_BLOCK_ROWS = 1 << 18
-
-#: How pandas stores an index that has no name.
-PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Batch]) -> Batch:

@@ -11,9 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid import _core
+from lrid._batch import PANDAS_INDEX
 from lrid._files.labels import Tally
 from lrid._files.options import Reading
-from lrid._frames import PANDAS_INDEX
 
 # The limit on distinct labels is checked after each so many rows.
 _SLICE_ROWS = 1 << 24

@@ -14,12 +14,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid import _core
-from lrid._batch import Batch, Rows
+from lrid._batch import PANDAS_INDEX, Batch, Rows
 from lrid._counts import as_batch
 from lrid._files import columnar
 from lrid._files.labels import printable, text_of
 from lrid._files.options import Reading
-from lrid._frames import PANDAS_INDEX
 
 _BLOCK_CELLS = 1 << 21
 _BLOCK_ROWS = 1 << 17

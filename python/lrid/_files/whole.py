@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from lrid import _core
+from lrid._batch import PANDAS_INDEX
 from lrid._files.labels import printable, text_of
 from lrid._files.options import DEFAULT_MISSING, check_reading, compared
-from lrid._frames import PANDAS_INDEX
 
 if TYPE_CHECKING:
     import polars as pl
