@@ -224,3 +224,20 @@ def test_imbalance_degree_is_a_column_of_score(counts, distance):
 def test_each_measure_alone_has_the_bits_of_all_together():
     for name, values in lrid.score(MATRIX, "all", reference="pooled").items():
         np.testing.assert_equal(lrid.score(MATRIX, name, reference="pooled")[name], values)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", "bqHefd")
+def test_a_small_matrix_has_the_bits_of_the_full_path(dtype, layout):
+    counts = LAYOUTS[layout]((MATRIX / 3).astype(dtype))
+    scores = lrid.score(counts, ["lrid", "ir", "id_hellinger"])
+    np.testing.assert_array_equal(lrid.lrid(counts), scores["lrid"], strict=True)
+    np.testing.assert_array_equal(lrid.imbalance_ratio(counts), scores["ir"], strict=True)
+    np.testing.assert_array_equal(lrid.imbalance_degree(counts), scores["id_hellinger"])
+
+
+def test_a_small_matrix_allows_for_the_rounding_of_its_floats():
+    third = np.float32(1 / 3)
+    shares = np.array([[third, third, np.nextafter(third, 0)]], np.float32)
+    assert lrid.score(shares, "n_minority")["n_minority"] == [0]
+    assert lrid.imbalance_degree(shares) == lrid.score(shares, "id_hellinger")["id_hellinger"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeVar
 
 from lrid._batch import is_instance
-from lrid._core import score_one
+from lrid._core import score_small
 from lrid._counts import as_batch
 from lrid._options import DEFAULT_METRICS, METRIC_INDEX, is_second, metrics_to_score
 from lrid._reference import reference_weights
@@ -151,7 +151,7 @@ def lrid(
     array([ 0. , 73.6])
     """
     if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
-        value = score_one(counts, _LRID)
+        value = score_small(counts, _LRID)
         if value is not None:
             return value
     return score(counts, "lrid", axis=axis, empty=empty, invalid=invalid, threads=threads)["lrid"]
@@ -193,7 +193,7 @@ def imbalance_ratio(
     16.0
     """
     if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
-        value = score_one(counts, _IR)
+        value = score_small(counts, _IR)
         if value is not None:
             return value
     return score(counts, "ir", axis=axis, empty=empty, invalid=invalid, threads=threads)["ir"]
@@ -249,7 +249,7 @@ def imbalance_degree(
         raise ValueError(f"unknown distance {distance!r}: choose from {', '.join(_DISTANCES)}")
     name = f"id_star_{distance}" if star else f"id_{distance}"
     if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
-        value = score_one(counts, METRIC_INDEX[name])
+        value = score_small(counts, METRIC_INDEX[name])
         if value is not None:
             return value
     return score(counts, name, axis=axis, empty=empty, invalid=invalid, threads=threads)[name]

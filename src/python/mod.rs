@@ -5,7 +5,7 @@ mod columns;
 mod files;
 mod runtime;
 mod score;
-mod single;
+mod small;
 mod tally;
 
 use pyo3::prelude::*;
@@ -16,7 +16,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     files::register(module)?;
     runtime::register(module)?;
     score::register(module)?;
-    single::register(module)?;
+    small::register(module)?;
     tally::register(module)?;
     Ok(())
 }
