@@ -1,7 +1,6 @@
 """Scores a Dask array lazily, a chunk at a time."""
 
 import math
-import operator
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -30,23 +29,23 @@ def score_array(
     axes = tuple(range(counts.ndim))
     from_pool = is_pooled(reference)
     setup = setup_for_default_client(settings.threads)
-    arguments = [counts, axes, *_reference_argument(reference, counts, axes)]
-    for row_axis, sizes in enumerate(counts.chunks[:-1]):
-        arguments += [da.from_array(np.cumsum([0, *sizes[:-1]]), chunks=1), (row_axis,)]
-    scores = da.blockwise(
+    # The class axis stays, as one block: to drop it here, Dask would copy each chunk.
+    scores = da.map_blocks(
         partial(_score_chunk, names=names, settings=settings, setup=setup, from_pool=from_pool),
-        axes[:-1],
-        *arguments,
-        align_arrays=False,
-        adjust_chunks=dict(enumerate(counts.chunks[:-1])),
-        meta=np.empty((0,) * len(axes[:-1]), object),
+        counts,
+        _reference_chunk(reference, counts),
+        chunks=(*counts.chunks[:-1], (1,)),
+        meta=np.empty((0,) * counts.ndim, object),
         token="lrid-score",
     )
     return {
-        name: scores.map_blocks(
-            operator.getitem,
-            name,
-            meta=np.empty((0,) * scores.ndim, result_dtype(name, counts.dtype)),
+        name: da.blockwise(
+            partial(_column, name=name),
+            axes[:-1],
+            scores,
+            axes,
+            align_arrays=False,
+            meta=np.empty((0,) * len(axes[:-1]), result_dtype(name, counts.dtype)),
             token=f"lrid-{name}",
         )
         for name in names
@@ -65,21 +64,21 @@ def _with_whole_rows(counts: Any) -> Any:
     return counts.rechunk((*[rows] * (counts.ndim - 1), -1))
 
 
-def _reference_argument(reference: Any, counts: Any, axes: tuple[int, ...]) -> tuple[Any, Any]:
-    """The reference as one chunk along the class axis, and its index."""
+def _reference_chunk(reference: Any, counts: Any) -> Any:
+    """The reference, if there is one, as a Dask array of one chunk."""
     if reference is None:
-        return None, None
+        return None
     if is_pooled(reference):
         ones = [(1,) * blocks for blocks in counts.numblocks[:-1]]
         sums = counts.map_blocks(
             _pool_chunk, chunks=(*ones, counts.chunks[-1]), meta=np.empty((0,) * counts.ndim)
         )
-        return sums.sum(axis=axes[:-1]), axes[-1:]
+        return sums.sum(axis=tuple(range(counts.ndim - 1)))
     no_rows = as_batch(np.empty((0, counts.shape[-1])))
     if not isinstance(reference, da.Array):
-        return da.from_array(reference_weights(reference, no_rows), chunks=-1), axes[-1:]
+        return da.from_array(reference_weights(reference, no_rows), chunks=-1)
     reference_weights(np.ones(reference.shape), no_rows)
-    return reference.rechunk(-1), axes[-1:]
+    return reference.rechunk(-1)
 
 
 def _pool_chunk(chunk: Any) -> NDArray[np.float64]:
@@ -87,26 +86,32 @@ def _pool_chunk(chunk: Any) -> NDArray[np.float64]:
 
 
 def _score_chunk(
-    chunks: list[Any],
-    references: list[Any] | None,
-    *starts: NDArray[Any],
+    chunk: Any,
+    weights: Any,
+    *,
+    block_info: Any,
     names: Sequence[str],
     settings: Settings,
     setup: TaskSetup,
     from_pool: bool,
 ) -> dict[str, NDArray[Any]]:
-    """The lists hold the one chunk along the class axis. `starts` place the chunk in the array."""
+    """Dask fills in `block_info`, which places the chunk in the array."""
     settings = settings._replace(threads=setup.enter())
-    batch, weights = as_batch(chunks[0]), references[0] if references else None
+    batch = as_batch(chunk)
     if weights is not None and not from_pool:
         weights = reference_weights(weights, batch)
     try:
         return score_batch(batch, names, settings, weights)
     except InvalidCountError as error:
-        index = np.add(error.row, np.concatenate(starts)) if starts else np.zeros(1)
+        starts = [start for start, _ in block_info[0]["array-location"][:-1]]
+        index = np.add(error.row, starts) if starts else np.zeros(1)
         row: Any = (
             f"{error.row} of a chunk (for its place in the array, call compute_chunk_sizes())"
         )
         if not np.isnan(index).any():
             row = int(index[0]) if len(index) == 1 else tuple(map(int, index))
         raise InvalidCountError(row, error.position, error.value) from None
+
+
+def _column(scores: list[dict[str, NDArray[Any]]], name: str) -> NDArray[Any]:
+    return scores[0][name]
