@@ -54,7 +54,7 @@ def test_chunks_made_and_scored(compare):
     ):
         loop = {"plain loop": lambda: sum(pool.map(loop_total, shares))}
         ours = lambda: lrid.lrid(counts).sum().compute()
-        compare(ours, loop, assert_same_total, at_most=1.3, per=len(counts), rounds=3)
+        compare(ours, loop, assert_same_total, at_most=1.3, per=len(counts), rounds=7)
 
 
 def test_chunks_in_memory(compare):
@@ -65,7 +65,7 @@ def test_chunks_in_memory(compare):
         chunks = [make((number,)) for number in range(60)]
         loop = {"plain loop": lambda: sum(lrid.lrid(c, threads=WORKERS).sum() for c in chunks)}
         ours = lambda: lrid.lrid(counts).sum().compute()
-        compare(ours, loop, assert_same_total, at_most=1.3, per=len(counts), rounds=5)
+        compare(ours, loop, assert_same_total, at_most=1.3, per=len(counts), rounds=9)
 
 
 def test_files_on_two_workers(compare, tmp_path):
@@ -77,7 +77,7 @@ def test_files_on_two_workers(compare, tmp_path):
     with cluster_of(1) as one, cluster_of(2) as two, Client(one) as single, Client(two) as double:
         peers = {"one worker": lambda: lrid.score_files(tmp_path, scheduler=single)}
         ours = lambda: lrid.score_files(tmp_path, scheduler=double)
-        compare(ours, peers, assert_frame_equal, at_least=1.6, rounds=5)
+        compare(ours, peers, assert_frame_equal, at_least=1.6, rounds=9)
 
 
 @pytest.mark.cluster

@@ -87,7 +87,7 @@ def test_1_gb_against_polars(large, quoted, compare):
         assert ours.select("classes", "counts").row(0) == tuple(map(list, theirs.sort("class")))
 
     peers = {"polars": count}
-    compare(lambda: lrid.score_files(large, counts=True), peers, check, at_most=1.5, rounds=3)
+    compare(lambda: lrid.score_files(large, counts=True), peers, check, at_most=1.5)
 
 
 def peak_megabytes(*arguments):
