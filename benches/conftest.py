@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import pytest
 
+import lrid
+
 
 class Line(NamedTuple):
     name: str
@@ -20,6 +22,7 @@ class Line(NamedTuple):
 LINES = []
 # Thread pools spin for a while after a call, which would take a core from the next tool.
 REST_SECONDS = 0.05
+BUILD = lrid.build_info()
 
 
 @pytest.fixture
@@ -48,6 +51,7 @@ def compare(benchmark, report):
     """
 
     def run(ours, peers, check, *, at_least=None, at_most=None, beside=None, per=1, rounds=11):
+        assert lrid.build_info() == BUILD, "an earlier benchmark changed the default thread count"
         result = ours()
         for peer in peers.values():
             check(result, peer())
@@ -87,7 +91,7 @@ def duration(seconds):
 def pytest_terminal_summary(terminalreporter):
     if not LINES:
         return
-    terminalreporter.section("ratios and targets")
+    terminalreporter.section("ratios and targets: {simd}, {threads} threads".format(**BUILD))
     width = max(len(line.name) for line in LINES)
     for line in LINES:
         verdict = {True: "met", False: "MISSED", None: ""}[line.met]

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import time
 from concurrent.futures import ProcessPoolExecutor
+from unittest import mock
 
 import dask.array as da
 import numpy as np
@@ -20,9 +21,10 @@ CHUNK = (2_000_000, 10)
 
 
 def cluster_of(workers):
-    return LocalCluster(
-        n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    )
+    """Dask sets OMP_NUM_THREADS=1 and a malloc option here, which would slow later benchmarks."""
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with mock.patch.dict(os.environ):
+        return LocalCluster(n_workers=workers, threads_per_worker=1, **loopback)
 
 
 def random_counts(chunks):

@@ -1,4 +1,7 @@
+import contextlib
+import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +17,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def restored_environment():
+    """Starting a Dask worker sets OMP_NUM_THREADS=1 here, and later tests would lose threads."""
+    with mock.patch.dict(os.environ):
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets beside the checkout, which is not part of the project."""
@@ -27,7 +37,10 @@ def shared():
 def cluster_client():
     from clusters import local_client
 
-    with local_client() as client:
+    with contextlib.ExitStack() as stack:
+        # This starts before `restored_environment` does.
+        with mock.patch.dict(os.environ):
+            client = stack.enter_context(local_client())
         yield client
 
 
