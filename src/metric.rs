@@ -62,14 +62,14 @@ pub(crate) struct Needs(u8);
 impl Needs {
     pub const NOTHING: Self = Self(0);
     pub const EXTREMES: Self = Self(1);
-    pub const MINORITY: Self = Self(1 << 1);
-    pub const DEVIATIONS: Self = Self(1 << 2);
-    pub const ROOTS: Self = Self(1 << 3);
-    pub const DIVERGENCE: Self = Self(1 << 4);
-    pub const SHIFT: Self = Self(1 << 5);
+    /// The number of minorities too.
+    pub const DEVIATIONS: Self = Self(1 << 1);
+    /// Summed with the deviations only.
+    pub const ROOTS: Self = Self(1 << 2);
+    pub const DIVERGENCE: Self = Self(1 << 3);
+    pub const SHIFT: Self = Self(1 << 4);
     /// The sums that take one loop over a tile.
-    pub const DISTANCES: Self =
-        Self::MINORITY.and(Self::DEVIATIONS).and(Self::ROOTS).and(Self::SHIFT);
+    pub const DISTANCES: Self = Self::DEVIATIONS.and(Self::SHIFT);
 
     #[inline(always)]
     pub const fn and(self, other: Self) -> Self {
@@ -87,14 +87,14 @@ impl Metric {
     pub(crate) fn needs(self) -> Needs {
         match self {
             Self::Samples | Self::Classes | Self::Empty => Needs::NOTHING,
-            Self::Minority => Needs::MINORITY,
+            Self::Minority => Needs::DEVIATIONS,
             Self::Ratio => Needs::EXTREMES,
             Self::Lrid | Self::LridNormalized | Self::PValue => Needs::DIVERGENCE,
             Self::Shift | Self::ShiftPValue => Needs::SHIFT,
             Self::Degree(distance) | Self::DegreeStar(distance) => {
-                Needs::MINORITY.and(match distance {
+                Needs::DEVIATIONS.and(match distance {
                     Distance::TotalVariation | Distance::Euclidean | Distance::ChiSquare => {
-                        Needs::DEVIATIONS
+                        Needs::NOTHING
                     }
                     Distance::Hellinger => Needs::ROOTS,
                     Distance::Chebyshev => Needs::EXTREMES,

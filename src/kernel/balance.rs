@@ -105,7 +105,7 @@ impl<S: Simd> Balance<S> {
             share = equal.select(census.least * inverse(self.unit), share);
             residual = self.whole.select(residual, 0.0.lanes(simd));
         }
-        if plan.needs.has(Needs::MINORITY) {
+        if plan.needs.has(Needs::DEVIATIONS) {
             self.share_error = residual / classes;
         }
         self.valid = census.lowest.simd_ge(0.0) & census.total.simd_lt(limit);
@@ -127,7 +127,13 @@ impl<S: Simd> Balance<S> {
     /// `n - N / C` in scaled units, to full relative precision; 0 for a zero.
     #[inline(always)]
     pub fn deviation(&self, n: Vector<S>) -> Vector<S> {
-        n.simd_gt(0.0).select((self.scaled(n) - self.share) - self.share_error, 0.0.lanes(n.simd))
+        n.simd_gt(0.0).select(self.beyond_share(self.scaled(n)), 0.0.lanes(n.simd))
+    }
+
+    /// The same, of a count that is positive and scaled.
+    #[inline(always)]
+    pub fn beyond_share(&self, scaled: Vector<S>) -> Vector<S> {
+        (scaled - self.share) - self.share_error
     }
 
     /// A class is a minority below this. Weights get room for their rounding errors.

@@ -93,8 +93,7 @@ impl<S: Simd> Summary<S> {
     ) {
         let (balance, simd) = (&self.balance, self.balance.share.simd);
         let (share, mut octaves) = (balance.share, 0.0.lanes(simd));
-        // Both loops give the same bits; the first has less to do.
-        if plan.epsilon.is_none() && self.census.lowest.simd_gt(0.0).all_true() {
+        if self.is_plain(plan) {
             for (cell, slot) in tile.iter().zip(reduced) {
                 let (term, rest) = reduce(*cell, share);
                 (octaves, *slot) = (term.add_to(octaves), rest);
@@ -124,38 +123,51 @@ impl<S: Simd> Summary<S> {
     /// shift.
     #[inline(always)]
     pub fn sum_distances<C: Cell<S>>(&mut self, tile: &[C], weights: &[C], plan: Plan) {
-        let (balance, simd) = (&self.balance, self.balance.share.simd);
-        let (zero, one) = (0.0.lanes(simd), 1.0.lanes(simd));
-        if plan.needs.has(Needs::MINORITY) {
-            let (bound, mut minority) = (balance.minority_bound(plan), zero);
-            for cell in tile {
-                let n = balance.scaled_or_share(cell.lanes(simd));
-                minority += n.simd_lt(bound).select(one, zero);
-            }
-            self.sums.minority = minority;
-        }
-        if plan.needs.has(Needs::DEVIATIONS) {
-            let (mut absolute, mut squared) = (zero, zero);
-            for cell in tile {
-                let deviation = balance.deviation(cell.lanes(simd));
-                absolute += deviation.abs();
-                squared = deviation.mul_add(deviation, squared);
-            }
-            (self.sums.absolute, self.sums.squared) = (absolute, squared);
-        }
-        if plan.needs.has(Needs::ROOTS) {
-            let (root, mut roots) = (balance.share.sqrt(), zero);
-            for cell in tile {
-                // √n - √e would cancel.
-                let n = cell.lanes(simd);
-                let gap = balance.deviation(n) / (balance.scaled(n).sqrt() + root);
-                roots = gap.mul_add(gap, roots);
-            }
-            self.sums.roots = roots;
+        if self.is_plain(plan) {
+            self.sum_deviations::<true>(tile, plan);
+        } else {
+            self.sum_deviations::<false>(tile, plan);
         }
         if let Some(reference) = plan.reference {
             self.sum_shift(tile, weights, reference);
         }
+    }
+
+    /// One loop, so that the cheap sums are done while the divider is busy.
+    #[inline(always)]
+    fn sum_deviations<const PLAIN: bool>(&mut self, tile: &[impl Cell<S>], plan: Plan) {
+        if !plan.needs.has(Needs::DEVIATIONS) {
+            return;
+        }
+        let (balance, simd) = (self.balance, self.balance.share.simd);
+        let (zero, one) = (0.0.lanes(simd), 1.0.lanes(simd));
+        let (bound, with_roots) = (balance.minority_bound(plan), plan.needs.has(Needs::ROOTS));
+        let root = if with_roots { balance.share.sqrt() } else { zero };
+        let (mut minority, mut absolute, mut squared, mut roots) = (zero, zero, zero, zero);
+        for cell in tile {
+            let n = cell.lanes(simd);
+            let (n, deviation) = if PLAIN {
+                (n, balance.beyond_share(n))
+            } else {
+                (balance.scaled_or_share(n), balance.deviation(n))
+            };
+            minority += n.simd_lt(bound).select(one, zero);
+            absolute += deviation.abs();
+            squared = deviation.mul_add(deviation, squared);
+            if with_roots {
+                // √n - √e would cancel.
+                let gap = deviation / (n.sqrt() + root);
+                roots = gap.mul_add(gap, roots);
+            }
+        }
+        (self.sums.minority, self.sums.roots) = (minority, roots);
+        (self.sums.absolute, self.sums.squared) = (absolute, squared);
+    }
+
+    /// Positive integers need no scaling and no masks: a loop without them gives the same bits.
+    #[inline(always)]
+    fn is_plain(&self, plan: Plan) -> bool {
+        plan.epsilon.is_none() && self.census.lowest.simd_gt(0.0).all_true()
     }
 
     #[inline(always)]
