@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::error::{Error, Result};
 
 /// A thread takes tens of microseconds to start, so each must have about this much work.
-const CELLS_PER_THREAD: usize = 1 << 17;
+pub(crate) const CELLS_PER_THREAD: usize = 1 << 17;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const CELLS_BETWEEN_CHECKS: usize = 1 << 18;
 

@@ -123,10 +123,12 @@ impl<S: Simd> Summary<S> {
     /// shift.
     #[inline(always)]
     pub fn sum_distances<C: Cell<S>>(&mut self, tile: &[C], weights: &[C], plan: Plan) {
-        if self.is_plain(plan) {
-            self.sum_deviations::<true>(tile, plan);
-        } else {
-            self.sum_deviations::<false>(tile, plan);
+        if plan.needs.has(Needs::DEVIATIONS) {
+            if self.is_plain(plan) {
+                self.sum_deviations::<true>(tile, plan);
+            } else {
+                self.sum_deviations::<false>(tile, plan);
+            }
         }
         if let Some(reference) = plan.reference {
             self.sum_shift(tile, weights, reference);
@@ -136,9 +138,6 @@ impl<S: Simd> Summary<S> {
     /// One loop, so that the cheap sums are done while the divider is busy.
     #[inline(always)]
     fn sum_deviations<const PLAIN: bool>(&mut self, tile: &[impl Cell<S>], plan: Plan) {
-        if !plan.needs.has(Needs::DEVIATIONS) {
-            return;
-        }
         let (balance, simd) = (self.balance, self.balance.share.simd);
         let (zero, one) = (0.0.lanes(simd), 1.0.lanes(simd));
         let (bound, with_roots) = (balance.minority_bound(plan), plan.needs.has(Needs::ROOTS));

@@ -11,10 +11,8 @@ use super::score::metric;
 use crate::counts::{Classes, Counts, Layout, Values};
 use crate::error::Error;
 use crate::metric::Metric;
+use crate::parallel::CELLS_PER_THREAD;
 use crate::score::{self as core, Column, ONE_MAX, Options};
-
-/// Too few for a second thread to be worth starting.
-const MATRIX_MAX_CELLS: usize = 1 << 17;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(score_small, module)?)
@@ -53,7 +51,7 @@ fn score_matrix<'py>(array: &Array<'py>, metric: Metric) -> PyResult<Option<Boun
     let Ok((values, [(rows, row_stride), (width, stride)])) = strided(array) else {
         return Ok(None);
     };
-    if !(1..=MATRIX_MAX_CELLS).contains(&rows.saturating_mul(width)) {
+    if !(1..=CELLS_PER_THREAD).contains(&rows.saturating_mul(width)) {
         return Ok(None);
     }
     let layout = Layout::Dense { rows, width, row_stride, stride };
