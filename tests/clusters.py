@@ -6,6 +6,7 @@ import signal
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import dask
 from distributed import Client, LocalCluster
@@ -13,17 +14,17 @@ from distributed import Client, LocalCluster
 
 @contextmanager
 def local_client(workers=2, **options):
-    with (
-        LocalCluster(
+    # Dask sets OMP_NUM_THREADS=1 here, and a cluster may outlive the test that starts it.
+    with mock.patch.dict(os.environ):
+        cluster = LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             silence_logs=logging.CRITICAL,
             **options,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+        )
+    with cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
 

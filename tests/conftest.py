@@ -1,4 +1,3 @@
-import contextlib
 import os
 from pathlib import Path
 from unittest import mock
@@ -37,10 +36,7 @@ def shared():
 def cluster_client():
     from clusters import local_client
 
-    with contextlib.ExitStack() as stack:
-        # This starts before `restored_environment` does.
-        with mock.patch.dict(os.environ):
-            client = stack.enter_context(local_client())
+    with local_client() as client:
         yield client
 
 
