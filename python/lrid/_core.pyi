@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, final
+from typing import Any, Literal, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from lrid._files.options import Reading
 
 __version__: str
 MAX_DISTINCT: int
+# Name, type, heading, whether it ranks descending, and whether it needs a reference.
+MEASURES: tuple[tuple[str, Literal["count", "total", "float"], str, bool, bool], ...]
 METRICS: tuple[str, ...]
 MISSING: int
 

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::arrays::{Array, contiguous};
-use crate::counts::{Indices, Values};
+use crate::score::counts::{Indices, Values};
 use crate::tally::column::{Bits, Chunk, Column, Storage};
 
 /// Keeps a column's memory alive. `_core.pyi` lists the forms that Python passes.

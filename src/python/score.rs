@@ -7,17 +7,29 @@ use pyo3::types::PyTuple;
 
 use super::arrays::{Array, contiguous, indices, strided};
 use super::runtime::{detached, isa};
-use crate::compensated::Compensated;
-use crate::counts::{Classes, Counts, Layout};
-use crate::metric::{METRICS, Metric};
-use crate::reference;
+use crate::score::compensated::Compensated;
+use crate::score::counts::{Classes, Counts, Layout};
+use crate::score::metric::{MEASURES, Measure, Metric, ValueType};
+use crate::score::reference;
 use crate::score::{self as core, Column, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("METRICS", PyTuple::new(module.py(), METRICS.map(|(name, _)| name))?)?;
+    module.add("MEASURES", PyTuple::new(module.py(), MEASURES.iter().map(facts))?)?;
+    module.add("METRICS", PyTuple::new(module.py(), MEASURES.iter().map(|each| each.name))?)?;
     module.add_class::<Reference>()?;
     module.add_class::<Pool>()?;
     module.add_function(wrap_pyfunction!(score, module)?)
+}
+
+/// Name, type, heading, whether it ranks descending, and whether it needs a reference.
+fn facts(measure: &Measure) -> (&str, &str, &str, bool, bool) {
+    let Measure { name, heading, metric } = *measure;
+    let value_type = match metric.value_type() {
+        ValueType::Count => "count",
+        ValueType::Total => "total",
+        ValueType::Float => "float",
+    };
+    (name, value_type, heading, metric.descending(), metric.needs_reference())
 }
 
 /// The fields of `lrid._batch.Rows`.
@@ -66,13 +78,13 @@ impl<'py> Output<'py> {
 }
 
 pub fn metric(index: usize) -> PyResult<Metric> {
-    METRICS
+    MEASURES
         .get(index)
-        .map(|(_, metric)| *metric)
+        .map(|measure| measure.metric)
         .ok_or_else(|| PyValueError::new_err("no such metric"))
 }
 
-/// Fills each output with the measure at its index of `METRICS`.
+/// Fills each output with the measure at its index of `MEASURES`.
 #[pyfunction]
 #[allow(clippy::needless_pass_by_value, clippy::too_many_arguments)]
 fn score(

@@ -8,10 +8,10 @@ use pyo3::types::{PyFloat, PyList, PyTuple};
 use super::arrays::{Array, strided};
 use super::runtime::{detached, isa};
 use super::score::metric;
-use crate::counts::{Classes, Counts, Layout, Values};
 use crate::error::Error;
-use crate::metric::Metric;
 use crate::parallel::CELLS_PER_THREAD;
+use crate::score::counts::{Classes, Counts, Layout, Values};
+use crate::score::metric::Metric;
 use crate::score::{self as core, Column, ONE_MAX, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

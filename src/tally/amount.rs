@@ -1,6 +1,6 @@
 //! What is added up for each (group, class) pair: rows, or rows and their weights.
 
-use crate::compensated::Compensated;
+use crate::score::compensated::Compensated;
 
 pub trait Amount: Copy + Default + Send {
     /// A cell of a matrix, which may be too small for the whole amount.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::counts::Indices;
+use crate::score::counts::Indices;
 
 /// One bit for each row, the lowest first.
 #[derive(Debug, Clone, Copy)]

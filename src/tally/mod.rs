@@ -19,9 +19,9 @@ pub use self::arrange::{Arranged, MISSING};
 use self::cells::ByGroup;
 use self::column::Column;
 use self::counter::Counter;
-use crate::counts::Values;
 use crate::error::{Error, Result};
 use crate::parallel::{self, Pace, Stop};
+use crate::score::counts::Values;
 
 /// Each thread's counts must be merged, so it should have many more rows than groups.
 const ROWS_PER_THREAD: usize = 1 << 19;

@@ -4,8 +4,8 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::{Cell, Plan, Vector, power_of_two};
-use crate::counts::EXACT_LIMIT;
-use crate::metric::Needs;
+use crate::score::counts::EXACT_LIMIT;
+use crate::score::metric::Needs;
 
 /// Added to scaled counts to keep them normal; far too small to show in any total.
 const TINY: f64 = power_of_two(-200);

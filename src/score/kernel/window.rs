@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{LANES, SHORT_ROW};
-use crate::counts::{Counts, Layout, Span};
 use crate::error::Result;
+use crate::score::counts::{Counts, Layout, Span};
 
 /// A window has about this many values, and so stays in the cache while it is read out of order.
 const CELLS: usize = 1 << 12;

@@ -9,8 +9,8 @@ use super::balance::{Balance, Census};
 use super::logarithm::{FINE, Reduced, Series, reduce};
 use super::prefetch::Prefetch;
 use super::{Cell, Plan, Vector, power_of_two};
-use crate::metric::Needs;
-use crate::reference::{COARSE, Reference};
+use crate::score::metric::Needs;
+use crate::score::reference::{COARSE, Reference};
 
 /// Keeps the expected count normal for the smallest reference weight.
 const LIFT: f64 = power_of_two(200);

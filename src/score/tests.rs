@@ -1,10 +1,10 @@
 //! The kernel against a naive oracle, on every instruction set that the CPU has.
 
-use crate::counts::{Classes, Counts, Indices, Layout, Values};
 use crate::error::{Error, Result};
 use crate::isa::Isa;
-use crate::metric::{Distance, Metric};
 use crate::parallel::Stop;
+use crate::score::counts::{Classes, Counts, Indices, Layout, Values};
+use crate::score::metric::{Distance, Metric};
 use crate::score::{Column, ONE_MAX, Options, score, score_one};
 
 const HELLINGER: Metric = Metric::DegreeStar(Distance::Hellinger);

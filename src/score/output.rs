@@ -3,7 +3,7 @@
 use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
 
-use crate::kernel::{LANES, Places, Vector};
+use crate::score::kernel::{LANES, Places, Vector};
 
 /// Where one measure goes, a value for each row.
 #[derive(Debug)]

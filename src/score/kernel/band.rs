@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::load::{self, Rectangle};
 use super::{LANES, Vector, grown};
-use crate::counts::{Counts, Layout, Span};
+use crate::score::counts::{Counts, Layout, Span};
 
 const MAX_CELLS: usize = 1 << 18;
 /// Odd, so that a row's vectors spread over the cache's sets.

@@ -13,11 +13,11 @@ use super::logarithm::{FINE, Reduced};
 use super::prefetch::Prefetch;
 use super::sums::{Summary, Sums};
 use super::{Job, LANES, Vector, grown, load};
-use crate::counts::Span;
 use crate::error::Result;
 use crate::isa::vectorized;
-use crate::metric::Needs;
 use crate::parallel::{self, Pace, Stop};
+use crate::score::counts::Span;
+use crate::score::metric::Needs;
 
 const TILE_CELLS: usize = 1024;
 /// A row up to this long is still in the cache for its second pass.

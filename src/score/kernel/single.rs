@@ -9,7 +9,7 @@ use super::balance::Balance;
 use super::logarithm::{QUICK, reduce};
 use super::sums::Summary;
 use super::{Cell, LANES, Plan, Vector};
-use crate::metric::Needs;
+use crate::score::metric::Needs;
 
 #[inline(always)]
 pub fn summarize<S: Simd>(simd: S, values: &[f64], plan: Plan) -> Summary<S> {

@@ -13,10 +13,10 @@ use super::prefetch::Prefetch;
 use super::sums::Summary;
 use super::window::{Grid, Window};
 use super::{Job, LANES, Places, Vector, grown};
-use crate::counts::{Layout, Span};
 use crate::error::Result;
-use crate::metric::Needs;
-use crate::reference::Reference;
+use crate::score::counts::{Layout, Span};
+use crate::score::metric::Needs;
+use crate::score::reference::Reference;
 
 /// A block ends at this many vectors or groups, which keeps it in the first-level cache.
 const TILE_VECTORS: usize = 80;

@@ -1,22 +1,34 @@
 //! The entry points: score a batch into columns, or one short vector.
 
+pub mod compensated;
+pub mod counts;
+pub mod metric;
+pub mod reference;
+
+mod chi_square;
+mod formula;
+mod kernel;
+mod output;
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::compensated::Compensated;
-use crate::counts::Counts;
+use self::compensated::Compensated;
+use self::counts::Counts;
+use self::kernel::across::Block;
+use self::kernel::along::LongRow;
+use self::kernel::sums::Summary;
+use self::kernel::window::Window;
+use self::kernel::{Job, LANES, Places, Plan, SHORT_ROW, single};
+use self::metric::{Metric, Needs};
+pub use self::output::Column;
+use self::reference::Reference;
 use crate::error::{Error, Result};
 use crate::isa::{Isa, vectorized, with_simd};
-use crate::kernel::across::Block;
-use crate::kernel::along::LongRow;
-use crate::kernel::sums::Summary;
-use crate::kernel::window::Window;
-use crate::kernel::{Job, LANES, Places, Plan, SHORT_ROW, single};
-use crate::metric::{Metric, Needs};
-pub use crate::output::Column;
 use crate::parallel::{self, Pace, Stop};
-use crate::reference::Reference;
 
 /// Enough tasks to even out the threads, but large ones, so that they share few output pages.
 const TASKS_PER_THREAD: usize = 8;

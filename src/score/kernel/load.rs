@@ -6,8 +6,8 @@ use fearless_simd::prelude::*;
 use super::prefetch::Prefetch;
 use super::widen::{Count, Widener};
 use super::{LANES, Vector};
-use crate::counts::{Span, Values, extent, with_slice};
 use crate::isa::vectorized;
+use crate::score::counts::{Span, Values, extent, with_slice};
 
 /// Calls `$fill` with a widener, the typed values, the arguments and the tile.
 macro_rules! fill {

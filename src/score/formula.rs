@@ -5,12 +5,12 @@
 
 use fearless_simd::prelude::*;
 
-use crate::chi_square::upper_tail;
-use crate::kernel::Vector;
-use crate::kernel::logarithm::ln;
-use crate::kernel::sums::Summary;
-use crate::metric::{Distance, Metric};
-use crate::reference::Reference;
+use crate::score::chi_square::upper_tail;
+use crate::score::kernel::Vector;
+use crate::score::kernel::logarithm::ln;
+use crate::score::kernel::sums::Summary;
+use crate::score::metric::{Distance, Metric};
+use crate::score::reference::Reference;
 
 impl<S: Simd> Summary<S> {
     /// A row that is invalid has 0 in its counts and NaN measures; so has one with no samples,

@@ -4,7 +4,7 @@
 //! arithmetic hides the time of reading it.
 
 use super::LANES;
-use crate::counts::{Values, with_slice};
+use crate::score::counts::{Values, with_slice};
 
 /// Walks on through the values, eight at a step. It only hints, so it may run past their end.
 #[derive(Clone, Copy)]

@@ -29,16 +29,16 @@ pub enum Values<'a> {
 macro_rules! with_slice {
     ($values:expr, $slice:ident => $body:expr) => {
         match $values {
-            $crate::counts::Values::I8($slice) => $body,
-            $crate::counts::Values::I16($slice) => $body,
-            $crate::counts::Values::I32($slice) => $body,
-            $crate::counts::Values::I64($slice) => $body,
-            $crate::counts::Values::U8($slice) => $body,
-            $crate::counts::Values::U16($slice) => $body,
-            $crate::counts::Values::U32($slice) => $body,
-            $crate::counts::Values::U64($slice) => $body,
-            $crate::counts::Values::F32($slice) => $body,
-            $crate::counts::Values::F64($slice) => $body,
+            $crate::score::counts::Values::I8($slice) => $body,
+            $crate::score::counts::Values::I16($slice) => $body,
+            $crate::score::counts::Values::I32($slice) => $body,
+            $crate::score::counts::Values::I64($slice) => $body,
+            $crate::score::counts::Values::U8($slice) => $body,
+            $crate::score::counts::Values::U16($slice) => $body,
+            $crate::score::counts::Values::U32($slice) => $body,
+            $crate::score::counts::Values::U64($slice) => $body,
+            $crate::score::counts::Values::F32($slice) => $body,
+            $crate::score::counts::Values::F64($slice) => $body,
         }
     };
 }

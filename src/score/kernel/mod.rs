@@ -27,9 +27,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use self::balance::Census;
-use crate::counts::{Classes, Counts, Span};
-use crate::metric::Needs;
-use crate::reference::Reference;
+use crate::score::counts::{Classes, Counts, Span};
+use crate::score::metric::Needs;
+use crate::score::reference::Reference;
 
 pub type Vector<S> = fearless_simd::f64x8<S>;
 pub const LANES: usize = 8;

@@ -1,0 +1,152 @@
+//! All that is known of each measure but its formula: name, heading, type, direction and needs.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Distance {
+    TotalVariation,
+    Hellinger,
+    Euclidean,
+    Chebyshev,
+    KullbackLeibler,
+    ChiSquare,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Metric {
+    Samples,
+    Classes,
+    Minority,
+    Empty,
+    Ratio,
+    Lrid,
+    LridNormalized,
+    PValue,
+    Degree(Distance),
+    DegreeStar(Distance),
+    Shift,
+    ShiftPValue,
+}
+
+/// The type of a measure's values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ValueType {
+    /// An integer.
+    Count,
+    /// An integer for integer input, and a float for floats.
+    Total,
+    Float,
+}
+
+/// A metric as users see it.
+#[derive(Debug, Clone, Copy)]
+pub struct Measure {
+    pub name: &'static str,
+    /// For a terminal, where columns are narrow.
+    pub heading: &'static str,
+    pub metric: Metric,
+}
+
+impl Measure {
+    const fn new(name: &'static str, metric: Metric) -> Self {
+        Self { name, heading: name, metric }
+    }
+
+    const fn headed(self, heading: &'static str) -> Self {
+        Self { heading, ..self }
+    }
+}
+
+/// Every measure, in the order of `metrics="all"`.
+pub const MEASURES: &[Measure] = {
+    use Distance::{Chebyshev, ChiSquare, Euclidean, Hellinger, KullbackLeibler, TotalVariation};
+    &[
+        Measure::new("n_samples", Metric::Samples).headed("N"),
+        Measure::new("n_classes", Metric::Classes).headed("C"),
+        Measure::new("n_minority", Metric::Minority).headed("m"),
+        Measure::new("n_empty", Metric::Empty).headed("empty"),
+        Measure::new("ir", Metric::Ratio).headed("IR"),
+        Measure::new("lrid", Metric::Lrid).headed("LRID"),
+        Measure::new("lrid_normalized", Metric::LridNormalized).headed("norm"),
+        Measure::new("p_value", Metric::PValue),
+        Measure::new("id_tv", Metric::Degree(TotalVariation)).headed("ID tv"),
+        Measure::new("id_star_tv", Metric::DegreeStar(TotalVariation)),
+        Measure::new("id_hellinger", Metric::Degree(Hellinger)).headed("ID he"),
+        Measure::new("id_star_hellinger", Metric::DegreeStar(Hellinger)),
+        Measure::new("id_euclidean", Metric::Degree(Euclidean)),
+        Measure::new("id_star_euclidean", Metric::DegreeStar(Euclidean)),
+        Measure::new("id_chebyshev", Metric::Degree(Chebyshev)),
+        Measure::new("id_star_chebyshev", Metric::DegreeStar(Chebyshev)),
+        Measure::new("id_kl", Metric::Degree(KullbackLeibler)),
+        Measure::new("id_star_kl", Metric::DegreeStar(KullbackLeibler)),
+        Measure::new("id_chi2", Metric::Degree(ChiSquare)),
+        Measure::new("id_star_chi2", Metric::DegreeStar(ChiSquare)),
+        Measure::new("shift", Metric::Shift),
+        Measure::new("shift_p_value", Metric::ShiftPValue),
+    ]
+};
+
+/// A set of the kernel's optional sums. A call pays only for those in its set.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Needs(u8);
+
+impl Needs {
+    pub const NOTHING: Self = Self(0);
+    pub const EXTREMES: Self = Self(1);
+    /// The number of minorities too.
+    pub const DEVIATIONS: Self = Self(1 << 1);
+    /// Summed with the deviations only.
+    pub const ROOTS: Self = Self(1 << 2);
+    pub const DIVERGENCE: Self = Self(1 << 3);
+    pub const SHIFT: Self = Self(1 << 4);
+    /// The sums that take one loop over a tile.
+    pub const DISTANCES: Self = Self::DEVIATIONS.and(Self::SHIFT);
+
+    #[inline(always)]
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl Metric {
+    pub fn value_type(self) -> ValueType {
+        match self {
+            Self::Samples => ValueType::Total,
+            Self::Classes | Self::Minority | Self::Empty => ValueType::Count,
+            _ => ValueType::Float,
+        }
+    }
+
+    /// Whether a ranking starts at the high values: they are the more imbalanced, or shifted.
+    pub fn descending(self) -> bool {
+        !matches!(self, Self::PValue | Self::ShiftPValue)
+    }
+
+    pub fn needs_reference(self) -> bool {
+        self.needs().has(Needs::SHIFT)
+    }
+
+    #[inline]
+    pub(crate) fn needs(self) -> Needs {
+        match self {
+            Self::Samples | Self::Classes | Self::Empty => Needs::NOTHING,
+            Self::Minority => Needs::DEVIATIONS,
+            Self::Ratio => Needs::EXTREMES,
+            Self::Lrid | Self::LridNormalized | Self::PValue => Needs::DIVERGENCE,
+            Self::Shift | Self::ShiftPValue => Needs::SHIFT,
+            Self::Degree(distance) | Self::DegreeStar(distance) => {
+                Needs::DEVIATIONS.and(match distance {
+                    Distance::TotalVariation | Distance::Euclidean | Distance::ChiSquare => {
+                        Needs::NOTHING
+                    }
+                    Distance::Hellinger => Needs::ROOTS,
+                    Distance::Chebyshev => Needs::EXTREMES,
+                    Distance::KullbackLeibler => Needs::DIVERGENCE,
+                })
+            }
+        }
+    }
+}
