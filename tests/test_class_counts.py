@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import lrid
 import oracle
-from lrid._labels import class_counts
+from lrid._counts import class_counts
 
 LABELS = st.sampled_from([0, 1, 2.0, 2**63, "a", "b", None])
 

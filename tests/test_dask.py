@@ -11,8 +11,8 @@ from scipy import sparse
 
 import lrid
 from clusters import killing_once
-from lrid._dask import arrays
-from lrid._dask.workers import TaskSetup
+from lrid._engines.dask import arrays
+from lrid._engines.dask.workers import TaskSetup
 
 COUNTS = np.random.default_rng(0).integers(0, 50, (60, 7))
 

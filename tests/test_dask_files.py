@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 import lrid
 from clusters import killing_once
 from lrid._cli import main
-from lrid._dask import files
+from lrid._engines.dask import files
 from lrid._files.finding import Entry
 from lrid._files.options import check_options, check_reading
 
@@ -57,7 +57,7 @@ def test_many_small_files_make_few_tasks_and_all_are_reported(cluster_client, fo
 
 def test_a_killed_worker_loses_and_repeats_nothing(own_client, folder, tmp_path):
     def install(kill):
-        from lrid._dask import files
+        from lrid._engines.dask import files
 
         count = files.count_files
         files.count_files = lambda *arguments: kill(count(*arguments))
@@ -106,6 +106,6 @@ def test_no_address(folder, scheduler):
 
 def test_without_dask(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, "lrid._dask.files")
+    monkeypatch.delitem(sys.modules, "lrid._engines.dask.files")
     with pytest.raises(ImportError, match=r"\[dask\]"):
         lrid.score_files(folder, scheduler="tcp://127.0.0.1:1")

@@ -3,7 +3,8 @@ import re
 
 import lrid
 import oracle
-from lrid._cli import demo, main
+from lrid._cli import main
+from lrid._report import demo
 
 
 def test_ranks_the_data_sets_and_times_a_batch(monkeypatch, capsys):

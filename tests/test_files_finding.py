@@ -8,7 +8,7 @@ import pytest
 
 import lrid
 from file_helpers import CLEAN, PETS, result, save
-from lrid._files import find_files
+from lrid._files.finding import find_files
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and modes")
 

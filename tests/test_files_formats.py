@@ -16,10 +16,10 @@ import pytest
 
 import lrid
 from file_helpers import BODY, CLEAN, HEADER, PETS, ROWS, lines, result, save
-from lrid._files import read_table
 from lrid._files.counting import count_files
 from lrid._files.finding import search
 from lrid._files.options import check_options, check_reading
+from lrid._files.whole import read_table
 
 FRAME = pl.DataFrame(ROWS, HEADER, orient="row")
 ATTRIBUTES = (

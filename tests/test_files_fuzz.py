@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import lrid
 from file_helpers import result, save
-from lrid._files import read_table
+from lrid._files.whole import read_table
 
 SAMPLES = Path(__file__).parent / "data" / "files"
 CELLS = st.text("ab ,;\"'\\\n\r{}%é", max_size=6).map(lambda text: f"x{text}y")

@@ -15,7 +15,7 @@ from lrid._paper import fitting
 from lrid._paper.classifiers import split_f1
 from lrid._paper.dataset import Dataset
 from lrid._paper.fitting import mean_f1
-from lrid._paper.settings import Settings
+from lrid._paper.settings import StudySettings
 from lrid._paper.store import Key, open_store
 
 
@@ -30,7 +30,7 @@ DATASETS = [blobs(0), blobs(1)]
 
 @pytest.fixture
 def settings(tmp_path):
-    return Settings(("lda",), splits=3, seed=0, out=tmp_path, threads=1)
+    return StudySettings(("lda",), splits=3, seed=0, out=tmp_path, threads=1)
 
 
 @pytest.fixture

@@ -1,18 +1,19 @@
 """Fast, exact measures of class imbalance: IR, ID and LRID (Zhu et al., 2018)."""
 
+from lrid._api import imbalance_degree, imbalance_ratio, lrid, score, score_files, score_table
+from lrid._base.errors import InvalidCountError
+from lrid._base.measures import DEFAULT_METRICS
+from lrid._base.runtime import build_info
 from lrid._core import __version__
-from lrid._files import score_files
-from lrid._labels.class_counts import ClassCounts
+from lrid._counts.class_counts import ClassCounts
+from lrid._counts.ragged import Ragged
 from lrid._labels.counting import count_classes
-from lrid._measures import imbalance_degree, imbalance_ratio, lrid, score
-from lrid._options import DEFAULT_METRICS, build_info
-from lrid._ragged import Ragged
-from lrid._separability import separability_index
-from lrid._tables import score_table
+from lrid._labels.separability import separability_index
 
 __all__ = [
     "DEFAULT_METRICS",
     "ClassCounts",
+    "InvalidCountError",
     "Ragged",
     "__version__",
     "build_info",

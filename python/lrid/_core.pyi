@@ -4,7 +4,7 @@ from typing import Any, Literal, final
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._batch import Rows
+from lrid._counts.batch import Rows
 from lrid._files.options import Reading
 
 __version__: str

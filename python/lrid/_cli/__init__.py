@@ -15,8 +15,8 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from lrid._cli import demo, paper, score, vectors
-from lrid._cli.messages import FAILED, INTERRUPTED, PIPE_CLOSED, WRONG_CALL, UsageError, say
 from lrid._core import __version__
+from lrid._report.messages import FAILED, INTERRUPTED, PIPE_CLOSED, WRONG_CALL, UsageError, say
 
 COMMANDS: tuple[ModuleType, ...] = (demo, score, vectors, paper)
 

@@ -1,16 +1,14 @@
 """The flags that ``score`` and ``vectors`` share."""
 
 import argparse
-import contextlib
 import csv
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from lrid._cli.messages import UsageError
-from lrid._files.api import file_metrics
-from lrid._options import DEFAULT_METRICS, thread_count
+from lrid._base.measures import DEFAULT_METRICS, file_metrics
+from lrid._report.messages import UsageError, wrong_call
+from lrid._report.output import Output
 
 _FORMAT_OF_EXTENSION = {
     ".csv": "csv",
@@ -74,26 +72,19 @@ def add_output_flags(parser: argparse.ArgumentParser) -> "argparse._ArgumentGrou
     return group
 
 
-@contextlib.contextmanager
-def wrong_call() -> Iterator[None]:
-    """Whatever is refused here is refused for any data."""
-    try:
-        yield
-    except (ValueError, TypeError) as error:
-        raise UsageError(str(error)) from None
-
-
-def chosen_metrics(arguments: argparse.Namespace) -> tuple[str, ...]:
-    """The checked names of ``--metrics``."""
+def chosen_output(arguments: argparse.Namespace) -> Output:
+    """The checked flags of `add_output_flags`."""
     names = [name.strip().lower() for name in arguments.metrics or DEFAULT_METRICS]
-    return file_metrics("all" if names == ["all"] else names)
+    with wrong_call():
+        metrics = file_metrics("all" if names == ["all"] else names)
+    return Output(_chosen_format(arguments), arguments.output, metrics, bool(arguments.metrics))
 
 
-def chosen_format(arguments: argparse.Namespace, on_terminal: bool) -> str:
+def _chosen_format(arguments: argparse.Namespace) -> str:
     """``--format``, else the extension of ``-o``, else what suits stdout."""
     given: str | None = arguments.format
     if arguments.output is None:
-        return given or ("table" if on_terminal else "csv")
+        return given or ("table" if sys.stdout.isatty() else "csv")
     implied = _FORMAT_OF_EXTENSION.get(arguments.output.suffix.lower())
     if given and implied and given != implied:
         raise UsageError(f"--format {given} does not suit {arguments.output}: leave one out")
@@ -105,8 +96,7 @@ def chosen_format(arguments: argparse.Namespace, on_terminal: bool) -> str:
     )
 
 
-def limit_polars(threads: int | None) -> None:
+def limit_polars(threads: int) -> None:
     """polars sizes its own pool once, when it is imported."""
     if "polars" not in sys.modules:
-        with wrong_call():
-            os.environ.setdefault("POLARS_MAX_THREADS", str(thread_count(threads)))
+        os.environ.setdefault("POLARS_MAX_THREADS", str(threads))

@@ -1,99 +1,12 @@
-"""``lrid demo``: the paper's data sets ranked, then millions of vectors scored and timed."""
+"""``lrid demo``, which has no flags."""
 
 import argparse
-import time
-from typing import Any
 
-import numpy as np
-
-import lrid
-from lrid._ragged import offsets_of
-
-# The class sizes of the 20 UCI data sets in Table 2 of Zhu et al. (2018), with its misprints
-# corrected from the data.
-_SIZES = {
-    "Yeast": "463 5 35 44 51 163 244 429 20 30",
-    "Ecoli": "143 77 2 2 35 20 5 52",
-    "Wine": "59 71 48",
-    "Abalone": ("15 57 115 259 391 568 689 634 487 267 203 126 103 67 58 42 32 26 14 6 9 2 2"),
-    "Auto mpg": "249 70 79",
-    "Glass": "70 76 17 13 9 29",
-    "Hayes-Roth": "51 51 30",
-    "Pageblocks": "492 33 3 8 12",
-    "Penbased": "780 779 780 719 780 720 720 778 719 719",
-    "Shuttle": "34108 37 132 6748 2458 6 11",
-    "Poker hand": "12493 10599 1206 513 93 54 36 6 5 5",
-    "New thyroid": "150 35 30",
-    "Contraceptive": "629 333 511",
-    "Dermatology": "112 61 72 49 52 20",
-    "Statlog": "26 22 21 25",
-    "Zoo": "41 20 5 13 4 8 10",
-    "Soybean": "10 10 10 17",
-    "Wholesale": "77 47 316",
-    "Leaf": (
-        "12 10 10 8 12 8 10 11 14 13 16 12 13 12 10 12 11 13 9 12 11 12 12 12 11 11 11 11 11 10"
-    ),
-    "Lenses": "4 5 15",
-}
-DATASETS = {name: [int(size) for size in sizes.split()] for name, sizes in _SIZES.items()}
-VECTORS = 5_000_000
-
-_COLUMNS = {
-    "n_samples": ("N", 7, ","),
-    "n_classes": ("C", 3, "d"),
-    "n_minority": ("m", 3, "d"),
-    "ir": ("IR", 8, ",.1f"),
-    "id_tv": ("ID_TV", 7, ".2f"),
-    "id_hellinger": ("ID_HE", 7, ".2f"),
-    "lrid": ("LRID", 10, ",.1f"),
-    "lrid_normalized": ("normalized", 11, ".4f"),
-}
+from lrid._report.demo import run_demo
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    """Add the command."""
     summary = "rank the paper's 20 data sets, then score and time five million vectors"
-    commands.add_parser("demo", help=summary, description=summary).set_defaults(run=run)
-
-
-def run(arguments: argparse.Namespace) -> int:
-    print("The 20 data sets of Zhu et al. (2018), the most imbalanced first\n")
-    print(ranking())
-    print(f"\nResampling {VECTORS:,} count vectors from them...", flush=True)
-    batch = resampled(VECTORS)
-    seconds = min(_seconds_to_score(batch) for _ in range(3))
-    info = lrid.build_info()
-    print(
-        f"LRID of them all in {seconds * 1e3:,.0f} ms: {seconds / len(batch) * 1e9:.1f} ns a vector"
-        f" of {len(batch.values) / len(batch):.1f} classes on average (best of 3)\n"
-        f"Instruction set: {info['simd']}. Threads: {info['threads']}."
-    )
-    return 0
-
-
-def ranking() -> str:
-    """The data sets as a table, by normalised LRID."""
-    scores = lrid.score(list(DATASETS.values()), _COLUMNS)
-    names = list(DATASETS)
-    lines = [f"{'data set':14}" + "".join(f" {head:>{w}}" for head, w, _ in _COLUMNS.values())]
-    for row in np.argsort(-scores["lrid_normalized"]):
-        cells = (f" {scores[name][row]:>{w}{style}}" for name, (_, w, style) in _COLUMNS.items())
-        lines.append(f"{names[row]:14}" + "".join(cells))
-    return "\n".join(lines)
-
-
-def resampled(vectors: int) -> lrid.Ragged:
-    """As many bootstrap samples of each data set as make up this many vectors."""
-    rng = np.random.default_rng(0)
-    each = vectors // len(DATASETS)
-    draws = [
-        rng.multinomial(sum(sizes), np.divide(sizes, sum(sizes)), each).astype(np.int32).ravel()
-        for sizes in DATASETS.values()
-    ]
-    lengths = np.repeat([len(sizes) for sizes in DATASETS.values()], each)
-    return lrid.Ragged(np.concatenate(draws), offsets_of(lengths))
-
-
-def _seconds_to_score(batch: lrid.Ragged) -> float:
-    start = time.perf_counter()
-    lrid.lrid(batch)
-    return time.perf_counter() - start
+    parser = commands.add_parser("demo", help=summary, description=summary)
+    parser.set_defaults(run=lambda arguments: run_demo())

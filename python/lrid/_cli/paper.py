@@ -6,14 +6,11 @@ import argparse
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from lrid._base.runtime import thread_count
 from lrid._cli.arguments import positive
-from lrid._cli.messages import FAILED, UsageError
-from lrid._options import thread_count
-
-if TYPE_CHECKING:
-    from lrid._paper.settings import Settings
+from lrid._paper.settings import StudySettings
+from lrid._report.messages import FAILED, UsageError
 
 _PACKAGE_OF_MODULE = {
     "joblib": "joblib",
@@ -146,12 +143,10 @@ def _require_extra() -> None:
         raise ImportError(f"lrid paper needs {', '.join(missing)}: pip install 'lrid[paper]'")
 
 
-def _settings(arguments: argparse.Namespace) -> Settings:
-    from lrid._paper.settings import Settings
-
+def _settings(arguments: argparse.Namespace) -> StudySettings:
     if arguments.out.exists() and not arguments.out.is_dir():
         raise UsageError(f"--out {arguments.out} is a file; give a folder")
-    return Settings(
+    return StudySettings(
         classifiers=("lda", "svm") if arguments.classifier == "both" else (arguments.classifier,),
         splits=arguments.splits,
         seed=arguments.seed,

@@ -1,9 +1,20 @@
 """``lrid score``: its flags."""
 
 import argparse
+import dataclasses
 from pathlib import Path
 
-from lrid._cli.arguments import add_list, add_output_flags, add_text_flags, limit_polars, positive
+from lrid._base.runtime import thread_count
+from lrid._cli.arguments import (
+    add_list,
+    add_output_flags,
+    add_text_flags,
+    chosen_output,
+    limit_polars,
+    positive,
+)
+from lrid._files.options import Options, check_options, check_reading
+from lrid._report.messages import wrong_call
 
 _DESCRIPTION = """\
 Rank data files by class imbalance: one row for each file, or file and group.
@@ -73,7 +84,28 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    limit_polars(arguments.threads)
-    from lrid._cli.score_run import run
+    with wrong_call():
+        options = _options(arguments)
+        limit_polars(thread_count(arguments.threads))
+    output = dataclasses.replace(
+        chosen_output(arguments),
+        counts=arguments.counts,
+        sort=arguments.sort,
+        top=arguments.top,
+        plot=arguments.plot,
+    )
+    from lrid._report.files import report_files
 
-    return run(arguments)
+    return report_files(arguments.paths, options, output, arguments.scheduler, arguments.threads)
+
+
+def _options(arguments: argparse.Namespace) -> Options:
+    reading = check_reading(
+        arguments.target, arguments.by, arguments.header, arguments.separator, arguments.encoding
+    )
+    classes = arguments.classes
+    if classes in (["declared"], ["per_group"], ["per-group"]):
+        classes = classes[0].replace("-", "_")
+    return check_options(
+        reading, classes, arguments.ignore, arguments.missing, arguments.ignore_case
+    )

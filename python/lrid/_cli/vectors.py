@@ -2,7 +2,17 @@
 
 import argparse
 
-from lrid._cli.arguments import add_list, add_output_flags, add_text_flags, limit_polars
+from lrid._base.runtime import thread_count
+from lrid._cli.arguments import (
+    add_list,
+    add_output_flags,
+    add_text_flags,
+    chosen_output,
+    limit_polars,
+)
+from lrid._files.options import check_reading
+from lrid._report.messages import wrong_call
+from lrid._scoring.score import Settings
 
 _DESCRIPTION = """\
 Score a file of count vectors: one row for each vector, in the file's order.
@@ -52,7 +62,14 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    limit_polars(arguments.threads)
-    from lrid._cli.vectors_run import run
+    output = chosen_output(arguments)
+    with wrong_call():
+        text_flags = arguments.header, arguments.separator, arguments.encoding
+        reading = check_reading(None, arguments.key, *text_flags)
+        threads = thread_count(arguments.threads)
+    settings = Settings(arguments.empty == "drop", arguments.invalid == "nan", threads)
+    limit_polars(threads)
+    from lrid._report.vectors import report_vectors
 
-    return run(arguments)
+    report_vectors(arguments.path, reading, settings, output)
+    return 0

@@ -1,6 +1,6 @@
 """Scores the counts of all files in one call, and lays the results out as a table."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lrid._batch import Batch, Rows
+from lrid._base.keys import key_names
+from lrid._base.measures import METRIC_INDEX
+from lrid._counts.batch import Batch, Rows
+from lrid._counts.ragged import offsets_of
 from lrid._files.labels import FileCounts, printable
 from lrid._files.options import Options
-from lrid._options import METRIC_INDEX
-from lrid._ragged import offsets_of
-from lrid._scoring import Settings, score_batch
+from lrid._scoring.score import Settings, score_batch
 
 #: Groups times classes in one file, when each group's counts are listed.
 MAX_LISTED_CELLS = 2**26
@@ -23,17 +24,9 @@ _OUTPUT_COLUMNS = frozenset(
 )
 
 
-def key_names(keys: Sequence[str | int], taken: Container[str] = _OUTPUT_COLUMNS) -> list[str]:
-    """The keys' names in the output, where no two columns may have the same."""
-    given = list(map(str, keys))
-    names: list[str] = []
-    for name in given:
-        clashes = name in taken or name in names
-        while clashes:
-            name = f"by_{name}"
-            clashes = name in given or name in names
-        names.append(name)
-    return names
+def keys_in_result(options: Options) -> list[str]:
+    """The names of the columns that hold the group keys."""
+    return key_names(list(map(str, options.reading.by)), _OUTPUT_COLUMNS)
 
 
 def count_rows(files: Sequence[FileCounts], options: Options) -> Rows:
@@ -77,7 +70,7 @@ def assemble(
         [
             for_each_file("dataset", [printable(file.dataset) for file in files]),
             for_each_file("target", [file.target for file in files]),
-            *(key_column(at, name) for at, name in enumerate(key_names(options.reading.by))),
+            *(key_column(at, name) for at, name in enumerate(keys_in_result(options))),
             *(pl.Series(name, values).scatter(failed, None) for name, values in numbers.items()),
             for_each_file("note", ["; ".join(file.notes) or None for file in files]),
             errors,

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid import _core
-from lrid._batch import PANDAS_INDEX
+from lrid._base.libraries import PANDAS_INDEX
 from lrid._files.labels import Tally
 from lrid._files.options import Reading
 

@@ -9,27 +9,11 @@ from lrid._files.finding import Entry
 from lrid._files.labels import FileCounts, Tally, file_counts, printable
 from lrid._files.notes import label_notes
 from lrid._files.options import Options
-from lrid._options import thread_count
 
 # The core holds a batch's labels until it is done, and a batch ends with idle threads.
 _BATCH_FILES = 512
 
 Advance = Callable[[float], None]
-
-
-def count_anywhere(
-    entries: Sequence[Entry],
-    options: Options,
-    scheduler: object,
-    threads: int | None,
-    advance: Advance | None = None,
-) -> list[FileCounts]:
-    """On the Dask cluster of `scheduler`, or else here."""
-    if scheduler is None:
-        return count_files(entries, options, thread_count(threads), advance)
-    from lrid._dask.files import count_files_on
-
-    return count_files_on(scheduler, entries, options, threads, advance)
 
 
 def count_files(

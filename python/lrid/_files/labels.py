@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._errors import label_text
+from lrid._base.errors import label_text
 from lrid._files.options import Options, compared
 
 _MISSING, _IGNORED = -1, -2

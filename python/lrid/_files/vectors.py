@@ -14,8 +14,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid import _core
-from lrid._batch import PANDAS_INDEX, Batch, Rows
-from lrid._counts import as_batch
+from lrid._base.libraries import PANDAS_INDEX
+from lrid._counts.batch import Batch, Rows
+from lrid._counts.inputs import as_batch
 from lrid._files import columnar
 from lrid._files.labels import printable, text_of
 from lrid._files.options import Reading

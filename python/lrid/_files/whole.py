@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from lrid import _core
-from lrid._batch import PANDAS_INDEX
+from lrid._base.libraries import PANDAS_INDEX
 from lrid._files.labels import printable, text_of
 from lrid._files.options import DEFAULT_MISSING, check_reading, compared
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MAX_CELLS = 2**26
 
 
-class Table(NamedTuple):
+class WholeFile(NamedTuple):
     """A file's target and its other columns. Whatever is missing is null."""
 
     target: str
@@ -24,7 +24,7 @@ class Table(NamedTuple):
     features: "pl.DataFrame"
 
 
-def read_table(path: str | os.PathLike[str], target: str | int | None = None) -> Table:
+def read_table(path: str | os.PathLike[str], target: str | int | None = None) -> WholeFile:
     """Read a file by the rules of `score_files`, or raise `ValueError` with the reason."""
     import polars as pl
 
@@ -47,7 +47,7 @@ def read_table(path: str | os.PathLike[str], target: str | int | None = None) ->
         names = _distinct(opened.names)
         labels = _text(names.pop(position), cells)
         features = [_text(name, cells) for name, cells in zip(names, columns, strict=True)]
-    return Table(labels.name, labels, pl.DataFrame(features))
+    return WholeFile(labels.name, labels, pl.DataFrame(features))
 
 
 def _text(name: str, cells: Sequence[bytes | None]) -> "pl.Series":

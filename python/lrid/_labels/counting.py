@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lrid._batch import check_axis
-from lrid._labels.class_counts import ClassCounts, Grouping
-from lrid._labels.column import Column, as_array_or_series, as_column, place_of
+from lrid._counts.batch import check_axis
+from lrid._counts.class_counts import ClassCounts, Grouping
+from lrid._labels.column import Column, place_of
 from lrid._labels.encodings import refuse_encoded
+from lrid._labels.inputs import as_array_or_series, as_column
 from lrid._labels.rule import rule_of
 from lrid._labels.tabulate import Tabulation, group_by
 from lrid._labels.weights import as_weights

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence, Set
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lrid._base.errors import label_text, listing, warn
 from lrid._core import MISSING
-from lrid._errors import label_text, warn
-from lrid._labels.levels import (
+from lrid._counts.class_counts import Kind
+from lrid._counts.levels import (
     has_fractions,
     in_unit_of,
     levels_of,
@@ -19,9 +20,7 @@ from lrid._labels.levels import (
     tidy,
 )
 
-Kind = Literal["seen", "per_group", "declared", "listed"]
 _IGNORED = MISSING - 1
-_LABELS_IN_A_MESSAGE = 8
 
 
 class Rule(NamedTuple):
@@ -88,13 +87,6 @@ def rule_of(classes: Any, ignore: Any, declared: Callable[[], Iterable[Any] | No
             "or DuckDB enum, an Arrow dictionary, booleans): for others, pass the list of classes"
         )
     return Rule("declared", list(dict.fromkeys(plain_list(listed))), ignored)
-
-
-def listing(labels: Sequence[Any] | NDArray[Any]) -> str:
-    """The first few labels, for a message."""
-    shown = [label_text(label) for label in labels[:_LABELS_IN_A_MESSAGE]]
-    rest = [f"and {len(labels) - len(shown):,} more"] * (len(labels) > len(shown))
-    return f"[{', '.join(shown + rest)}]"
 
 
 def _is_several(value: object) -> bool:

@@ -9,9 +9,10 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._frames import to_narwhals
+from lrid._base.frames import to_narwhals
+from lrid._counts.levels import objects
 from lrid._labels.column import Column, from_array
-from lrid._labels.levels import objects
+from lrid._labels.encodings import refuse_encoded
 
 _TEMPORAL = (nw.Date, nw.Datetime, nw.Duration)
 _WIDE = (nw.Decimal, nw.Int128, nw.UInt128)
@@ -27,8 +28,6 @@ def as_series(values: Any, name: str) -> Any:
         if name == "labels" and all(
             t.is_numeric() or t == nw.Boolean for t in data.schema.values()
         ):
-            from lrid._labels.encodings import refuse_encoded
-
             refuse_encoded(data.to_numpy(), whole_array=True)
     if not isinstance(data, nw.Series):
         raise TypeError(

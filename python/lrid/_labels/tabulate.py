@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid import _core
-from lrid._arrays import flat
-from lrid._labels.class_counts import ClassCounts, Grouping
+from lrid._base.runtime import thread_count
+from lrid._counts.arrays import flat
+from lrid._counts.class_counts import ClassCounts, Grouping
+from lrid._counts.levels import combinations
+from lrid._counts.sums import Sums, arrange
 from lrid._labels.column import Column
-from lrid._labels.levels import combinations
 from lrid._labels.rule import Rule
-from lrid._labels.sums import Sums, arrange
 from lrid._labels.weights import Weights, invalid_weight
-from lrid._options import thread_count
 
 
 class Tabulation:

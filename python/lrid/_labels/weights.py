@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._arrays import coarsest, from_numbers
-from lrid._errors import number_text
-from lrid._labels.column import as_array_or_series
+from lrid._base.errors import number_text
+from lrid._counts.arrays import coarsest, from_numbers
+from lrid._labels.inputs import as_array_or_series
 
 
 class Weights(NamedTuple):
@@ -23,7 +23,7 @@ class Weights(NamedTuple):
 def as_weights(weights: Any, name: str = "weights") -> Weights:
     values = as_array_or_series(weights, name)
     if not isinstance(values, np.ndarray):
-        from lrid._frames import numbers_of
+        from lrid._base.frames import numbers_of
 
         dtype = weights_dtype(values.dtype, name)
         values = numbers_of(values)
@@ -43,7 +43,7 @@ def as_weights(weights: Any, name: str = "weights") -> Weights:
 
 def weights_dtype(dtype: Any, name: str) -> np.dtype[Any]:
     """For a narwhals type."""
-    from lrid._frames import numpy_dtype
+    from lrid._base.frames import numpy_dtype
 
     if not dtype.is_numeric() and not dtype.is_boolean():
         raise _not_numbers(name, dtype)

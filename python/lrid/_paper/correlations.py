@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import stats
 
-import lrid
+from lrid._api import score
 from lrid._paper.dataset import Dataset
 
 PAPER_MEASURES = ("ir", "id_tv", "id_hellinger", "id_star_tv", "id_star_hellinger", "lrid")
@@ -33,7 +33,7 @@ RESAMPLES = 10_000
 def score_datasets(datasets: Sequence[Dataset], f1: dict[str, list[float]]) -> pl.DataFrame:
     """Return a row for each data set: its measures, then ``f1_<classifier>``."""
     counts = [dataset.counts for dataset in datasets]
-    measures = lrid.score(counts, ["n_classes", "n_minority", *PREDICTORS])
+    measures = score(counts, ["n_classes", "n_minority", *PREDICTORS])
     return pl.DataFrame({**measures, **{f"f1_{name}": values for name, values in f1.items()}})
 
 

@@ -11,16 +11,16 @@ from statistics import fmean
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from lrid._cli.messages import FAILED, INTERRUPTED, say
-from lrid._cli.progress import progress_bar
 from lrid._paper.classifiers import METHOD, split_f1
 from lrid._paper.dataset import Dataset
-from lrid._paper.settings import Settings
+from lrid._paper.settings import StudySettings
 from lrid._paper.store import Key, Store, open_store
+from lrid._report.messages import FAILED, INTERRUPTED, say
+from lrid._report.progress import progress_bar
 
 
 def mean_f1(
-    datasets: Sequence[Dataset], settings: Settings
+    datasets: Sequence[Dataset], settings: StudySettings
 ) -> tuple[dict[str, list[float]], dict[Dataset, str]]:
     """Return each classifier's mean F1 by data set, and why some could not be fitted.
 

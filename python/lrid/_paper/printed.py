@@ -3,9 +3,9 @@
 SEPARABILITY = {"well separated": 1.00, "overlapped": 0.59, "extremely overlapped": 0.41}
 
 # Columns: IR, ID_TV, ID_HE, ID*_TV, ID*_HE, LRID.
-Table = dict[tuple[str, ...], tuple[float, ...]]
+Correlations = dict[tuple[str, ...], tuple[float, ...]]
 
-TABLE_1: Table = {
+TABLE_1: Correlations = {
     ("lda", "well separated", "spearman"): (-0.91, -0.33, -0.33, -0.87, -0.89, -0.84),
     ("lda", "well separated", "pearson"): (-0.61, -0.35, -0.34, -0.59, -0.67, -0.58),
     ("lda", "overlapped", "spearman"): (-0.88, -0.41, -0.41, -0.77, -0.83, -0.90),
@@ -20,7 +20,7 @@ TABLE_1: Table = {
     ("svm", "extremely overlapped", "pearson"): (-0.74, -0.68, -0.67, -0.55, -0.64, -0.96),
 }
 
-TABLE_3: Table = {
+TABLE_3: Correlations = {
     ("lda", "spearman"): (-0.49, -0.14, -0.14, -0.32, -0.30, -0.60),
     ("lda", "pearson"): (-0.28, -0.28, -0.27, 0.04, 0.11, -0.34),
     ("svm", "spearman"): (-0.44, -0.11, -0.12, -0.25, -0.25, -0.45),

@@ -6,18 +6,19 @@ from pathlib import Path
 
 import polars as pl
 
-from lrid._cli.messages import say
-from lrid._cli.progress import progress_bar
-from lrid._cli.safe_text import for_terminal
-from lrid._files import find_files, read_table
+from lrid._files.finding import find_files
+from lrid._files.whole import read_table
+from lrid._labels.separability import separability_index
 from lrid._paper import figures, printed, store
 from lrid._paper.correlations import MIN_DATASETS, as_paper_table, correlate, score_datasets
 from lrid._paper.dataset import Dataset
 from lrid._paper.encoding import encode
 from lrid._paper.fitting import mean_f1
-from lrid._paper.report import Output, comparison, run_record, write_outputs
-from lrid._paper.settings import Settings
-from lrid._separability import separability_index
+from lrid._paper.report import Artifact, comparison, run_record, write_outputs
+from lrid._paper.settings import StudySettings
+from lrid._report.messages import say
+from lrid._report.progress import progress_bar
+from lrid._report.safe_text import for_terminal
 
 _OUTPUT_NAME = re.compile(
     rf"table[123]\.csv|(real|simulated)_(scores|correlations)\.csv|{store.FILE_NAME}(-journal)?"
@@ -32,7 +33,7 @@ class Source:
     note: str
 
 
-def run(settings: Settings, folder: Path, target: str | None) -> bool:
+def run(settings: StudySettings, folder: Path, target: str | None) -> bool:
     """Run the study, and return whether every file could be used."""
     sources, left_out = _read_folder(folder, target)
     _require_enough(len(sources), folder)
@@ -53,7 +54,7 @@ def run(settings: Settings, folder: Path, target: str | None) -> bool:
         for classifier in settings.classifiers
     )
     table = as_paper_table(correlations)
-    outputs: dict[str, Output] = {
+    outputs: dict[str, Artifact] = {
         "table2.csv": _describe(sources, scores),
         "table3.csv": table,
         "real_f1.png": figures.f1_by_predictor(scores, settings.classifiers),

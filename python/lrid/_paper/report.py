@@ -10,21 +10,21 @@ from statistics import fmean
 import polars as pl
 from matplotlib.figure import Figure
 
-from lrid._cli.destination import opened
-from lrid._cli.messages import say
-from lrid._cli.writers import write_blocks
 from lrid._core import __version__
 from lrid._paper.correlations import PAPER_MEASURES, SHORT_NAMES
-from lrid._paper.printed import Table
-from lrid._paper.settings import Settings
+from lrid._paper.printed import Correlations
+from lrid._paper.settings import StudySettings
+from lrid._report.destination import opened
+from lrid._report.messages import say
+from lrid._report.writers import write_blocks
 
-Output = pl.DataFrame | Figure | dict[str, object]
+Artifact = pl.DataFrame | Figure | dict[str, object]
 
 _LABEL_WIDTH = 26
 _CELL_WIDTH = 8
 
 
-def run_record(settings: Settings, **particular: object) -> dict[str, object]:
+def run_record(settings: StudySettings, **particular: object) -> dict[str, object]:
     """Say how the files beside this record were made."""
     libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
     return {
@@ -36,7 +36,7 @@ def run_record(settings: Settings, **particular: object) -> dict[str, object]:
     }
 
 
-def write_outputs(outputs: Mapping[str, Output], settings: Settings) -> None:
+def write_outputs(outputs: Mapping[str, Artifact], settings: StudySettings) -> None:
     """Write each output under its name. All are rendered before an earlier run's is replaced."""
     for name, content in {name: _render(output) for name, output in outputs.items()}.items():
         with opened(settings.out / name) as file:
@@ -44,7 +44,7 @@ def write_outputs(outputs: Mapping[str, Output], settings: Settings) -> None:
     say(f"wrote {len(outputs)} files to {settings.out}")
 
 
-def _render(output: Output) -> bytes:
+def _render(output: Artifact) -> bytes:
     content = io.BytesIO()
     if isinstance(output, pl.DataFrame):
         write_blocks([output.fill_nan(None)], "csv", content)
@@ -55,7 +55,7 @@ def _render(output: Output) -> bytes:
     return content.getvalue()
 
 
-def comparison(table: pl.DataFrame, printed: Table) -> str:
+def comparison(table: pl.DataFrame, printed: Correlations) -> str:
     """Lay out our correlations, each row above the paper's, and how far apart they are."""
     header = "".join(f"{SHORT_NAMES[name]:>{_CELL_WIDTH}}" for name in PAPER_MEASURES)
     lines = []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Settings:
+class StudySettings:
     classifiers: tuple[str, ...]
     splits: int
     seed: int

@@ -4,16 +4,16 @@ from itertools import product
 
 import polars as pl
 
+from lrid._labels.separability import separability_index
 from lrid._paper import figures, printed
 from lrid._paper.correlations import as_paper_table, correlate, score_datasets
 from lrid._paper.fitting import mean_f1
 from lrid._paper.gaussians import MEANS, MINORITY_CLASSES, RATIOS, Simulation
-from lrid._paper.report import Output, comparison, run_record, write_outputs
-from lrid._paper.settings import Settings
-from lrid._separability import separability_index
+from lrid._paper.report import Artifact, comparison, run_record, write_outputs
+from lrid._paper.settings import StudySettings
 
 
-def run(settings: Settings, means: str) -> None:
+def run(settings: StudySettings, means: str) -> None:
     simulation = Simulation(settings.seed, shuffle_means=means == "shuffled")
     design = list(product(MEANS, MINORITY_CLASSES, RATIOS))
     datasets = [simulation.draw(*point) for point in design]
@@ -38,7 +38,7 @@ def run(settings: Settings, means: str) -> None:
         separation: separability_index(dataset.features, dataset.labels)
         for separation, dataset in balanced.items()
     }
-    outputs: dict[str, Output] = {
+    outputs: dict[str, Artifact] = {
         "table1.csv": table,
         "figure1.png": figures.balanced_data(balanced, separability),
         "figure2.png": figures.measures_by_ratio(scores),

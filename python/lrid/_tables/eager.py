@@ -7,11 +7,11 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._labels.class_counts import ClassCounts
+from lrid._counts.class_counts import ClassCounts
 from lrid._labels.series import from_series, gather
 from lrid._labels.tabulate import Tabulation, group_by
 from lrid._labels.weights import Weights, as_weights
-from lrid._measures import score
+from lrid._scoring.score import Settings, score_counts
 from lrid._tables.request import Request, column_text
 
 Series = nw.Series[Any]
@@ -60,7 +60,8 @@ def count(
 
 def report(counts: ClassCounts, keys: Sequence[Series], request: Request, backend: Any) -> Any:
     """One row for each group, as a native table."""
-    scores = score(counts, request.metrics, reference=request.reference, threads=request.threads)
+    settings = Settings(threads=request.threads)
+    scores = score_counts(counts, request.metrics, request.reference, -1, settings)
     scores["n_missing"] = counts.n_missing
     natives = (nw.maybe_reset_index(key).to_native() for key in keys)
     columns = dict(zip(request.key_names, natives, strict=True))

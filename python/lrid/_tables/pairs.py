@@ -10,9 +10,9 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._errors import label_text
-from lrid._frames import numbers_of
-from lrid._labels.class_counts import ClassCounts
+from lrid._base.errors import label_text
+from lrid._base.frames import numbers_of
+from lrid._counts.class_counts import ClassCounts
 from lrid._labels.series import gather
 from lrid._labels.weights import Weights
 from lrid._tables.eager import count, report

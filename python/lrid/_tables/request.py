@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
-from lrid._batch import is_instance
-from lrid._errors import label_text
-from lrid._frames import to_narwhals
-from lrid._labels.rule import Rule, listing, rule_of
+from lrid._base.errors import label_text, listing
+from lrid._base.frames import to_narwhals
+from lrid._base.keys import key_names
+from lrid._base.libraries import is_instance
+from lrid._base.measures import metrics_to_score
+from lrid._base.runtime import thread_count
+from lrid._labels.rule import Rule, rule_of
 from lrid._labels.series import declared_by, from_series
 from lrid._labels.weights import weights_dtype
-from lrid._options import metrics_to_score, thread_count
-from lrid._reference import is_pooled, read_reference
-from lrid._scoring import result_dtype
+from lrid._scoring.reference import is_pooled, read_reference
+from lrid._scoring.score import result_dtype
 
 
 class Request(NamedTuple):
@@ -37,13 +39,7 @@ class Request(NamedTuple):
     @property
     def key_names(self) -> list[Any]:
         """The keys' names in the result."""
-        outputs, names = self.result_dtypes, []
-        for key in self.keys:
-            name = key
-            while name in outputs or name in names or (name != key and name in self.keys):
-                name = f"by_{name}"
-            names.append(name)
-        return names
+        return key_names(self.keys, self.result_dtypes)
 
 
 def column_text(name: Hashable) -> str:

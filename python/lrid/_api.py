@@ -1,0 +1,433 @@
+"""The public functions that score, and the only place that picks an engine for them."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from lrid._base.libraries import is_instance
+from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, file_metrics, metrics_to_score
+from lrid._base.runtime import thread_count
+from lrid._core import score_small
+from lrid._files.counting import Advance, count_files
+from lrid._files.finding import Entry, Paths, search
+from lrid._files.labels import FileCounts
+from lrid._files.options import Options, check_options, check_reading
+from lrid._scoring.score import Settings, score_counts
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_Labels = str | float | Iterable[str | float]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_DISTANCES = ("tv", "hellinger", "euclidean", "chebyshev", "kl", "chi2")
+_LRID, _IR = METRIC_INDEX["lrid"], METRIC_INDEX["ir"]
+
+_COUNTS = """counts : array_like, mapping, Ragged, ClassCounts, sparse or Dask array, or frame
+        The size of each class: one vector, or a batch of them. Floats that are not all whole are
+        weights or proportions. For labels, see `count_classes`."""
+_OPTIONS = """axis : int, default -1
+        The axis that holds the classes.
+    empty : {"keep", "drop"}, default "keep"
+        Whether a zero is an empty class, or padding to leave out.
+    invalid : {"raise", "nan"}, default "raise"
+        Whether a negative, NaN, infinite, masked or null count is a `ValueError`, or gives its
+        row NaN measures.
+    threads : int, optional
+        The most threads to use; `build_info` gives the default. It never changes a result."""
+_RETURNS = """float or ndarray
+        A number for one vector, an array for a batch, and a lazy array for a Dask array. NaN
+        where the counts add up to 0."""
+_PAPER = """.. [1] R. Zhu, Z. Wang, Z. Ma, G. Wang and J.-H. Xue, "LRID: A new metric of multi-class
+       imbalance degree based on likelihood-ratio test", Pattern Recognition Letters, 2018."""
+
+
+def _documented(function: _Function) -> _Function:
+    """Fill in the parts of the docstring that all four functions share."""
+    parts = {"counts": _COUNTS, "options": _OPTIONS, "returns": _RETURNS, "paper": _PAPER}
+    # Python 3.13 strips a docstring's indentation when it compiles it.
+    stripped = "\n    Parameters" not in (function.__doc__ or "")
+    for name, text in parts.items():
+        part = text.replace("\n    ", "\n") if stripped else text
+        function.__doc__ = function.__doc__ and function.__doc__.replace(f"%({name})s", part)
+    return function
+
+
+@_documented
+def score(
+    counts: Any,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    *,
+    reference: Any = None,
+    axis: int = -1,
+    empty: Literal["keep", "drop"] = "keep",
+    invalid: Literal["raise", "nan"] = "raise",
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """Compute several measures of imbalance in one pass.
+
+    Parameters
+    ----------
+    %(counts)s
+    metrics : str or iterable of str, default `DEFAULT_METRICS`
+        Any of ``n_samples``, ``n_classes``, ``n_minority``, ``n_empty``, ``ir``, ``lrid``,
+        ``lrid_normalized``, ``p_value``, ``id_<distance>`` and ``id_star_<distance>`` (see
+        `imbalance_degree`), ``shift`` and ``shift_p_value``; or ``"all"``.
+    reference : array_like, mapping or "pooled", optional
+        The counts or shares that ``shift`` is measured from: a vector, matched by position; a
+        mapping, matched by label; or the sum of all the rows. It adds ``shift`` and
+        ``shift_p_value`` to the default metrics.
+    %(options)s
+
+    Returns
+    -------
+    dict
+        From each name to a number for one vector, an array for a batch, or a lazy array for a
+        Dask array.
+
+    Notes
+    -----
+    ``lrid_normalized`` is LRID / (2 N ln C), between 0 and 1. ``shift`` is 2 Σ n ln(p / r), for
+    shares p and reference shares r. The p-values are chi-square tails, and NaN for weights.
+
+    References
+    ----------
+    %(paper)s
+
+    Examples
+    --------
+    >>> import lrid
+    >>> lrid.score([90, 5, 5], ["n_minority", "ir"])
+    {'n_minority': 2, 'ir': 18.0}
+    >>> lrid.score([[30, 10], [10, 30]], "shift", reference=[3, 1])["shift"].round(2)
+    array([ 0.  , 43.94])
+    """
+    names = metrics_to_score(metrics, reference)
+    settings = Settings(
+        drop_empty=_is_second("empty", empty, ("keep", "drop")),
+        skip_invalid=_is_second("invalid", invalid, ("raise", "nan")),
+        threads=threads,
+    )
+    if reference is not None and settings.drop_empty:
+        raise ValueError("a reference needs every class in its place: leave out empty='drop'")
+    if is_instance(counts, "dask.array", "Array"):
+        from lrid._engines.dask.arrays import score_array
+
+        return score_array(counts, names, reference, axis, settings)
+    return score_counts(counts, names, reference, axis, settings)
+
+
+@_documented
+def lrid(
+    counts: Any,
+    *,
+    axis: int = -1,
+    empty: Literal["keep", "drop"] = "keep",
+    invalid: Literal["raise", "nan"] = "raise",
+    threads: int | None = None,
+) -> Any:
+    """Compute the likelihood-ratio imbalance degree, LRID = 2 Σ n ln(C n / N).
+
+    Parameters
+    ----------
+    %(counts)s
+    %(options)s
+
+    Returns
+    -------
+    %(returns)s
+
+    Notes
+    -----
+    This is equation 3 of [1]_, the G statistic against balance, for C classes of sizes n and
+    total N. It is 0 at balance and grows with N: to compare data sets of different size, ask
+    `score` for ``lrid_normalized``.
+
+    References
+    ----------
+    %(paper)s
+
+    Examples
+    --------
+    >>> import lrid
+    >>> round(lrid.lrid([1, 1000, 1000]), 1)
+    1606.9
+    >>> lrid.lrid([[50, 50], [90, 10]]).round(1)
+    array([ 0. , 73.6])
+    """
+    if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
+        value = score_small(counts, _LRID)
+        if value is not None:
+            return value
+    return score(counts, "lrid", axis=axis, empty=empty, invalid=invalid, threads=threads)["lrid"]
+
+
+@_documented
+def imbalance_ratio(
+    counts: Any,
+    *,
+    axis: int = -1,
+    empty: Literal["keep", "drop"] = "keep",
+    invalid: Literal["raise", "nan"] = "raise",
+    threads: int | None = None,
+) -> Any:
+    """Compute the imbalance ratio, IR = max n / min n.
+
+    Parameters
+    ----------
+    %(counts)s
+    %(options)s
+
+    Returns
+    -------
+    %(returns)s
+
+    Notes
+    -----
+    This is equation 1 of [1]_. It is 1 at balance and infinite when a class is empty, and it
+    ignores every class between the extremes.
+
+    References
+    ----------
+    %(paper)s
+
+    Examples
+    --------
+    >>> import lrid
+    >>> lrid.imbalance_ratio({"cat": 80, "dog": 15, "bird": 5})
+    16.0
+    """
+    if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
+        value = score_small(counts, _IR)
+        if value is not None:
+            return value
+    return score(counts, "ir", axis=axis, empty=empty, invalid=invalid, threads=threads)["ir"]
+
+
+@_documented
+def imbalance_degree(
+    counts: Any,
+    distance: Literal["tv", "hellinger", "euclidean", "chebyshev", "kl", "chi2"] = "hellinger",
+    *,
+    star: bool = False,
+    axis: int = -1,
+    empty: Literal["keep", "drop"] = "keep",
+    invalid: Literal["raise", "nan"] = "raise",
+    threads: int | None = None,
+) -> Any:
+    """Compute the imbalance degree, ID = d(p, b) / d(p_m, b) + m − 1.
+
+    Parameters
+    ----------
+    %(counts)s
+    distance : {"hellinger", "tv", "euclidean", "chebyshev", "kl", "chi2"}, default "hellinger"
+        The distance d.
+    star : bool, default False
+        Return ID*, the first term alone, which lies between 0 and 1.
+    %(options)s
+
+    Returns
+    -------
+    %(returns)s
+
+    Notes
+    -----
+    This is equation 2 of [1]_, after [2]_. The shares p have m minority classes, those strictly
+    under the balanced share b, and p_m is the farthest from b of all such distributions. ID is 0
+    at balance and jumps by 1 with each minority class, however slight.
+
+    References
+    ----------
+    %(paper)s
+    .. [2] J. Ortigosa-Hernández, I. Inza and J. A. Lozano, "Measuring the class-imbalance extent
+       of multi-class problems", Pattern Recognition Letters, 2017.
+
+    Examples
+    --------
+    >>> import lrid
+    >>> round(lrid.imbalance_degree([1, 1000, 1000]), 3)
+    0.935
+    >>> round(lrid.imbalance_degree([1000, 1000, 1003]), 3)
+    1.001
+    """
+    if distance not in _DISTANCES:
+        raise ValueError(f"unknown distance {distance!r}: choose from {', '.join(_DISTANCES)}")
+    name = f"id_star_{distance}" if star else f"id_{distance}"
+    if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
+        value = score_small(counts, METRIC_INDEX[name])
+        if value is not None:
+            return value
+    return score(counts, name, axis=axis, empty=empty, invalid=invalid, threads=threads)[name]
+
+
+def score_table(
+    table: Any,
+    target: Hashable,
+    *,
+    by: Hashable | Sequence[Hashable] | None = None,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    classes: Any = None,
+    ignore: Any = None,
+    weights: Hashable | None = None,
+    reference: Any = None,
+    threads: int | None = None,
+) -> Any:
+    """Measure the imbalance of a table's label column, as a whole or in each group.
+
+    Parameters
+    ----------
+    table : pandas, polars, PyArrow, DuckDB or Dask table
+        One row for each sample. A lazy table is reduced by its own engine, never loaded whole.
+    target : str
+        The column of labels.
+    by : str or list of str, optional
+        The columns of group keys. A missing key is a group of its own.
+    metrics : str or iterable of str, default `DEFAULT_METRICS`
+        As for `score`.
+    classes, ignore : optional
+        As for `count_classes`. By default all groups share the classes seen anywhere.
+    weights : str, optional
+        The column of sample weights.
+    reference : mapping or "pooled", optional
+        The shares that ``shift`` is measured from: label to share, or those of the whole table.
+        It adds ``shift`` and ``shift_p_value`` to the default metrics.
+    threads : int, optional
+        The most threads to use; `build_info` gives the default, which is 1 inside a Dask task.
+
+    Returns
+    -------
+    table
+        Of the same library, and lazy if `table` is. One row for each group, sorted by key (a Dask
+        table: within each partition), with the keys, the metrics and ``n_missing``. A key with
+        the name of another column gets the prefix ``by_``.
+
+    Examples
+    --------
+    >>> import lrid, polars as pl
+    >>> table = pl.DataFrame({"client": ["a", "a", "b", "b"], "label": [0, 1, 1, 1]})
+    >>> lrid.score_table(table, "label", by="client", metrics=["ir", "lrid_normalized"]).rows()
+    [('a', 1.0, 0.0, 0), ('b', inf, 1.0, 0)]
+    """
+    from lrid._tables.eager import score_frame
+    from lrid._tables.request import as_frame, keys_of, request_of
+
+    arguments = target, by, metrics, classes, ignore, weights, reference, threads
+    if is_instance(table, "dask.dataframe", "DataFrame"):
+        from lrid._engines.dask.tables import no_rows, score_partitions
+
+        return score_partitions(table, request_of(no_rows(table, target, classes), *arguments))
+    frame = as_frame(table, [target, weights, *keys_of(by)])
+    request = request_of(frame, *arguments)
+    if frame.implementation.is_duckdb():
+        from lrid._engines.duckdb import score_duckdb
+
+        return score_duckdb(frame, request)
+    if not hasattr(frame, "get_column"):
+        from lrid._engines.polars import score_polars
+
+        return score_polars(frame, request)
+    return score_frame(frame, request)
+
+
+def score_files(
+    paths: Paths,
+    *,
+    target: str | int | None = None,
+    by: str | int | Iterable[str | int] | None = None,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,
+    ignore: _Labels | None = None,
+    missing: _Labels | None = None,
+    ignore_case: bool = False,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    counts: bool = False,
+    scheduler: Any = None,
+    threads: int | None = None,
+) -> "pl.DataFrame":
+    r"""Measure the class imbalance of data files, as ``lrid score`` does.
+
+    Reads delimited text, ARFF, KEEL, LIBSVM, JSON Lines, Parquet, Arrow IPC and xlsx, and text
+    packed with gzip, bzip2, xz or zstd. The format is told from the content.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Files, folders, patterns such as ``"data/**/*.csv"``, or ``"-"`` for standard input.
+        In a folder, READMEs, pictures and the like are passed over.
+    target : str or int, optional
+        The column of labels: a name, or a position from 0 or from -1 backwards. By default the
+        output that the file declares, else the column named class, target or label, else the
+        last (in LIBSVM, the first).
+    by : str, int or list of them, optional
+        Columns to group by. Each group of each file gets a row.
+    metrics : str or iterable of str, default `DEFAULT_METRICS`
+        As for `score`.
+    classes : list of labels, "declared" or "per_group", optional
+        By default the classes are the labels seen anywhere in the file. A list fixes them,
+        ``"declared"`` takes those of the file's header, and ``"per_group"`` gives each group
+        only its own.
+    ignore : label or list of labels, optional
+        Labels whose rows are left out. Labels are text: 1 matches ``1``, but not ``1.0``.
+    missing : label or list of labels, optional
+        The marks of a missing label, in place of empty, ``?``, ``NA``, ``N/A``, ``NaN``, ``null``
+        and ``<null>``.
+    ignore_case : bool, default False
+        Merge labels that differ only in case.
+    header : bool, optional
+        Whether the first row names the columns. By default this is worked out for each file.
+    separator : str, optional
+        One character, or ``"space"`` for runs of spaces. By default it is worked out.
+    encoding : str, optional
+        The encoding of text that has no byte-order mark and is not UTF-8.
+    counts : bool, default False
+        Add the list columns ``classes`` and ``counts``.
+    scheduler : str or distributed.Client, optional
+        Read the files on a Dask cluster, whose workers must see them at the same paths.
+    threads : int, optional
+        As for `score`. With `scheduler`, the threads of each task, by default 1.
+
+    Returns
+    -------
+    polars.DataFrame
+        In the order of the input: ``dataset``, ``target``, the group keys, the metrics,
+        ``n_missing``, ``note`` and ``error``. A file that cannot be read raises nothing: its row
+        has an ``error`` and null numbers. ``note`` says when a result may not mean what it seems.
+
+    Examples
+    --------
+    >>> import lrid, pathlib
+    >>> _ = pathlib.Path("pets.csv").write_text("kg,class\n4,cat\n9,dog\n3,cat\n5,cat\n")
+    >>> scores = lrid.score_files("pets.csv", metrics=["n_samples", "ir"], counts=True)
+    >>> scores.select("target", "n_samples", "ir", "classes", "counts", "error").row(0)
+    ('class', 4, 3.0, ['cat', 'dog'], [3, 1], None)
+    """
+    from lrid._files.assemble import assemble
+
+    names, local_threads = file_metrics(metrics), thread_count(threads)
+    reading = check_reading(target, by, header, separator, encoding)
+    options = check_options(reading, classes, ignore, missing, ignore_case)
+    files = count_anywhere(search(paths).entries, options, scheduler, threads)
+    return assemble(files, options, names, counts, local_threads)
+
+
+def count_anywhere(
+    entries: Sequence[Entry],
+    options: Options,
+    scheduler: object,
+    threads: int | None,
+    advance: Advance | None = None,
+) -> list[FileCounts]:
+    """On the Dask cluster of `scheduler`, or else here."""
+    if scheduler is None:
+        return count_files(entries, options, thread_count(threads), advance)
+    from lrid._engines.dask.files import count_files_on
+
+    return count_files_on(scheduler, entries, options, threads, advance)
+
+
+def _is_second(name: str, value: object, choices: tuple[str, str]) -> bool:
+    """Whether a two-way option has its second value."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}")
+    return value == choices[1]

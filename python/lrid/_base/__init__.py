@@ -1,0 +1,1 @@
+"""What every other package may need: errors, threads, and the facts about each measure."""

@@ -1,0 +1,50 @@
+"""Series and frames of pandas, polars and Arrow, behind the one interface of narwhals."""
+
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from lrid._base.errors import NOT_COUNTS
+from lrid._base.libraries import PANDAS_INDEX, is_instance
+
+
+def to_narwhals(data: Any) -> Any:
+    """A narwhals series or frame, also of the forms that it does not take; else `data` itself."""
+    if is_instance(data, "pandas", "Index") or is_instance(
+        data, "pandas.api.extensions", "ExtensionArray"
+    ):
+        import pandas as pd
+
+        data = pd.Series(data.to_flat_index() if isinstance(data, pd.MultiIndex) else data)
+    elif is_instance(data, "pyarrow", "Array", "RecordBatch"):
+        import pyarrow as pa
+
+        data = pa.chunked_array([data]) if isinstance(data, pa.Array) else pa.table(data)
+    return nw.from_native(data, allow_series=True, pass_through=True)
+
+
+def numpy_dtype(dtype: Any, place: str) -> np.dtype[Any]:
+    """int64, or the float type of the same precision."""
+    if not dtype.is_numeric():
+        raise TypeError(f"counts must be numbers, but {place} holds {dtype}: {NOT_COUNTS}")
+    if dtype.is_integer() or (dtype.is_decimal() and dtype.scale == 0):
+        return np.dtype(np.int64)
+    return np.dtype(str(dtype).lower() if dtype.is_float() else np.float64)
+
+
+def numbers_of(series: nw.Series[Any]) -> NDArray[Any]:
+    """The values, in place where they can be, with NaN for nulls."""
+    if series.dtype in (nw.Decimal, nw.Int128, nw.UInt128) or series.null_count():
+        series = series.cast(nw.Float64)
+    return series.to_numpy()
+
+
+def without_stored_index(frame: nw.DataFrame[Any]) -> nw.DataFrame[Any]:
+    """pandas hands its index on as a column, which is not a class."""
+    index = [name for name in frame.columns if PANDAS_INDEX.fullmatch(str(name))]
+    if frame.implementation.is_pyarrow():
+        stored = (frame.to_native().schema.pandas_metadata or {}).get("index_columns", [])
+        index += [name for name in frame.columns if name in stored and name not in index]
+    return frame.drop(index) if index else frame

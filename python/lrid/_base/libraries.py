@@ -1,0 +1,22 @@
+"""Recognises the objects of other libraries, without importing those."""
+
+import re
+import sys
+
+#: How pandas stores an index that has no name.
+PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+_TABLE_LIBRARIES = frozenset({"pandas", "polars", "pyarrow", "duckdb", "_duckdb", "narwhals"})
+
+
+def is_instance(value: object, module: str, *names: str) -> bool:
+    """``isinstance`` that imports nothing: no value can come from a module that is not loaded."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(value, tuple(getattr(loaded, n, ()) for n in names))
+
+
+def is_from_table_library(value: object) -> bool:
+    """Whether this is an object of pandas, polars, Arrow or DuckDB, without importing them."""
+    return any(
+        kind.__module__.partition(".")[0] in _TABLE_LIBRARIES for kind in type(value).__mro__
+    )

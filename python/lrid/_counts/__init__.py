@@ -1,0 +1,1 @@
+"""Counts in every form that they are accepted in, and the batch that each becomes."""

@@ -1,0 +1,113 @@
+"""Counts the labels of files on Dask workers. Only the counts come back."""
+
+import dataclasses
+import os
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lrid._base.errors import warn
+from lrid._engines.dask.workers import TaskSetup, check_workers
+from lrid._files.counting import Advance, count_files
+from lrid._files.finding import Entry
+from lrid._files.labels import FileCounts
+from lrid._files.options import Options
+
+try:
+    import distributed
+except ImportError as error:
+    raise ImportError("a scheduler needs Dask: pip install 'lrid[dask]'") from error
+
+CONNECT_SECONDS = 5
+# A task costs the scheduler about a millisecond, and is lost with its worker.
+_TASKS_PER_THREAD = 8
+_MAX_BATCH_BYTES = 1 << 28
+#: Opening a file and sending its counts back take about as long as reading this much.
+_BYTES_PER_FILE = 1 << 17
+
+
+def count_files_on(
+    scheduler: Any,
+    entries: Sequence[Entry],
+    options: Options,
+    threads: int | None,
+    advance: Advance | None = None,
+) -> list[FileCounts]:
+    """As `count_files`. `threads` is for each task."""
+    here = [at for at, entry in enumerate(entries) if entry.is_stream or entry.error]
+    there = sorted(set(range(len(entries))).difference(here))
+    with _connected(scheduler) as client:
+        check_workers(client)
+        if not (slots := sum(client.nthreads().values())):
+            warn("the Dask cluster has no workers yet: waiting for one")
+        batches = list(_batches(entries, there, max(slots, 1) * _TASKS_PER_THREAD))
+        # Each is wrapped, or Dask would search the lists for tasks.
+        work = [_Task([entries[at] for at in batch], options, threads) for batch in batches]
+        futures = client.map(_Task.count, work, key="lrid-files", pure=False)
+        try:
+            counted = count_files([entries[at] for at in here], options, 1)
+            results = dict(zip(here, counted, strict=True))
+            batch_of = dict(zip(futures, batches, strict=True))
+            for future in distributed.as_completed(futures, loop=client.loop):
+                results.update(zip(batch_of[future], future.result(), strict=True))
+                if advance:
+                    advance(sum(entries[at].size for at in batch_of[future]))
+        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+            raise ConnectionError(f"the Dask cluster failed: {error}") from error
+        finally:
+            for future in futures:
+                future.release()
+    return [results[at] for at in range(len(entries))]
+
+
+class _Task:
+    """Files to count, with the folder that the client's relative paths start from."""
+
+    def __init__(self, entries: list[Entry], options: Options, threads: int | None) -> None:
+        self.entries, self.options = entries, options
+        self.setup, self.folder = TaskSetup(threads), Path.cwd()
+
+    def count(self) -> list[FileCounts]:
+        found = [entry._replace(path=str(self.folder / entry.path)) for entry in self.entries]
+        files = count_files(found, self.options, self.setup.enter())
+        for file in files:
+            if file.error and not os.path.lexists(file.dataset):
+                file.error = (
+                    f"the Dask worker on {socket.gethostname()} cannot see {file.dataset}: put the "
+                    "files on storage that every worker has at that path"
+                )
+        pairs = zip(files, self.entries, strict=True)
+        return [dataclasses.replace(file, dataset=entry.path) for file, entry in pairs]
+
+
+def _batches(entries: Sequence[Entry], chosen: list[int], tasks: int) -> Iterator[list[int]]:
+    """About `tasks` batches of equal work, or more where they would be too large."""
+    costs = [entries[at].size + _BYTES_PER_FILE for at in chosen]
+    limit, start, cost = min(sum(costs) / tasks, _MAX_BATCH_BYTES), 0, 0
+    for stop, file_cost in enumerate(costs, 1):
+        cost += file_cost
+        if cost >= limit or stop == len(costs):
+            yield chosen[start:stop]
+            start, cost = stop, 0
+
+
+@contextmanager
+def _connected(scheduler: Any) -> Iterator[Any]:
+    """The caller's client, which stays open, or one of our own for an address."""
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    # Given no address, a client would start a cluster of its own.
+    if not isinstance(scheduler, str) or not scheduler.strip():
+        raise ValueError(f"scheduler must be a Dask client or an address, not {scheduler!r}")
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(
+            f"no Dask scheduler answers at {scheduler!r} ({error}): give the address that "
+            "`dask scheduler` prints, such as tcp://host:8786"
+        ) from error
+    with client:
+        yield client

@@ -1,0 +1,32 @@
+"""The query by which polars or DuckDB reduces its own table to (group, label) pairs."""
+
+from typing import Any
+
+import narwhals as nw
+
+from lrid._tables.pairs import LABEL, ROWS, WEIGHT, key_columns
+from lrid._tables.request import Request
+
+
+def reduced(frame: nw.LazyFrame[Any], request: Request) -> nw.LazyFrame[Any]:
+    names = dict(zip([*key_columns(request), LABEL], [*request.keys, request.target], strict=True))
+    # By position, since polars would take some names for patterns.
+    position = {name: nth for nth, name in enumerate(frame.collect_schema())}
+    columns = {alias: nw.nth(position[name]) for alias, name in names.items()}
+    if request.weights is None:
+        return frame.select(**columns).group_by(*names).agg(nw.len().alias(ROWS))
+    weight = nw.nth(position[request.weights]).cast(nw.Float64)
+    valid = (weight.is_finite() & (weight >= 0)).fill_null(False)
+    # The engines do not compensate their sums, but the leading 24 bits of many weights add up
+    # almost without rounding, and the rest is too small for its rounding to show.
+    bounded = weight.clip(0.0, 1e290)
+    scaled = bounded * float(2**29 + 1)
+    high = scaled - (scaled - bounded)
+    # A bad weight stays a pair of its own, so that no sum hides it.
+    bad = nw.when(~valid).then(weight)
+    pairs = frame.select(**columns, high=high, low=weight - high, valid=valid, bad=bad)
+    pairs = pairs.group_by(*names, "valid", "bad").agg(
+        nw.len().alias(ROWS), nw.col("high", "low").sum()
+    )
+    total = nw.col("high") + nw.col("low")
+    return pairs.with_columns(nw.when("valid").then(total).otherwise("bad").alias(WEIGHT))

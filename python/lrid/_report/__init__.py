@@ -1,0 +1,1 @@
+"""What the commands show and write: tables, files, plots, progress and messages."""

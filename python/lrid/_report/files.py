@@ -1,0 +1,134 @@
+"""``lrid score``: scores data files, and writes the results."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from lrid._api import count_anywhere
+from lrid._base.measures import METRIC_INDEX, SHIFT_METRICS
+from lrid._base.runtime import thread_count
+from lrid._files.assemble import assemble, count_rows, keys_in_result
+from lrid._files.finding import Entry, search
+from lrid._files.options import Options
+from lrid._report import destination
+from lrid._report.messages import FAILED, UsageError, say, wrong_call
+from lrid._report.output import Output
+from lrid._report.progress import progress_bar
+from lrid._report.ranking import DEFAULT_ORDER, distributions, ranked
+from lrid._report.writers import write_blocks
+
+_LISTED_ERRORS = 20
+_LISTED_SKIPS = 3
+_OWN_OUTPUT_STARTS = (b"dataset,target,", b'{"dataset":', b'[\n{"dataset":', b"dataset  ")
+
+
+def report_files(
+    paths: Sequence[str],
+    options: Options,
+    output: Output,
+    scheduler: str | None,
+    threads: int | None,
+) -> int:
+    """Score the files, and return the exit status."""
+    metrics, kind = output.metrics, output.kind
+    keys = keys_in_result(options)
+    order_by = _sort_column(output.sort, keys)
+    if output.plot:
+        from lrid._report import plot
+
+        plot.check(output.plot)
+    entries = _inputs(paths, output)
+
+    is_sized = not any(entry.is_stream for entry in entries)
+    with progress_bar("Reading", sum(e.size for e in entries) if is_sized else None) as advance:
+        told = advance if sys.stderr.isatty() else None
+        files = count_anywhere(entries, options, scheduler, threads, told)
+    extra = [n for n in dict.fromkeys([order_by, DEFAULT_ORDER]) if n in METRIC_INDEX]
+    extra = [name for name in extra if name not in metrics]
+    scores = assemble(files, options, [*metrics, *extra], output.counts, thread_count(threads))
+    failures = scores.filter(pl.col("error").is_not_null())
+    order = ranked(scores, order_by).head(min(output.top or len(scores), len(scores)))
+
+    # With nothing scored, an earlier result is worth more than a list of errors.
+    has_results = len(failures) < len(scores)
+    if has_results or not output.path:
+        with destination.opened(output.path) as file:
+            if kind == "table":
+                from lrid._report.files_table import print_ranking
+
+                shown = [*metrics, *(name for name in extra if name == order_by)]
+                rows = count_rows(files, options)
+                print_ranking(file, scores, order, rows, keys, shown, order_by, output)
+            else:
+                is_sorted = output.sort or output.top
+                write_blocks([(scores[order] if is_sorted else scores).drop(extra)], kind, file)
+            file.flush()
+    _report(failures, len(files))
+    if output.plot and has_results:
+        measure = order_by if order_by in METRIC_INDEX else DEFAULT_ORDER
+        order = order.filter(scores["error"].gather(order).is_null())
+        shapes = distributions(count_rows(files, options), order.head(plot.NAMED_ROWS).to_list())
+        plot.draw(output.plot, scores[order], keys, measure, shapes)
+    return FAILED if len(failures) else 0
+
+
+def _sort_column(name: str | None, keys: Sequence[str]) -> str:
+    measures = [metric for metric in METRIC_INDEX if metric not in SHIFT_METRICS]
+    choices = ["dataset", "target", *keys, *measures, "n_missing"]
+    if name is not None and name not in choices:
+        raise UsageError(f"cannot sort by {name!r}: choose from {', '.join(choices)}")
+    return name or DEFAULT_ORDER
+
+
+def _inputs(paths: Sequence[str], output: Output) -> list[Entry]:
+    """The files to read, once it is sure that none of them will be written."""
+    with wrong_call():
+        found = search(paths)
+    # This run's output, or the last one's, may lie in the folder that is being scored.
+    outputs = {destination.identity(1)}
+    if output.path and _is_own_output(output.path):
+        outputs.add(destination.identity(output.path))
+    outputs.discard(None)
+    entries, skipped = [], found.skipped
+    for entry in found.entries:
+        if outputs and not entry.named and destination.identity(entry.path) in outputs:
+            skipped.append(entry.path)
+        else:
+            entries.append(entry)
+    for flag, path in [("-o", output.path), ("--plot", output.plot)]:
+        if path:
+            destination.check_destination(flag, path, (entry.path for entry in entries))
+    if skipped:
+        names = ", ".join(Path(path).name for path in skipped[:_LISTED_SKIPS])
+        more = ", ..." if len(skipped) > _LISTED_SKIPS else ""
+        say(f"skipped {len(skipped):,} that {_is_or_are(len(skipped))} not data: {names}{more}")
+    if not entries:
+        raise ValueError("no data files were found: name a file to have it read")
+    return entries
+
+
+def _is_or_are(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
+def _is_own_output(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(32)
+            if start.startswith(b"PAR1"):
+                file.seek(0)
+                return {"dataset", "target", "note", "error"} <= set(pl.read_parquet_schema(file))
+            return start.startswith(_OWN_OUTPUT_STARTS)
+    except (OSError, pl.exceptions.PolarsError):
+        return False
+
+
+def _report(failures: pl.DataFrame, files: int) -> None:
+    for dataset, error in failures.head(_LISTED_ERRORS).select("dataset", "error").iter_rows():
+        say(f"{dataset}: {error}")
+    if len(failures) > _LISTED_ERRORS:
+        say(f"{len(failures):,} of {files:,} files failed: --format csv lists every error")

@@ -1,0 +1,64 @@
+"""``lrid score``: its ranking as a table, with the notes below it."""
+
+from collections.abc import Sequence
+from typing import BinaryIO
+
+import polars as pl
+
+from lrid._counts.batch import Rows
+from lrid._report.output import Output
+from lrid._report.ranking import common_folder, distributions
+from lrid._report.ranking_table import SHOWN_ROWS, print_table
+
+_LISTED_CLASSES = 50
+
+
+def print_ranking(
+    file: BinaryIO,
+    scores: pl.DataFrame,
+    order: pl.Series,
+    rows: Rows,
+    keys: Sequence[str],
+    measures: Sequence[str],
+    order_by: str,
+    output: Output,
+) -> None:
+    """Print the rows of `scores` at the positions in `order`."""
+    if file.isatty() and not output.top:
+        order = order.head(SHOWN_ROWS)
+    shown = scores[order]
+    folder = common_folder(scores["dataset"].to_list())
+    datasets = shown["dataset"].str.strip_prefix(folder).to_list()
+    notes = {
+        note: at
+        for at, note in enumerate(shown["note"].drop_nulls().unique(maintain_order=True), 1)
+    }
+
+    names: dict[str, list[str | None]] = {"dataset": datasets}
+    names["target"] = shown["target"].to_list()
+    names |= {key: shown[key].to_list() for key in keys}
+    marks = [
+        "error" if error else f"[{notes[note]}]" if note else ""
+        for note, error in shown.select("note", "error").iter_rows()
+    ]
+    footer = [f"[{at}] {note}" for note, at in notes.items()]
+    if output.counts:
+        footer += _count_lines(shown, datasets, keys)
+    if len(shown) < len(scores):
+        footer.append(f"{len(shown):,} of {len(scores):,} rows: --top N or -o FILE gives more")
+    if shown["n_missing"].sum():
+        measures = [*measures, "n_missing"]
+    keep = measures if output.has_own_metrics else [order_by]
+    shapes = distributions(rows, order.to_list())
+    print_table(file, names, shown.select(measures), shapes, marks, footer, keep)
+
+
+def _count_lines(shown: pl.DataFrame, datasets: list[str], keys: Sequence[str]) -> list[str]:
+    lines = []
+    for dataset, row in zip(datasets, shown.iter_rows(named=True), strict=True):
+        if row["classes"]:
+            pairs = sorted(zip(row["classes"], row["counts"], strict=True), key=lambda p: -p[1])
+            listed = ", ".join(f"{label} ({count:,})" for label, count in pairs[:_LISTED_CLASSES])
+            more = ", ..." if len(pairs) > _LISTED_CLASSES else ""
+            lines.append(f"{' '.join([dataset, *(row[k] or '' for k in keys)])}: {listed}{more}")
+    return lines

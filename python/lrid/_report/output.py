@@ -1,0 +1,23 @@
+"""What a command was asked to write."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lrid._base.measures import DEFAULT_METRICS
+
+
+@dataclass(frozen=True)
+class Output:
+    """The checked flags that shape a command's results."""
+
+    #: table, csv, json, jsonl or parquet.
+    kind: str
+    #: None is stdout.
+    path: Path | None = None
+    metrics: tuple[str, ...] = DEFAULT_METRICS
+    #: Whether the user named the metrics, so that a narrow table must drop none of them.
+    has_own_metrics: bool = False
+    counts: bool = False
+    sort: str | None = None
+    top: int | None = None
+    plot: Path | None = None

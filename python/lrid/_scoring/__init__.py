@@ -1,0 +1,1 @@
+"""Batches to scores, against balance or a reference."""

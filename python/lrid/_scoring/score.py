@@ -1,0 +1,80 @@
+"""Hands a batch to the core, and shapes what comes back."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrid import _core
+from lrid._base.errors import InvalidCountError, label_text, number_text
+from lrid._base.measures import METRIC_INDEX
+from lrid._base.runtime import thread_count
+from lrid._counts.arrays import flat
+from lrid._counts.batch import Batch
+from lrid._counts.inputs import as_batch
+from lrid._scoring.reference import reference_weights
+
+
+class Settings(NamedTuple):
+    """The checked keyword arguments of a call."""
+
+    drop_empty: bool = False
+    skip_invalid: bool = False
+    threads: int | None = None
+
+
+def result_dtype(name: str, counts_dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """int64 for the ``n_`` columns, but for the total of floats; else float64."""
+    whole = name.startswith("n_") and not (name == "n_samples" and counts_dtype.kind == "f")
+    return np.dtype(np.int64 if whole else np.float64)
+
+
+def score_counts(
+    counts: Any, names: Sequence[str], reference: Any, axis: int, settings: Settings
+) -> dict[str, Any]:
+    """`lrid.score` for counts that are in memory, once its other arguments are checked."""
+    batch = as_batch(counts, axis)
+    weights = None if reference is None else reference_weights(reference, batch)
+    columns = score_batch(batch, names, settings, weights)
+    return columns if batch.shape else {name: value.item() for name, value in columns.items()}
+
+
+def score_batch(
+    batch: Batch, names: Sequence[str], settings: Settings, weights: NDArray[Any] | None = None
+) -> dict[str, NDArray[Any]]:
+    """Each measure, as an array of the batch's shape. `weights` are the reference's."""
+    reference = None if weights is None else _core.Reference(flat(weights))
+    threads = thread_count(settings.threads)
+    size = math.prod(batch.shape)
+    columns = {name: np.empty(size, result_dtype(name, batch.dtype)) for name in names}
+    start = 0
+    for rows in batch.parts():
+        stop = start + rows.size
+        outputs = [(METRIC_INDEX[name], column[start:stop]) for name, column in columns.items()]
+        flags = settings.drop_empty, settings.skip_invalid
+        try:
+            _core.score(rows, outputs, reference, batch.epsilon, *flags, threads)
+        except _core.InvalidRow as error:
+            row, position, value = error.args
+            raise _invalid_count(batch, start + row, position, value) from None
+        start = stop
+    if start != size:
+        raise ValueError("the counts changed size while they were being scored")
+    return {name: column.reshape(batch.shape) for name, column in columns.items()}
+
+
+def _invalid_count(batch: Batch, row: int, position: int | None, value: float) -> InvalidCountError:
+    floats = batch.dtype.kind == "f"
+    if math.isnan(value) and batch.nan_means:
+        text = f"nan or {batch.nan_means}" if floats else batch.nan_means
+    elif floats and position is not None:
+        text = str(batch.dtype.type(value))
+    else:
+        text = number_text(value)
+    index = tuple(map(int, np.unravel_index(row, batch.shape))) if len(batch.shape) > 1 else row
+    label = None
+    if position is not None and batch.labels is not None:
+        label = label_text(batch.labels[position])
+    return InvalidCountError(index, position, text, label)
