@@ -75,6 +75,22 @@ def test_ctrl_c_ends_a_wait_for_input_and_keeps_the_output(name, rows, output, t
     assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "earlier")
 
 
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+@posix
+def test_a_signal_leaves_no_temporary_file(name, output, tmp_path):
+    output = save(tmp_path, "earlier", output)
+    with subprocess.Popen(command("vectors", "-", "-o", output), **PIPES) as process:
+        process.stdin.write(b"1,2\n" * 1_500_000)
+        process.stdin.flush()
+        while len(list(tmp_path.iterdir())) < 2:
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.05)
+        process.send_signal(signal.Signals[name])
+        assert (process.wait(30), process.stderr.read()) == (-signal.Signals[name], b"")
+    assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "earlier")
+
+
 @posix
 def test_a_redirection_into_the_folder_is_not_scored(tmp_path):
     save(tmp_path, CLEAN)

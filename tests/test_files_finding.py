@@ -1,5 +1,6 @@
 """Files, folders and patterns."""
 
+import glob
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,8 @@ import pytest
 
 import lrid
 from file_helpers import CLEAN, PETS, result, save
-from lrid._files.finding import find_files
+from lrid._cli import main
+from lrid._files.finding import find_files, measured, search
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes and modes")
 
@@ -47,6 +49,58 @@ def test_patterns(folder):
     assert found("data/*") == DATA
     assert sorted(found("data/**")) == DATA
     assert found("data/b/*.names") == ["b/iris.names"]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["*", "*.csv", "**/*.csv", "./**/1.csv", "*/1.csv", "?/**/[12].*", "a/*/*", "**/b/*", "a/**"],
+)
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_a_pattern_matches_what_glob_does(tmp_path, monkeypatch, pattern, is_absolute):
+    monkeypatch.chdir(tmp_path)
+    for place in ["", "a/", "a/b/", "c/", ".d/"]:
+        for name in ["1.csv", "2.tsv", ".3.csv"]:
+            save(tmp_path, CLEAN, place + name)
+    pattern = f"{tmp_path}/{pattern}" if is_absolute else pattern
+    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207
+    assert sorted(find_files(pattern)) == sorted(set(find_files(matches))) != []
+
+
+def test_the_files_of_a_long_listing_are_not_asked_about(tmp_path, monkeypatch):
+    for number in range(600):
+        save(tmp_path, CLEAN, f"{number % 2}/{number}.csv")
+    asked = []
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", lambda path, stat=os.stat: asked.append(path) or stat(path))
+        entries = search([tmp_path, f"{tmp_path}/*/*.csv"]).entries
+    assert (len(entries), [path for path in asked if path.endswith(".csv")]) == (1200, [])
+    assert {entry.size for entry in measured(entries)} == {len(CLEAN)}
+    assert {entry.size for entry in search(tmp_path / "0").entries} == {len(CLEAN)}
+
+
+@pytest.fixture
+def no_inodes(monkeypatch):
+    """As on some network and virtual drives."""
+
+    def stat_without_inode(*arguments, stat=os.stat, **options):
+        about = stat(*arguments, **options)
+        return os.stat_result((about.st_mode, 0, *about[2:]))
+
+    monkeypatch.setattr(os, "stat", stat_without_inode)
+
+
+def test_without_inodes_folders_and_files_stay_apart(folder, no_inodes, tmp_path):
+    assert found(folder) == sorted(found("data/**")) == DATA
+    output = save(tmp_path, "earlier", "out.csv")
+    assert main(["score", "data", "-o", "out.csv"]) == 0
+    assert len(output.read_text().splitlines()) == 1 + len(DATA)
+    assert main(["score", "data", "-o", "data/b/../a.csv"]) == 2
+
+
+@posix
+def test_without_inodes_a_loop_is_still_found(folder, no_inodes):
+    (folder / "b" / "up").symlink_to("..")
+    assert [entry.path for entry in search(folder).entries if entry.error] == ["data/b/up"]
 
 
 def test_a_name_that_looks_like_a_pattern(tmp_path):

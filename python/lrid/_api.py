@@ -8,7 +8,7 @@ from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, file_metrics, met
 from lrid._base.runtime import thread_count
 from lrid._core import score_small
 from lrid._files.counting import Advance, count_files
-from lrid._files.finding import Entry, Paths, search
+from lrid._files.finding import Entry, Paths, measured, search
 from lrid._files.labels import FileCounts
 from lrid._files.options import Options, check_options, check_reading
 from lrid._scoring.score import Settings, score_counts
@@ -423,7 +423,7 @@ def count_anywhere(
         return count_files(entries, options, thread_count(threads), advance)
     from lrid._engines.dask.files import count_files_on
 
-    return count_files_on(scheduler, entries, options, threads, advance)
+    return count_files_on(scheduler, measured(entries), options, threads, advance)
 
 
 def _is_second(name: str, value: object, choices: tuple[str, str]) -> bool:

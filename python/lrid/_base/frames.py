@@ -25,6 +25,11 @@ def to_narwhals(data: Any) -> Any:
     return nw.from_native(data, allow_series=True, pass_through=True)
 
 
+def plainly_named(series: nw.Series[Any]) -> nw.Series[Any]:
+    """polars runs many methods as queries, in which a name such as ``^a$`` is a pattern."""
+    return series.alias("values") if series.implementation.is_polars() else series
+
+
 def numpy_dtype(dtype: Any, place: str) -> np.dtype[Any]:
     """int64, or the float type of the same precision."""
     if not dtype.is_numeric():
@@ -37,7 +42,7 @@ def numpy_dtype(dtype: Any, place: str) -> np.dtype[Any]:
 def numbers_of(series: nw.Series[Any]) -> NDArray[Any]:
     """The values, in place where they can be, with NaN for nulls."""
     if series.dtype in (nw.Decimal, nw.Int128, nw.UInt128) or series.null_count():
-        series = series.cast(nw.Float64)
+        series = plainly_named(series).cast(nw.Float64)
     return series.to_numpy()
 
 

@@ -1,9 +1,27 @@
 """The measures, and the check of the argument ``metrics``."""
 
 from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
 from lrid import _core
 
+
+class Measure(NamedTuple):
+    """What the core says of a column of results."""
+
+    name: str
+    #: A count is an integer, and a total is one unless the input holds floats.
+    type: Literal["count", "total", "float"]
+    #: For a terminal, where columns are narrow.
+    heading: str
+    #: Whether the greatest value is the most imbalanced.
+    descending: bool
+    needs_reference: bool
+
+
+MEASURES = {facts[0]: Measure(*facts) for facts in _core.MEASURES}
+#: All the columns of numbers that a table of results may have.
+NUMBER_COLUMNS = MEASURES | {"n_missing": Measure("n_missing", "count", "miss", True, False)}
 DEFAULT_METRICS = (
     "n_samples",
     "n_classes",
@@ -14,23 +32,24 @@ DEFAULT_METRICS = (
     "lrid",
     "lrid_normalized",
 )
-SHIFT_METRICS = ("shift", "shift_p_value")
-METRIC_INDEX = {name: index for index, name in enumerate(_core.METRICS)}
+#: What a reference adds to the default measures.
+_DEFAULT_SHIFTS = ("shift", "shift_p_value")
+METRIC_INDEX = {name: index for index, name in enumerate(MEASURES)}
 
 
 def metric_names(metrics: str | Iterable[str], with_reference: bool = False) -> tuple[str, ...]:
     """Check the names, expand ``"all"`` and drop repeats."""
     if isinstance(metrics, str):
         if metrics == "all":
-            return tuple(n for n in _core.METRICS if with_reference or n not in SHIFT_METRICS)
+            return tuple(n for n, m in MEASURES.items() if with_reference or not m.needs_reference)
         metrics = [metrics]
     names = tuple(dict.fromkeys(metrics))
     if not names:
         raise ValueError("metrics is empty: name at least one, or pass 'all'")
     for name in names:
         if name not in METRIC_INDEX:
-            raise ValueError(f"unknown metric {name!r}: choose from {', '.join(_core.METRICS)}")
-        if name in SHIFT_METRICS and not with_reference:
+            raise ValueError(f"unknown metric {name!r}: choose from {', '.join(MEASURES)}")
+        if MEASURES[name].needs_reference and not with_reference:
             raise ValueError(f"{name!r} needs a reference: pass reference='pooled', or the shares")
     return names
 
@@ -38,14 +57,14 @@ def metric_names(metrics: str | Iterable[str], with_reference: bool = False) -> 
 def metrics_to_score(metrics: str | Iterable[str], reference: object) -> tuple[str, ...]:
     """The checked names. A reference adds the shift to the default ones."""
     if reference is not None and metrics is DEFAULT_METRICS:
-        return DEFAULT_METRICS + SHIFT_METRICS
+        return DEFAULT_METRICS + _DEFAULT_SHIFTS
     return metric_names(metrics, with_reference=reference is not None)
 
 
 def file_metrics(metrics: str | Iterable[str]) -> tuple[str, ...]:
     """The checked names. Files are scored against balance only."""
     names = metric_names(metrics, with_reference=not isinstance(metrics, str) or metrics != "all")
-    for name in SHIFT_METRICS:
-        if name in names:
+    for name in names:
+        if MEASURES[name].needs_reference:
             raise ValueError(f"{name!r} needs a reference, which files lack: use lrid.score_table")
     return names

@@ -9,7 +9,13 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._base.frames import numbers_of, numpy_dtype, to_narwhals, without_stored_index
+from lrid._base.frames import (
+    numbers_of,
+    numpy_dtype,
+    plainly_named,
+    to_narwhals,
+    without_stored_index,
+)
 from lrid._base.libraries import is_instance
 from lrid._counts.arrays import coarsest, flat, from_array, readable
 from lrid._counts.batch import BLOCK_CELLS, Batch, Rows, check_axis, require_rows
@@ -35,7 +41,7 @@ def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Ba
         batch = as_batch(native.to_numpy(), axis)
     elif data.dtype == nw.List or data.dtype == nw.Array or _is_list_view(native):
         require_rows(axis, "a list column")
-        return _from_lists(data.to_arrow() if pandas else native)
+        return _from_lists(data.to_arrow() if pandas else plainly_named(data).to_native())
     else:
         dtype = numpy_dtype(data.dtype, "the series")
         batch = replace(from_array(numbers_of(data), axis), dtype=dtype, nan_means="null")

@@ -1,10 +1,17 @@
-"""Turns files, folders and patterns into a list of data files."""
+"""Turns files, folders and patterns into a list of data files.
 
+A small file is scored in a few times the cost of a ``stat``, so a plain file in a listing is taken
+on the listing's word. Only folders, links and named paths are asked about.
+"""
+
+import contextlib
+import fnmatch
+import functools
 import glob
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,26 +20,33 @@ STDIN = "-"
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_PACKED = re.compile(r"\.(gz|bz2|xz|zst|zstd|z)$")
+#: Paths, each with what a folder's listing says of it, if it comes from one.
+_Listing = dict[str, os.DirEntry[str] | None]
+
+#: Up to this many files are measured, since then one of them may deserve several threads.
+_MEASURED_FILES = 500
+_WILDCARD = re.compile(r"[*?[]")
+_PACKED = frozenset({"gz", "bz2", "xz", "zst", "zstd", "z"})
 _NOT_DATA_NAME = re.compile(
     r"""
-      \. | ~\$ | __macosx$ | __pycache__$ | _success$ | _(common_)?metadata$ | .*~$
-    | read[-_ ]?me\b | readme_ | .*[-_.]readme(\.txt)?$
+      \. | ~\$ | __macosx$ | __pycache__$ | _success$ | _(common_)?metadata$
+    | read[-_ ]?me\b | readme_
     | (licen[cs]e|copying|notice|changelog|changes|citation|authors|index|manifest|makefile
         |requirements|(md5|sha\d+)sums?|names|description)(\.txt)?$
-    | .*\.(names?|info|doc)\.txt$ | .*-names\.txt$
     | summary_stats\.tsv$ | thumbs\.db$
     """,
     re.VERBOSE,
 )
-_NOT_DATA_EXTENSIONS = re.compile(
-    r"""\.(
+_NOT_DATA_ENDING = re.compile(r"([-_.]readme(\.txt)?|(\.(names?|info|doc)|-names)\.txt|~)$")
+_ENDINGS = ("readme", ".txt", "~")
+_NOT_DATA_EXTENSION = re.compile(
+    r"""
       names? | info | docx? | md | rst | pdf | ps | rtf | tex | bib | html? | xml | odt | pptx?
     | png | jpe?g | gif | bmp | tiff? | svg | webp | ico | eps | heic | p[bgp]m
     | wav | mp[34] | flac | ogg | avi | mov | mkv
     | py[ci]? | ipynb | r | rmd | m | c | h | cpp | java | js | css | sh | bat | pl | lisp
     | ya?ml | toml | ini | cfg | lock | log | bak | tmp | crc | md5 | sha\d+ | lnk | url
-    )$""",
+    """,
     re.VERBOSE,
 )
 _JSON_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*\{[^\r\n]*(\}\s*[\r\n]\s*\{|[^\r\n]{60000})")
@@ -43,6 +57,7 @@ class Entry(NamedTuple):
     """A file to read or, with an `error`, a path that leads to none."""
 
     path: str
+    #: 0 for the files of a long listing, until `measured` asks.
     size: int = 0
     error: str | None = None
     #: Whether the user named this very file.
@@ -75,73 +90,154 @@ def search(paths: Paths) -> Found:
         before = len(found.entries)
         if name == STDIN:
             found.entries.append(Entry(name, is_stream=True))
-        elif not os.path.lexists(name) and glob.escape(name) != name:
+        elif _WILDCARD.search(name) and not os.path.lexists(name):
             _add_matches(name, found)
         else:
-            _add_tree(name, found, set(), named=True)
+            _add_trees({name: None}, found, named=True)
         if len(found.entries) == before:
             error = "no data files were found: name a file to have it read whatever it is called"
             found.entries.append(Entry(name, error=error))
+    if len(found.entries) <= _MEASURED_FILES:
+        found.entries = measured(found.entries)
     return found
+
+
+def measured(entries: Iterable[Entry]) -> list[Entry]:
+    """The same entries, with the size of every file that can be seen from here."""
+
+    def with_size(entry: Entry) -> Entry:
+        try:
+            return Entry(entry.path, os.stat(entry.path).st_size, *entry[2:])  # noqa: PTH116
+        except OSError:
+            return entry
+
+    return [e if e.size or e.error or e.is_stream else with_size(e) for e in entries]
+
+
+def identity(path: str | os.PathLike[str], about: os.stat_result) -> Hashable:
+    """What all the names of one file or folder share. Some drives give each the inode 0."""
+    return (about.st_dev, about.st_ino) if about.st_ino else os.path.realpath(path)
 
 
 def _add_matches(pattern: str, found: Found) -> None:
     """What a pattern matches is sifted like a folder, unless nothing would be left."""
-    places: dict[tuple[str, str], str] = {}
-    # `**` follows links, and so may reach one file by many paths.
-    for match in sorted(glob.glob(pattern, recursive=True), key=len):  # noqa: PTH207
-        folder, name = os.path.split(match)
-        places.setdefault((os.path.realpath(folder), name), match)
-    matches = sorted(places.values())
-    named = not any(_may_be_data(match) for match in matches)
-    inner, visited = Found(), set[tuple[int, int]]()
-    for match in matches:
-        _add_tree(match, inner, visited, named)
+    matches, inner = _matches(pattern), Found()
+    _add_trees(matches, inner, named=not any(map(_may_be_data, matches)))
+    # A file may both match and lie in a folder that matches.
     found.entries += {entry.path: entry for entry in inner.entries}.values()
     found.skipped += dict.fromkeys(inner.skipped)
 
 
-def _add_tree(top: str, found: Found, visited: set[tuple[int, int]], named: bool) -> None:
-    # A stack in place of recursion: each level's remaining paths, and its folder.
-    levels: list[tuple[Iterator[str], tuple[int, int] | None]] = [(iter([top]), None)]
+def _matches(pattern: str) -> _Listing:
+    """As `glob.glob`, which here finds only the folders, since it forgets what it has listed."""
+    parent, last = os.path.split(pattern)
+    if last == "**":
+        parent, last = pattern, "*"
+    folders = glob.glob(os.path.join(parent, ""), recursive=True)  # noqa: PTH118, PTH207
+    # glob never gives the current folder, whose name is empty.
+    if set(Path(parent).parts) <= {"**"} and (not parent or parent.startswith("**")):
+        folders.append("")
+    # Through links, a pattern may reach one folder by many paths.
+    distinct: dict[Hashable, str] = {}
+    for folder in sorted(folders, key=lambda folder: (len(folder), folder)):
+        with contextlib.suppress(OSError):
+            distinct.setdefault(identity(folder, os.stat(folder or ".")), folder)  # noqa: PTH116
+    if not _WILDCARD.search(last):
+        return dict.fromkeys(filter(os.path.lexists, (f + last for f in distinct.values())))
+    matches: _Listing = {}
+    for folder in distinct.values():
+        with contextlib.suppress(OSError), os.scandir(folder or ".") as listing:
+            items = {item.name: item for item in listing if item.name[0] != "." or last[0] == "."}
+            matches |= {folder + name: items[name] for name in fnmatch.filter(items, last)}
+    return matches
+
+
+class _Level(NamedTuple):
+    """A folder that is being walked."""
+
+    listing: _Listing
+    remaining: Iterator[str]
+    identity: Hashable
+
+
+def _add_trees(tops: _Listing, found: Found, named: bool) -> None:
+    # A stack in place of recursion, which deep folders would exhaust.
+    levels, visited = [_Level(tops, iter(sorted(tops)), None)], set()
     while levels:
-        path = next(levels[-1][0], None)
+        is_named = named and len(levels) == 1
+        path = _add_plain_files(levels[-1], found, is_named)
         if path is None:
             levels.pop()
             continue
-        is_named = named and len(levels) == 1
         if not is_named and not _may_be_data(path):
             found.skipped.append(path)
             continue
         try:
             about = os.stat(path)  # noqa: PTH116
-            folder = about.st_dev, about.st_ino
-            if not stat.S_ISDIR(about.st_mode):
-                if stat.S_ISREG(about.st_mode):
-                    is_stream = path.startswith(("/dev/fd/", "/dev/stdin"))
-                    found.entries.append(Entry(path, about.st_size, None, is_named, is_stream))
-                elif is_named:
+            if stat.S_ISREG(about.st_mode):
+                is_stream = path.startswith(("/dev/fd/", "/dev/stdin"))
+                found.entries.append(Entry(path, about.st_size, None, is_named, is_stream))
+            elif not stat.S_ISDIR(about.st_mode):
+                if is_named:
                     found.entries.append(Entry(path, is_stream=True))
                 else:
                     found.skipped.append(path)
-            elif any(folder == above for _, above in levels):
+            elif (folder := identity(path, about)) not in visited:
+                visited.add(folder)
+                with os.scandir(path) as items:
+                    listing: _Listing = {item.path: item for item in items}
+                levels.append(_Level(listing, iter(sorted(listing)), folder))
+            elif any(folder == level.identity for level in levels):
                 error = "this link leads back to a folder that holds it: remove the link"
                 found.entries.append(Entry(path, error=error, named=False))
-            elif folder not in visited:
-                visited.add(folder)
-                with os.scandir(path) as listing:
-                    levels.append((iter(sorted(entry.path for entry in listing)), folder))
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", None) or str(error)
             found.entries.append(Entry(path, error=reason, named=is_named))
 
 
+def _add_plain_files(level: _Level, found: Found, is_named: bool) -> str | None:
+    """Go on up to the next path that needs a closer look, and return that."""
+    listing, add, new = level.listing, found.entries.append, Entry._make
+    for path in level.remaining:
+        item = listing[path]
+        try:
+            if not (item and item.is_file(follow_symlinks=False) and _is_data_name(item.name)):
+                return path
+        except OSError:
+            return path
+        add(new((path, 0, None, is_named, False)))
+    return None
+
+
+def _is_data_name(name: str) -> bool:
+    """Whether the name alone shows that a file is to be read."""
+    name = name.lower()
+    return not (_is_other_name(name) or name.endswith(".json"))
+
+
+def _is_other_name(name: str) -> bool:
+    """Whether this name, in lower case, is that of a README, a picture or the like."""
+    stem, dot, extension = name.rpartition(".")
+    if dot and extension in _PACKED:
+        name = stem
+        _, dot, extension = name.rpartition(".")
+    return bool(
+        (dot and _is_other_extension(extension))
+        or _NOT_DATA_NAME.match(name)
+        or (name.endswith(_ENDINGS) and _NOT_DATA_ENDING.search(name))
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _is_other_extension(extension: str) -> bool:
+    return bool(_NOT_DATA_EXTENSION.fullmatch(extension))
+
+
 def _may_be_data(path: str) -> bool:
     name = os.path.basename(path.rstrip(os.sep)).lower()  # noqa: PTH119
-    unpacked = _PACKED.sub("", name)
-    if _NOT_DATA_NAME.match(unpacked) or _NOT_DATA_EXTENSIONS.search(unpacked):
+    if _is_other_name(name):
         # A folder may well be called `index` or `images.png`.
-        return not name.startswith((".", "__")) and Path(path).is_dir()
+        return not name.startswith((".", "__")) and os.path.isdir(path)  # noqa: PTH112
     return not name.endswith(".json") or _may_be_json_lines(Path(path))
 
 

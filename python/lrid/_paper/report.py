@@ -3,7 +3,7 @@
 import io
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from statistics import fmean
 
@@ -16,6 +16,7 @@ from lrid._paper.printed import Correlations
 from lrid._paper.settings import StudySettings
 from lrid._report.destination import opened
 from lrid._report.messages import say
+from lrid._report.text_table import TextColumn, table_lines
 from lrid._report.writers import write_blocks
 
 Artifact = pl.DataFrame | Figure | dict[str, object]
@@ -57,18 +58,17 @@ def _render(output: Artifact) -> bytes:
 
 def comparison(table: pl.DataFrame, printed: Correlations) -> str:
     """Lay out our correlations, each row above the paper's, and how far apart they are."""
-    header = "".join(f"{SHORT_NAMES[name]:>{_CELL_WIDTH}}" for name in PAPER_MEASURES)
-    lines = []
+    blocks: dict[str, dict[str, list[Sequence[float]]]] = {}
     gaps: dict[str, list[float]] = {}
     for row in table.iter_rows():
         key, ours = row[: -len(PAPER_MEASURES)], row[-len(PAPER_MEASURES) :]
         classifier, *separation, method = key
-        if method == "spearman":
-            lines += ["", f"{', '.join([classifier.upper(), *separation]):{_LABEL_WIDTH}}{header}"]
-        lines += [_line(f"  {method.title()}", ours), _line("    paper", printed[key])]
+        title = ", ".join([classifier.upper(), *separation])
+        blocks.setdefault(title, {})[method] = [ours, printed[key]]
         gaps.setdefault(classifier.upper(), []).extend(
             abs(a - b) for a, b in zip(ours, printed[key], strict=True)
         )
+    lines = [line for block in blocks.items() for line in ["", *_block_lines(*block)]]
     distances = ", ".join(f"{name} {_number(fmean(each), 3)}" for name, each in gaps.items())
     lines += ["", f"Mean absolute difference from the paper: {distances}"]
     if any(math.isnan(gap) for each in gaps.values() for gap in each):
@@ -76,8 +76,15 @@ def comparison(table: pl.DataFrame, printed: Correlations) -> str:
     return "\n".join(lines)
 
 
-def _line(label: str, values: tuple[float, ...]) -> str:
-    return f"{label:{_LABEL_WIDTH}}" + "".join(f"{_number(v, 2):>{_CELL_WIDTH}}" for v in values)
+def _block_lines(title: str, methods: dict[str, list[Sequence[float]]]) -> list[str]:
+    labels = [label for method in methods for label in (f"  {method.title()}", "    paper")]
+    columns = [TextColumn(title, labels, least_width=_LABEL_WIDTH)]
+    for nth, name in enumerate(PAPER_MEASURES):
+        cells = [_number(row[nth], 2) for pair in methods.values() for row in pair]
+        columns.append(
+            TextColumn(SHORT_NAMES[name], cells, is_number=True, least_width=_CELL_WIDTH)
+        )
+    return table_lines(columns, gap=0)
 
 
 def _number(value: float, decimals: int) -> str:

@@ -5,8 +5,10 @@ import time
 import numpy as np
 
 from lrid._api import lrid, score
+from lrid._base.measures import MEASURES
 from lrid._base.runtime import build_info
 from lrid._counts.ragged import Ragged, offsets_of
+from lrid._report.text_table import TextColumn, table_lines
 
 # The class sizes of the 20 UCI data sets in Table 2 of Zhu et al. (2018), with its misprints
 # corrected from the data.
@@ -37,15 +39,15 @@ _SIZES = {
 DATASETS = {name: [int(size) for size in sizes.split()] for name, sizes in _SIZES.items()}
 VECTORS = 5_000_000
 
-_COLUMNS = {
-    "n_samples": ("N", 7, ","),
-    "n_classes": ("C", 3, "d"),
-    "n_minority": ("m", 3, "d"),
-    "ir": ("IR", 8, ",.1f"),
-    "id_tv": ("ID_TV", 7, ".2f"),
-    "id_hellinger": ("ID_HE", 7, ".2f"),
-    "lrid": ("LRID", 10, ",.1f"),
-    "lrid_normalized": ("normalized", 11, ".4f"),
+_FORMATS = {
+    "n_samples": ",",
+    "n_classes": "d",
+    "n_minority": "d",
+    "ir": ",.1f",
+    "id_tv": ".2f",
+    "id_hellinger": ".2f",
+    "lrid": ",.1f",
+    "lrid_normalized": ".4f",
 }
 
 
@@ -67,13 +69,13 @@ def run_demo() -> int:
 
 def ranking() -> str:
     """The data sets as a table, by normalised LRID."""
-    scores = score(list(DATASETS.values()), _COLUMNS)
-    names = list(DATASETS)
-    lines = [f"{'data set':14}" + "".join(f" {head:>{w}}" for head, w, _ in _COLUMNS.values())]
-    for row in np.argsort(-scores["lrid_normalized"]):
-        cells = (f" {scores[name][row]:>{w}{style}}" for name, (_, w, style) in _COLUMNS.items())
-        lines.append(f"{names[row]:14}" + "".join(cells))
-    return "\n".join(lines)
+    scores, names = score(list(DATASETS.values()), _FORMATS), list(DATASETS)
+    order = np.argsort(-scores["lrid_normalized"])
+    columns = [TextColumn("data set", [names[row] for row in order])]
+    for name, style in _FORMATS.items():
+        cells = [format(value, style) for value in scores[name][order]]
+        columns.append(TextColumn(MEASURES[name].heading, cells, is_number=True))
+    return "\n".join(table_lines(columns, gap=2))
 
 
 def resampled(vectors: int) -> Ragged:

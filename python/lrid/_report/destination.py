@@ -2,35 +2,45 @@
 
 import contextlib
 import os
-import secrets
-import shutil
+import signal
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from lrid._files.finding import STDIN, identity
 from lrid._report.messages import UsageError
 
+# Each ends the process without running its `finally` blocks.
+_ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 
-def identity(path: str | Path | int) -> tuple[int, int] | None:
-    """What two names of one file share; None unless it is a plain file."""
+
+def file_identity(path: str | Path | int) -> Hashable:
+    """What two names of one file share; None unless it is a plain file that can be told apart."""
+    source = 0 if path == STDIN else path
     try:
-        about = os.stat(0 if path == "-" else path)  # noqa: PTH116
+        about = os.stat(source)  # noqa: PTH116
     except (OSError, ValueError):
         return None
-    return (about.st_dev, about.st_ino) if stat.S_ISREG(about.st_mode) else None
+    if not stat.S_ISREG(about.st_mode) or (isinstance(source, int) and not about.st_ino):
+        return None
+    return identity(str(source), about)
 
 
-def check_destination(flag: str, path: Path, inputs: Iterable[str]) -> None:
-    """Refuse, before any work is done, a file that cannot or must not be written."""
+def check_destination(flag: str, path: Path, inputs: Iterable[Hashable]) -> None:
+    """Refuse, before any work is done, a file that cannot or must not be written.
+
+    `inputs` gives the `file_identity` of each input, and is read only if `path` exists.
+    """
     if path.is_dir():
         raise UsageError(f"{flag} {path} is a folder: name a file")
     if not path.parent.is_dir():
         raise UsageError(f"{flag} {path}: there is no folder {path.parent}")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise UsageError(f"{flag} {path} cannot be written: choose another place")
-    if (existing := identity(path)) and any(identity(name) == existing for name in inputs):
+    if (existing := file_identity(path)) and existing in inputs:
         raise UsageError(f"{flag} {path} is one of the inputs: choose another name")
 
 
@@ -47,12 +57,32 @@ def opened(path: Path | None) -> Iterator[BinaryIO]:
         return
     # A link stays a link.
     path = Path(os.path.realpath(path))
-    partial = path.with_name(f".lrid-{secrets.token_hex(6)}.tmp")
-    try:
+    with _removed_at_the_end(path.with_name(f".lrid-{os.urandom(6).hex()}.tmp")) as partial:
         with partial.open("xb") as file:
             if path.exists():
-                shutil.copymode(path, partial)
+                partial.chmod(stat.S_IMODE(path.stat().st_mode))
             yield file
         partial.replace(path)
+
+
+@contextlib.contextmanager
+def _removed_at_the_end(path: Path) -> Iterator[Path]:
+    """Of the block, or of the process if a signal ends it. It still dies of that signal."""
+
+    def remove_and_end(number: int, _: object) -> None:
+        with contextlib.suppress(OSError):
+            path.unlink()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    # Only the main thread may catch one, and one that is ignored, as under nohup, stays so.
+    is_main = threading.current_thread() is threading.main_thread()
+    caught = [s for s in _ENDING_SIGNALS if is_main and signal.getsignal(s) == signal.SIG_DFL]
+    try:
+        for number in caught:
+            signal.signal(number, remove_and_end)
+        yield path
     finally:
-        partial.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,5 +1,6 @@
 """``lrid score``: scores data files, and writes the results."""
 
+import functools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,16 +8,17 @@ from pathlib import Path
 import polars as pl
 
 from lrid._api import count_anywhere
-from lrid._base.measures import METRIC_INDEX, SHIFT_METRICS
+from lrid._base.measures import MEASURES, file_metrics
 from lrid._base.runtime import thread_count
 from lrid._files.assemble import assemble, count_rows, keys_in_result
-from lrid._files.finding import Entry, search
+from lrid._files.finding import Entry, measured, search
 from lrid._files.options import Options
 from lrid._report import destination
+from lrid._report.files_table import print_ranking
 from lrid._report.messages import FAILED, UsageError, say, wrong_call
 from lrid._report.output import Output
 from lrid._report.progress import progress_bar
-from lrid._report.ranking import DEFAULT_ORDER, distributions, ranked
+from lrid._report.ranking import DEFAULT_ORDER, Distributions, ranked
 from lrid._report.writers import write_blocks
 
 _LISTED_ERRORS = 20
@@ -41,11 +43,13 @@ def report_files(
         plot.check(output.plot)
     entries = _inputs(paths, output)
 
-    is_sized = not any(entry.is_stream for entry in entries)
+    has_bar = sys.stderr.isatty()
+    entries = measured(entries) if has_bar else entries
+    is_sized = has_bar and not any(entry.is_stream for entry in entries)
     with progress_bar("Reading", sum(e.size for e in entries) if is_sized else None) as advance:
-        told = advance if sys.stderr.isatty() else None
+        told = advance if has_bar else None
         files = count_anywhere(entries, options, scheduler, threads, told)
-    extra = [n for n in dict.fromkeys([order_by, DEFAULT_ORDER]) if n in METRIC_INDEX]
+    extra = [n for n in dict.fromkeys([order_by, DEFAULT_ORDER]) if n in MEASURES]
     extra = [name for name in extra if name not in metrics]
     scores = assemble(files, options, [*metrics, *extra], output.counts, thread_count(threads))
     failures = scores.filter(pl.col("error").is_not_null())
@@ -56,8 +60,6 @@ def report_files(
     if has_results or not output.path:
         with destination.opened(output.path) as file:
             if kind == "table":
-                from lrid._report.files_table import print_ranking
-
                 shown = [*metrics, *(name for name in extra if name == order_by)]
                 rows = count_rows(files, options)
                 print_ranking(file, scores, order, rows, keys, shown, order_by, output)
@@ -67,15 +69,16 @@ def report_files(
             file.flush()
     _report(failures, len(files))
     if output.plot and has_results:
-        measure = order_by if order_by in METRIC_INDEX else DEFAULT_ORDER
+        measure = order_by if order_by in MEASURES else DEFAULT_ORDER
         order = order.filter(scores["error"].gather(order).is_null())
-        shapes = distributions(count_rows(files, options), order.head(plot.NAMED_ROWS).to_list())
+        named = order.head(plot.NAMED_ROWS).to_numpy()
+        shapes = Distributions.among(count_rows(files, options), named)
         plot.draw(output.plot, scores[order], keys, measure, shapes)
     return FAILED if len(failures) else 0
 
 
 def _sort_column(name: str | None, keys: Sequence[str]) -> str:
-    measures = [metric for metric in METRIC_INDEX if metric not in SHIFT_METRICS]
+    measures = file_metrics("all")
     choices = ["dataset", "target", *keys, *measures, "n_missing"]
     if name is not None and name not in choices:
         raise UsageError(f"cannot sort by {name!r}: choose from {', '.join(choices)}")
@@ -87,19 +90,20 @@ def _inputs(paths: Sequence[str], output: Output) -> list[Entry]:
     with wrong_call():
         found = search(paths)
     # This run's output, or the last one's, may lie in the folder that is being scored.
-    outputs = {destination.identity(1)}
+    outputs = {destination.file_identity(1)}
     if output.path and _is_own_output(output.path):
-        outputs.add(destination.identity(output.path))
+        outputs.add(destination.file_identity(output.path))
     outputs.discard(None)
+    identity = functools.cache(destination.file_identity)
     entries, skipped = [], found.skipped
     for entry in found.entries:
-        if outputs and not entry.named and destination.identity(entry.path) in outputs:
+        if outputs and not entry.named and identity(entry.path) in outputs:
             skipped.append(entry.path)
         else:
             entries.append(entry)
     for flag, path in [("-o", output.path), ("--plot", output.plot)]:
         if path:
-            destination.check_destination(flag, path, (entry.path for entry in entries))
+            destination.check_destination(flag, path, (identity(e.path) for e in entries))
     if skipped:
         names = ", ".join(Path(path).name for path in skipped[:_LISTED_SKIPS])
         more = ", ..." if len(skipped) > _LISTED_SKIPS else ""

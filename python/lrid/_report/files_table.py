@@ -7,7 +7,7 @@ import polars as pl
 
 from lrid._counts.batch import Rows
 from lrid._report.output import Output
-from lrid._report.ranking import common_folder, distributions
+from lrid._report.ranking import Distributions, common_folder
 from lrid._report.ranking_table import SHOWN_ROWS, print_table
 
 _LISTED_CLASSES = 50
@@ -37,10 +37,8 @@ def print_ranking(
     names: dict[str, list[str | None]] = {"dataset": datasets}
     names["target"] = shown["target"].to_list()
     names |= {key: shown[key].to_list() for key in keys}
-    marks = [
-        "error" if error else f"[{notes[note]}]" if note else ""
-        for note, error in shown.select("note", "error").iter_rows()
-    ]
+    pairs = zip(shown["note"].to_list(), shown["error"].to_list(), strict=True)
+    marks = ["error" if error else f"[{notes[note]}]" if note else "" for note, error in pairs]
     footer = [f"[{at}] {note}" for note, at in notes.items()]
     if output.counts:
         footer += _count_lines(shown, datasets, keys)
@@ -49,7 +47,7 @@ def print_ranking(
     if shown["n_missing"].sum():
         measures = [*measures, "n_missing"]
     keep = measures if output.has_own_metrics else [order_by]
-    shapes = distributions(rows, order.to_list())
+    shapes = Distributions.among(rows, order.to_numpy())
     print_table(file, names, shown.select(measures), shapes, marks, footer, keep)
 
 

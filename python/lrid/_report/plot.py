@@ -1,6 +1,5 @@
 """Draws the ranking and the class distributions."""
 
-import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,9 +11,10 @@ from numpy.typing import NDArray
 
 from lrid._report import destination
 from lrid._report.messages import UsageError
-from lrid._report.ranking import Distribution, common_folder
-from lrid._report.ranking_table import number_text, shortened
+from lrid._report.numbers import number_texts
+from lrid._report.ranking import Distributions, common_folder
 from lrid._report.safe_text import for_plot
+from lrid._report.text_table import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,26 +50,27 @@ def draw(
     scores: pl.DataFrame,
     keys: Sequence[str],
     measure: str,
-    shapes: Sequence[Distribution],
+    shapes: Distributions,
 ) -> None:
     """`scores` is in ranked order, and `shapes` belong to its first rows."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
     values = scores[measure].cast(pl.Float64).to_numpy()
-    has_curve = len(values) > len(shapes)
-    heights = [_MARGIN_INCHES + _ROW_INCHES * len(shapes), *[_CURVE_INCHES] * has_curve]
+    named = len(shapes.classes)
+    has_curve = len(values) > named
+    heights = [_MARGIN_INCHES + _ROW_INCHES * named, *[_CURVE_INCHES] * has_curve]
     # A user's own style may send text through TeX.
     with style.context("default"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(_WIDTH_INCHES, sum(heights)), layout="constrained")
         grid = figure.add_gridspec(len(heights), 2, width_ratios=[3, 2], height_ratios=heights)
         bars = figure.add_subplot(grid[0, 0])
-        _draw_bars(bars, _names(scores, keys, len(shapes)), values[: len(shapes)], measure)
+        _draw_bars(bars, _names(scores, keys, named), values[:named], measure)
         _draw_distributions(figure.add_subplot(grid[0, 1], sharey=bars), shapes)
         if has_curve:
             noun = "groups" if keys else "data sets"
-            bars.set_title(f"The first {len(shapes)} of {len(values):,} {noun}", loc="left")
+            bars.set_title(f"The first {named} of {len(values):,} {noun}", loc="left")
             _draw_curve(figure.add_subplot(grid[1, :]), values, measure, noun)
         for axes in figure.axes:
             axes.spines[["top", "right"]].set_visible(False)
@@ -98,7 +99,7 @@ def _draw_bars(axes: "Axes", names: list[str], values: NDArray[np.float64], meas
     rows = np.arange(len(names))
     longest = values[np.isfinite(values)].max(initial=0) or 1
     bars = axes.barh(rows, np.nan_to_num(values, posinf=longest), 0.7, color=_RANK_COLOR)
-    texts = ["undefined" if math.isnan(v) else number_text(v, measure) for v in values.tolist()]
+    texts = ["undefined" if text == "-" else text for text in number_texts(values, measure)]
     axes.bar_label(bars, texts, padding=3, fontsize=8)
     if _is_logarithmic(values, measure):
         axes.set_xscale("symlog", linthresh=1)
@@ -112,9 +113,9 @@ def _draw_bars(axes: "Axes", names: list[str], values: NDArray[np.float64], meas
     axes.set_xlabel(_TITLES.get(measure, measure) + caveat)
 
 
-def _draw_distributions(axes: "Axes", shapes: Sequence[Distribution]) -> None:
-    for row, shape in enumerate(shapes):
-        heights = shape.heights(_BARS)
+def _draw_distributions(axes: "Axes", shapes: Distributions) -> None:
+    for row, padded in enumerate(shapes.heights(_BARS)):
+        heights, classes = padded[~np.isnan(padded)], shapes.classes[row]
         step = 1 / max(len(heights), 10)
         base = row + 0.4
         axes.hlines(base, 0, step * len(heights), color=_FAINT, linewidth=0.6)
@@ -122,7 +123,7 @@ def _draw_distributions(axes: "Axes", shapes: Sequence[Distribution]) -> None:
         heights = 0.8 * np.where(heights > 0, heights.clip(0.04), 0)
         left = step * np.arange(len(heights))
         axes.bar(left, -heights, 0.85 * step, base, align="edge", color=_CLASS_COLOR)
-        label = "1 class" if shape.classes == 1 else f"{shape.classes:,} classes"
+        label = "1 class" if classes == 1 else f"{classes:,} classes"
         axes.text(1.02, row, label, va="center", fontsize=8, color="#555555")
     axes.set_xlim(0, 1.3)
     axes.set_xticks([])

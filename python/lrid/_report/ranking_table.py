@@ -1,143 +1,106 @@
 """The table for a terminal: names, measures and a small picture of each distribution."""
 
 import io
-import math
 import sys
 from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
+import numpy as np
 import polars as pl
-from rich.cells import cell_len
-from rich.console import Console, JustifyMethod
-from rich.table import Table
-from rich.text import Text
 
-from lrid._report.ranking import Distribution
-from lrid._report.safe_text import for_terminal
+from lrid._base.measures import NUMBER_COLUMNS
+from lrid._report.numbers import number_texts
+from lrid._report.ranking import Distributions
+from lrid._report.safe_text import all_for_terminal, for_terminal
+from lrid._report.text_table import Paint, TextColumn, table_lines, wrapped
 
 #: A terminal shows this many rows, unless it is asked for more.
 SHOWN_ROWS = 100
 
 _BARS = 10
 _FILE_WIDTH = 80
-_HEADINGS = {
-    "n_samples": "N",
-    "n_classes": "C",
-    "n_minority": "m",
-    "n_empty": "empty",
-    "n_missing": "miss",
-    "ir": "IR",
-    "id_tv": "ID tv",
-    "id_hellinger": "ID he",
-    "lrid": "LRID",
-    "lrid_normalized": "norm",
-}
 # The default measures that give way to long names, in this order.
 _DISPENSABLE = ("id_tv", "n_minority", "id_hellinger", "lrid")
 # Names are cut no shorter than these: the first, and any other.
 _FIRST_NAME_WIDTH, _NAME_WIDTH = 22, 10
-_LARGEST_SPELLED_OUT = 10**7
 
 
-class _TextColumn(NamedTuple):
-    heading: str
-    cells: list[str]
-    is_number: bool = False
-    style: str = ""
+class _Page(NamedTuple):
+    """What a table is printed on."""
 
-    @property
-    def width(self) -> int:
-        return max(map(cell_len, [self.heading, *self.cells]))
-
-    def cut(self, width: int) -> "_TextColumn":
-        cells = [shortened(cell, width) for cell in self.cells]
-        return self._replace(heading=shortened(self.heading, width), cells=cells)
+    width: int = _FILE_WIDTH
+    encoding: str = "utf-8"
+    is_ascii: bool = False
+    paint: Paint | None = None
 
 
-def shortened(text: str, width: int) -> str:
-    """Cut out the middle, since names that are alike differ at one end or the other."""
-    if cell_len(text) <= width:
-        return text
-    start, end = text[: (width - 1) // 2], text[len(text) - width // 2 :]
-    while cell_len(start + end) >= width and start + end:
-        start, end = (start[:-1], end) if len(start) > len(end) else (start, end[1:])
-    return f"{start}…{end}"
+def _terminal() -> _Page:
+    from rich.console import Console
 
+    # Apart from stdout, since rich would end the process itself at a closed pipe.
+    encoding = sys.stdout.encoding
+    console = Console(file=io.TextIOWrapper(io.BytesIO(), encoding), force_terminal=True)
 
-def number_text(value: float | None, name: str) -> str:
-    """Three or four digits, which is what a ranking needs."""
-    if value is None or math.isnan(value):
-        return "-"
-    if abs(value) >= _LARGEST_SPELLED_OUT or (0 < value < 0.001 and name != "lrid_normalized"):
-        return f"{value:.1e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
-    if value >= 100 or (name.startswith("n_") and value % 1 == 0):
-        return f"{value:,.0f}"
-    if name in ("lrid_normalized", "p_value") or name.startswith("id_star"):
-        return f"{value:.3f}"
-    return f"{value:.1f}" if value >= 10 and not name.startswith("id_") else f"{value:.2f}"
+    def paint(style: str) -> list[str]:
+        with console.capture() as captured:
+            console.print("|", style=style, end="")
+        return captured.get().split("|")
+
+    return _Page(console.width, encoding, console.options.ascii_only, paint)
 
 
 def print_table(
     file: BinaryIO,
     names: dict[str, list[str | None]],
     measures: pl.DataFrame,
-    shapes: Sequence[Distribution],
+    shapes: Distributions,
     marks: Sequence[str],
     footer: Sequence[str],
     keep: Sequence[str] = (),
 ) -> None:
     """Print one table or, if the measures in `keep` are too many for one, several."""
-    encoding = sys.stdout.encoding if file.isatty() else "utf-8"
-    # Rendered apart from `file`, since rich would end the process itself at a closed pipe.
-    console = Console(
-        file=io.TextIOWrapper(io.BytesIO(), encoding),
-        force_terminal=file.isatty(),
-        width=None if file.isatty() else _FILE_WIDTH,
-    )
-    plain = console.options.ascii_only
-    labels = [
-        _TextColumn(for_terminal(heading), [for_terminal(cell or "") for cell in cells])
-        for heading, cells in names.items()
-    ]
+    page = _terminal() if file.isatty() else _Page()
+    labels = [TextColumn(for_terminal(name), all_for_terminal(c)) for name, c in names.items()]
     numbers = {
-        column.name: _TextColumn(
-            _HEADINGS.get(column.name, column.name),
-            [number_text(value, column.name) for value in column],
+        column.name: TextColumn(
+            NUMBER_COLUMNS[column.name].heading,
+            number_texts(column.to_numpy().astype(np.float64), column.name),
             is_number=True,
             style="bold" if column.name == "lrid_normalized" else "",
         )
         for column in measures
     }
-    picture = _TextColumn("classes", [_picture(shape, plain) for shape in shapes], style="cyan")
-    last = [picture, _TextColumn("note", list(marks), style="yellow")] if any(marks) else [picture]
+    picture = TextColumn("classes", _pictures(shapes, page.is_ascii), style="cyan")
+    last = [picture, TextColumn("note", marks, style="yellow")] if any(marks) else [picture]
     floors = [_FIRST_NAME_WIDTH] + [_NAME_WIDTH] * (len(labels) - 1)
     least = sum(min(label.width, floor) + 1 for label, floor in zip(labels, floors, strict=True))
-    room = console.width - least
+    room = page.width - least
     for name in _DISPENSABLE:
         if name not in keep and _width([*numbers.values(), *last]) > room:
             numbers.pop(name, None)
 
-    parts: list[list[_TextColumn]] = [[]]
+    parts: list[list[TextColumn]] = [[]]
     for column in [*numbers.values(), *last]:
         if parts[-1] and _width([*parts[-1], column]) > room:
             parts.append([])
         parts[-1].append(column)
     lines = []
     for part in parts:
-        fitted = _fitted(labels, floors, console.width - _width(part) - 1)
-        lines += [*_rendered(console, [*fitted, *part], plain), ""]
-    with console.capture() as captured:
-        for line in footer:
-            console.print(Text(for_terminal(line), style="dim"))
-    lines += [line.rstrip() for line in captured.get().splitlines()]
-    file.write(("\n".join(lines).rstrip() + "\n").encode(encoding, "backslashreplace"))
+        columns = [*_fitted(labels, floors, page.width - _width(part) - 1), *part]
+        gap = 2 if _width(columns) + len(columns) - 1 <= page.width else 1
+        lines += [*table_lines(columns, gap, page.paint), ""]
+    dim = page.paint("dim") if page.paint else ("", "")
+    lines += [line.join(dim) for t in all_for_terminal(footer) for line in wrapped(t, page.width)]
+    text = "\n".join(lines).rstrip() + "\n"
+    text = text.replace("…", "~") if page.is_ascii else text
+    file.write(text.encode(page.encoding, "backslashreplace"))
 
 
-def _width(columns: Sequence[_TextColumn]) -> int:
+def _width(columns: Sequence[TextColumn]) -> int:
     return sum(column.width + 1 for column in columns) - 1
 
 
-def _fitted(labels: list[_TextColumn], floors: list[int], room: int) -> list[_TextColumn]:
+def _fitted(labels: list[TextColumn], floors: list[int], room: int) -> list[TextColumn]:
     """Cut the names that are furthest over their floors until all fit."""
     widths = [min(label.width, max(room, 1)) for label in labels]
     while sum(widths) + len(widths) - 1 > room and max(widths) > 1:
@@ -145,24 +108,11 @@ def _fitted(labels: list[_TextColumn], floors: list[int], room: int) -> list[_Te
     return [label.cut(width) for label, width in zip(labels, widths, strict=True)]
 
 
-def _rendered(console: Console, columns: list[_TextColumn], plain: bool) -> list[str]:
-    gap = 2 if _width(columns) + len(columns) - 1 <= console.width else 1
-    table = Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="bold")
-
-    def text(cell: str) -> Text:
-        return Text(cell.replace("…", "~") if plain else cell)
-
-    for column in columns:
-        justify: JustifyMethod = "right" if column.is_number else "left"
-        table.add_column(text(column.heading), justify=justify, style=column.style, no_wrap=True)
-    for row in zip(*(column.cells for column in columns), strict=True):
-        table.add_row(*map(text, row))
-    with console.capture() as captured:
-        console.print(table)
-    return [line.rstrip() for line in captured.get().splitlines()]
-
-
-def _picture(shape: Distribution, plain: bool) -> str:
+def _pictures(shapes: Distributions, is_ascii: bool) -> list[str]:
     """A bar for each class, largest first. Only an empty class has no bar."""
-    levels = ".__--==##" if plain else "·▁▂▃▄▅▆▇█"
-    return "".join(levels[max(round(8 * h), int(h > 0))] for h in shape.heights(_BARS).tolist())
+    # NumPy ends a string at its trailing NULs.
+    levels = np.array([*(".__--==##" if is_ascii else "·▁▂▃▄▅▆▇█"), "\0"])
+    heights = shapes.heights(_BARS)
+    steps = np.where(np.isnan(heights), -1, np.maximum(np.rint(8 * heights), heights > 0))
+    pictures: list[str] = levels[steps.astype(np.intp)].view(f"U{_BARS}").ravel().tolist()
+    return pictures

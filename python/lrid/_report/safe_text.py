@@ -1,21 +1,26 @@
 """Paths, labels and keys stay text wherever they are shown."""
 
 import re
+from collections.abc import Sequence
 
-# Control characters, line separators, marks that reorder the text around them, and the
-# surrogates that stand for undecodable bytes in a path.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, line separators, marks that reorder the text around them, the
+# surrogates that stand for undecodable bytes in a path, and the rest of what XML cannot hold.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def for_terminal(text: str) -> str:
     r"""Spell out the characters that a terminal would obey.
 
-    Hand the result to rich inside a ``Text``, so that brackets are not read as markup.
-
     >>> print(for_terminal("a\x1b[31m\nb"))
     a\x1b[31m\nb
     """
     return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def all_for_terminal(texts: Sequence[str | None]) -> list[str]:
+    """`for_terminal` of each, and quick where none needs it. None is empty."""
+    cells = [text or "" for text in texts]
+    return cells if "".join(cells).isprintable() else list(map(for_terminal, cells))
 
 
 def for_plot(text: str) -> str:

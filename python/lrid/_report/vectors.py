@@ -11,7 +11,7 @@ import polars as pl
 
 from lrid._base.errors import InvalidCountError
 from lrid._base.keys import key_names
-from lrid._base.measures import METRIC_INDEX
+from lrid._base.measures import MEASURES
 from lrid._counts.batch import Batch
 from lrid._files.options import Reading
 from lrid._files.vectors import Block, open_vectors
@@ -19,7 +19,8 @@ from lrid._report import destination
 from lrid._report.messages import UsageError, say
 from lrid._report.output import Output
 from lrid._report.progress import progress_bar
-from lrid._report.ranking import DEFAULT_ORDER, Distribution, ranked
+from lrid._report.ranking import DEFAULT_ORDER, Distribution, Distributions, ranked
+from lrid._report.ranking_table import SHOWN_ROWS, print_table
 from lrid._report.writers import write_blocks
 from lrid._scoring.score import Settings, score_batch
 
@@ -30,7 +31,7 @@ def report_vectors(path: str, reading: Reading, settings: Settings, output: Outp
     if Path(path).is_dir():
         raise UsageError(f"{path} is a folder: name one file, or use lrid score")
     if output.path:
-        destination.check_destination("-o", output.path, [path])
+        destination.check_destination("-o", output.path, [destination.file_identity(path)])
 
     try:
         source = open_vectors(path, reading, settings.skip_invalid)
@@ -71,7 +72,7 @@ def _scored(
         except InvalidCountError as error:
             error.row = first_row + int(np.sum(error.row))
             raise ValueError(str(error).replace("invalid='nan'", "--invalid nan")) from None
-        names = key_names([key.name for key in block.keys], taken=METRIC_INDEX)
+        names = key_names([key.name for key in block.keys], taken=MEASURES)
         keys = [key.alias(name) for key, name in zip(block.keys, names, strict=True)]
         frame = pl.DataFrame([*keys, *(pl.Series(*column) for column in scores.items())])
         yield block.counts, frame
@@ -83,8 +84,6 @@ class _Leaders:
     """The most imbalanced rows of a file, found without keeping the others."""
 
     def __init__(self, scored: Iterable[tuple[Batch, pl.DataFrame]], settings: Settings) -> None:
-        from lrid._report.ranking_table import SHOWN_ROWS
-
         self.scores = pl.DataFrame()
         self.rows: list[int] = []
         self.shapes: list[Distribution] = []
@@ -105,19 +104,18 @@ class _Leaders:
             self.shapes = [self.shapes[at] for at in kept]
 
     def print(self, file: BinaryIO, metrics: Sequence[str], keep: Sequence[str]) -> None:
-        from lrid._report.ranking_table import print_table
-
         keys = {
             column.name: [None if value is None else str(value) for value in column.to_list()]
             for column in self.scores
-            if column.name not in METRIC_INDEX
+            if column.name not in MEASURES
         }
         names: dict[str, list[str | None]] = {"row": list(map(str, self.rows)), **keys}
         footer = []
         if len(self.rows) < self.total:
             footer = [f"the {len(self.rows)} most imbalanced of {self.total:,}: -o FILE gives all"]
         marks = [""] * len(self.rows)
-        print_table(file, names, self.scores.select(metrics), self.shapes, marks, footer, keep)
+        shapes = Distributions.of(self.shapes)
+        print_table(file, names, self.scores.select(metrics), shapes, marks, footer, keep)
 
 
 def _shapes(counts: Batch, rows: list[int], drop_empty: bool) -> list[Distribution]:
@@ -130,5 +128,6 @@ def _shapes(counts: Batch, rows: list[int], drop_empty: bool) -> list[Distributi
     shapes = []
     for vector in map(vectors.__getitem__, rows):
         valid = vector if (np.isfinite(vector) & (vector >= 0)).all() else vector[:0]
-        shapes.append(Distribution.of(valid, int((valid > 0).sum()) if drop_empty else len(valid)))
+        positive = valid[valid > 0]
+        shapes.append(Distribution(positive, len(positive if drop_empty else valid)))
     return shapes

@@ -44,11 +44,14 @@ def _for_spreadsheet(block: pl.DataFrame) -> pl.DataFrame:
     """Lists become JSON text, and no text can be taken for a formula or an escape code."""
     names = _as_text(pl.Series(block.columns)).to_list()
     columns = []
-    for name, column in zip(names, block, strict=True):
+    for name, named in zip(names, block, strict=True):
+        # polars would take some names for patterns.
+        column = named.alias("x")
         if column.dtype == pl.List:
-            encoded = column.to_frame("x").select(pl.struct("x").struct.json_encode()).to_series()
-            text = encoded.str.strip_prefix('{"x":').str.strip_suffix("}").replace("null", None)
-            column = pl.Series([t and _escape_json(t) for t in text], dtype=pl.String)
+            encoded = column.to_frame().select(pl.struct("x").struct.json_encode()).to_series()
+            column = encoded.str.strip_prefix('{"x":').str.strip_suffix("}").replace("null", None)
+            if column.str.contains(_ACTIVE).any():
+                column = pl.Series([t and _escape_json(t) for t in column], dtype=pl.String)
         elif column.dtype == pl.String:
             column = _as_text(column)
         columns.append(column.alias(name))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lrid import _core
 from lrid._base.errors import InvalidCountError, label_text, number_text
-from lrid._base.measures import METRIC_INDEX
+from lrid._base.measures import METRIC_INDEX, NUMBER_COLUMNS
 from lrid._base.runtime import thread_count
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Batch
@@ -26,8 +26,9 @@ class Settings(NamedTuple):
 
 
 def result_dtype(name: str, counts_dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """int64 for the ``n_`` columns, but for the total of floats; else float64."""
-    whole = name.startswith("n_") and not (name == "n_samples" and counts_dtype.kind == "f")
+    """int64 for counts, and for the total of integers; else float64."""
+    kind = NUMBER_COLUMNS[name].type
+    whole = kind == "count" or (kind == "total" and counts_dtype.kind != "f")
     return np.dtype(np.int64 if whole else np.float64)
 
 
