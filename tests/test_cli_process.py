@@ -108,6 +108,15 @@ def test_an_output_keeps_its_link_and_its_mode(tmp_path):
     assert (real.read_text()[:8], real.stat().st_mode & 0o777) == ("dataset,", 0o640)
 
 
+@pytest.mark.parametrize("link", ["symlink_to", "hardlink_to"])
+@posix
+def test_an_input_is_not_overwritten_by_another_name(link, tmp_path):
+    real, folder = save(tmp_path, CLEAN, "real.csv"), tmp_path / "data"
+    folder.mkdir()
+    getattr(folder / "link.csv", link)(real)
+    assert (run("score", folder, "-o", real).returncode, real.read_text()) == (2, CLEAN)
+
+
 def test_an_ascii_locale_changes_no_output(tmp_path):
     path = save(tmp_path, "n,class\n1,café\n")
     done = run("score", path, "--counts", env={**os.environ, "PYTHONIOENCODING": "ascii"})

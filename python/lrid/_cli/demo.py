@@ -2,11 +2,15 @@
 
 import argparse
 
-from lrid._report.demo import run_demo
-
 
 def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     """Add the command."""
     summary = "rank the paper's 20 data sets, then score and time five million vectors"
     parser = commands.add_parser("demo", help=summary, description=summary)
-    parser.set_defaults(run=lambda arguments: run_demo())
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from lrid._report.demo import run_demo
+
+    return run_demo()

@@ -20,12 +20,13 @@ STDIN = "-"
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-#: Paths, each with what a folder's listing says of it, if it comes from one.
-_Listing = dict[str, os.DirEntry[str] | None]
+#: Paths, and whether a folder's listing has shown each to be a plain file of data.
+_Listing = dict[str, bool]
 
 #: Up to this many files are measured, since then one of them may deserve several threads.
 _MEASURED_FILES = 500
 _WILDCARD = re.compile(r"[*?[]")
+_USUAL_EXTENSIONS = (".csv", ".parquet", ".tsv", ".jsonl", ".arrow", ".arff", ".dat", ".data")
 _PACKED = frozenset({"gz", "bz2", "xz", "zst", "zstd", "z"})
 _NOT_DATA_NAME = re.compile(
     r"""
@@ -64,6 +65,8 @@ class Entry(NamedTuple):
     named: bool = True
     #: Whether it can be read only once, and only by this process.
     is_stream: bool = False
+    #: Whether a listing has shown that it is a file itself, and no link to one.
+    is_plain: bool = False
 
 
 @dataclass
@@ -93,7 +96,7 @@ def search(paths: Paths) -> Found:
         elif _WILDCARD.search(name) and not os.path.lexists(name):
             _add_matches(name, found)
         else:
-            _add_trees({name: None}, found, named=True)
+            _add_trees({name: False}, found, named=True)
         if len(found.entries) == before:
             error = "no data files were found: name a file to have it read whatever it is called"
             found.entries.append(Entry(name, error=error))
@@ -124,7 +127,9 @@ def _add_matches(pattern: str, found: Found) -> None:
     matches, inner = _matches(pattern), Found()
     _add_trees(matches, inner, named=not any(map(_may_be_data, matches)))
     # A file may both match and lie in a folder that matches.
-    found.entries += {entry.path: entry for entry in inner.entries}.values()
+    found.entries += (
+        inner.entries if all(matches.values()) else {e.path: e for e in inner.entries}.values()
+    )
     found.skipped += dict.fromkeys(inner.skipped)
 
 
@@ -143,13 +148,30 @@ def _matches(pattern: str) -> _Listing:
         with contextlib.suppress(OSError):
             distinct.setdefault(identity(folder, os.stat(folder or ".")), folder)  # noqa: PTH116
     if not _WILDCARD.search(last):
-        return dict.fromkeys(filter(os.path.lexists, (f + last for f in distinct.values())))
+        return {f + last: False for f in distinct.values() if os.path.lexists(f + last)}
     matches: _Listing = {}
     for folder in distinct.values():
-        with contextlib.suppress(OSError), os.scandir(folder or ".") as listing:
-            items = {item.name: item for item in listing if item.name[0] != "." or last[0] == "."}
-            matches |= {folder + name: items[name] for name in fnmatch.filter(items, last)}
+        with contextlib.suppress(OSError):
+            listing = _listed(folder or ".")
+            names = [n for n in fnmatch.filter(listing, last) if n[0] != "." or last[0] == "."]
+            matches |= {folder + name: listing[name] for name in names}
     return matches
+
+
+def _listed(folder: str) -> dict[str, bool]:
+    """Each name in a folder, and whether it is a plain file that its name shows to be data."""
+    with os.scandir(folder) as items:
+        return {
+            name: item.is_file(follow_symlinks=False)
+            and not (
+                # With a usual extension, only its start can tell against a name.
+                _NOT_DATA_NAME.match(name.lower())
+                if name.endswith(_USUAL_EXTENSIONS)
+                else _is_other_name(name.lower()) or name.lower().endswith(".json")
+            )
+            for item in items
+            for name in [item.name]
+        }
 
 
 class _Level(NamedTuple):
@@ -184,8 +206,8 @@ def _add_trees(tops: _Listing, found: Found, named: bool) -> None:
                     found.skipped.append(path)
             elif (folder := identity(path, about)) not in visited:
                 visited.add(folder)
-                with os.scandir(path) as items:
-                    listing: _Listing = {item.path: item for item in items}
+                start = os.path.join(path, "")  # noqa: PTH118
+                listing = {start + name: is_plain for name, is_plain in _listed(path).items()}
                 levels.append(_Level(listing, iter(sorted(listing)), folder))
             elif any(folder == level.identity for level in levels):
                 error = "this link leads back to a folder that holds it: remove the link"
@@ -197,22 +219,17 @@ def _add_trees(tops: _Listing, found: Found, named: bool) -> None:
 
 def _add_plain_files(level: _Level, found: Found, is_named: bool) -> str | None:
     """Go on up to the next path that needs a closer look, and return that."""
-    listing, add, new = level.listing, found.entries.append, Entry._make
+    listing, plain, other = level.listing, [], None
     for path in level.remaining:
-        item = listing[path]
-        try:
-            if not (item and item.is_file(follow_symlinks=False) and _is_data_name(item.name)):
-                return path
-        except OSError:
-            return path
-        add(new((path, 0, None, is_named, False)))
-    return None
-
-
-def _is_data_name(name: str) -> bool:
-    """Whether the name alone shows that a file is to be read."""
-    name = name.lower()
-    return not (_is_other_name(name) or name.endswith(".json"))
+        if not listing[path]:
+            other = path
+            break
+        plain.append(path)
+    # `Entry(...)` is written in Python, and would take as long as all the rest.
+    found.entries += [
+        tuple.__new__(Entry, (path, 0, None, is_named, False, True)) for path in plain
+    ]
+    return other
 
 
 def _is_other_name(name: str) -> bool:

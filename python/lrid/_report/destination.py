@@ -6,18 +6,18 @@ import signal
 import stat
 import sys
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from lrid._files.finding import STDIN, identity
+from lrid._files.finding import STDIN, Entry, identity
 from lrid._report.messages import UsageError
 
 # Each ends the process without running its `finally` blocks.
 _ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 
 
-def file_identity(path: str | Path | int) -> Hashable:
+def _identity(path: str | Path | int) -> Hashable:
     """What two names of one file share; None unless it is a plain file that can be told apart."""
     source = 0 if path == STDIN else path
     try:
@@ -29,18 +29,27 @@ def file_identity(path: str | Path | int) -> Hashable:
     return identity(str(source), about)
 
 
-def check_destination(flag: str, path: Path, inputs: Iterable[Hashable]) -> None:
-    """Refuse, before any work is done, a file that cannot or must not be written.
+def same_files(output: Path | int, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that are this file, or this open descriptor, under any name."""
+    if not (wanted := _identity(output)):
+        return []
+    real = Path(os.path.realpath(f"/dev/fd/{output}" if isinstance(output, int) else output))
+    # To ask about every file would take long. With one name, it can only be reached by a link.
+    if _identity(real) == wanted and real.stat().st_nlink == 1 and real.name.isascii():
+        name = real.name.lower()
+        entries = [e for e in entries if not e.is_plain or e.path.lower().endswith(name)]
+    return [entry for entry in entries if _identity(entry.path) == wanted]
 
-    `inputs` gives the `file_identity` of each input, and is read only if `path` exists.
-    """
+
+def check_destination(flag: str, path: Path, inputs: Sequence[Entry]) -> None:
+    """Refuse, before any work is done, a file that cannot or must not be written."""
     if path.is_dir():
         raise UsageError(f"{flag} {path} is a folder: name a file")
     if not path.parent.is_dir():
         raise UsageError(f"{flag} {path}: there is no folder {path.parent}")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise UsageError(f"{flag} {path} cannot be written: choose another place")
-    if (existing := file_identity(path)) and existing in inputs:
+    if same_files(path, inputs):
         raise UsageError(f"{flag} {path} is one of the inputs: choose another name")
 
 

@@ -1,6 +1,5 @@
 """``lrid score``: scores data files, and writes the results."""
 
-import functools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -90,20 +89,16 @@ def _inputs(paths: Sequence[str], output: Output) -> list[Entry]:
     with wrong_call():
         found = search(paths)
     # This run's output, or the last one's, may lie in the folder that is being scored.
-    outputs = {destination.file_identity(1)}
+    entries, skipped = found.entries, found.skipped
+    outputs = destination.same_files(1, entries)
     if output.path and _is_own_output(output.path):
-        outputs.add(destination.file_identity(output.path))
-    outputs.discard(None)
-    identity = functools.cache(destination.file_identity)
-    entries, skipped = [], found.skipped
-    for entry in found.entries:
-        if outputs and not entry.named and identity(entry.path) in outputs:
-            skipped.append(entry.path)
-        else:
-            entries.append(entry)
+        outputs += destination.same_files(output.path, entries)
+    if passed_over := dict.fromkeys(entry for entry in outputs if not entry.named):
+        entries = [entry for entry in entries if entry not in passed_over]
+        skipped += [entry.path for entry in passed_over]
     for flag, path in [("-o", output.path), ("--plot", output.plot)]:
         if path:
-            destination.check_destination(flag, path, (identity(e.path) for e in entries))
+            destination.check_destination(flag, path, entries)
     if skipped:
         names = ", ".join(Path(path).name for path in skipped[:_LISTED_SKIPS])
         more = ", ..." if len(skipped) > _LISTED_SKIPS else ""

@@ -27,21 +27,19 @@ def print_ranking(
     if file.isatty() and not output.top:
         order = order.head(SHOWN_ROWS)
     shown = scores[order]
-    folder = common_folder(scores["dataset"].to_list())
-    datasets = shown["dataset"].str.strip_prefix(folder).to_list()
+    folder = common_folder(scores["dataset"])
+    datasets = shown["dataset"].str.strip_prefix(folder)
     notes = {
         note: at
         for at, note in enumerate(shown["note"].drop_nulls().unique(maintain_order=True), 1)
     }
 
-    names: dict[str, list[str | None]] = {"dataset": datasets}
-    names["target"] = shown["target"].to_list()
-    names |= {key: shown[key].to_list() for key in keys}
+    names = {"dataset": datasets} | {name: shown[name] for name in ["target", *keys]}
     pairs = zip(shown["note"].to_list(), shown["error"].to_list(), strict=True)
     marks = ["error" if error else f"[{notes[note]}]" if note else "" for note, error in pairs]
     footer = [f"[{at}] {note}" for note, at in notes.items()]
     if output.counts:
-        footer += _count_lines(shown, datasets, keys)
+        footer += _count_lines(shown, datasets.to_list(), keys)
     if len(shown) < len(scores):
         footer.append(f"{len(shown):,} of {len(scores):,} rows: --top N or -o FILE gives more")
     if shown["n_missing"].sum():

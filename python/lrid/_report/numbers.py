@@ -1,9 +1,9 @@
 """Measures as a reader wants them in a ranking: with three or four digits."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from lrid._base.measures import NUMBER_COLUMNS
@@ -11,29 +11,40 @@ from lrid._base.measures import NUMBER_COLUMNS
 _LARGEST_SPELLED_OUT = 10**7
 
 
-def number_texts(values: NDArray[np.float64], name: str) -> list[str]:
+def number_texts(values: NDArray[np.float64], name: str) -> pl.Series:
     """The text of each value of the measure `name`, and a dash for NaN."""
-    distinct, index = np.unique(values, return_inverse=True)
-    is_tiny = (distinct > 0) & (distinct < 0.001) & (name != "lrid_normalized")
-    is_whole = (np.floor(distinct) == distinct) & (NUMBER_COLUMNS[name].type != "float")
+    is_whole = (np.floor(values) == values) & (NUMBER_COLUMNS[name].type != "float")
     is_share = name in ("lrid_normalized", "p_value") or name.startswith("id_star")
-    # The first that applies.
-    styles: list[tuple[Any, Callable[[float], str]]] = [
-        (np.isnan(distinct), lambda _: "-"),
-        ((abs(distinct) >= _LARGEST_SPELLED_OUT) | is_tiny, _with_exponent),
-        ((distinct >= 100) | is_whole, "{:,.0f}".format),
-        (is_share, "{:.3f}".format),
-        ((distinct >= 10) & (not name.startswith("id_")), "{:.1f}".format),
-        (True, "{:.2f}".format),
+    is_tiny = (values > 0) & (values < 0.001) & (name != "lrid_normalized")
+    # The first that applies gives the decimals; None is for an exponent.
+    styles: list[tuple[Any, int | None]] = [
+        (~(abs(values) < _LARGEST_SPELLED_OUT) | is_tiny, None),
+        ((values >= 100) | is_whole, 0),
+        (is_share, 3),
+        ((values >= 10) & (not name.startswith("id_")), 1),
+        (True, 2),
     ]
-    texts, is_left = np.empty(len(distinct), object), np.ones(len(distinct), bool)
-    for applies, spell in styles:
+    texts: list[str] = []
+    index, is_left = np.empty(len(values), np.int64), np.ones(len(values), bool)
+    for applies, decimals in styles:
         chosen = is_left & applies
-        texts[chosen] = np.array(list(map(spell, distinct[chosen].tolist())), object)
         is_left &= ~chosen
-    spelled: list[str] = texts[index].tolist()
-    return spelled
+        distinct, at = np.unique(_rounded(values[chosen], decimals), return_inverse=True)
+        index[chosen] = len(texts) + at
+        spell = _with_exponent if decimals is None else f"{{:,.{decimals}f}}".format
+        texts += map(spell, distinct.tolist())
+    return pl.Series(texts, dtype=pl.String).gather(index)
+
+
+def _rounded(values: NDArray[np.float64], decimals: int | None) -> NDArray[np.float64]:
+    """So that few are left to spell. One near a tie stays, since scaling may have moved it."""
+    if decimals is None:
+        return values
+    scaled = values * 10**decimals
+    return np.where(abs(scaled - np.rint(scaled)) < 0.499, np.rint(scaled) / 10**decimals, values)
 
 
 def _with_exponent(value: float) -> str:
+    if value != value:
+        return "-"
     return f"{value:.1e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")

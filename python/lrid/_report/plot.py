@@ -80,7 +80,7 @@ def draw(
 
 def _names(scores: pl.DataFrame, keys: Sequence[str], count: int) -> list[str]:
     """A star marks a row that has a note."""
-    folder = common_folder(scores["dataset"].to_list())
+    folder = common_folder(scores["dataset"])
     is_one_file = bool(keys) and scores["dataset"].n_unique() == 1
     names = []
     for row in scores.head(count).iter_rows(named=True):

@@ -78,7 +78,8 @@ def ranked(scores: pl.DataFrame, column: str) -> pl.Series:
     )["row"]
 
 
-def common_folder(paths: Sequence[str]) -> str:
+def common_folder(paths: pl.Series) -> str:
     """The folder that all the paths start with, with its final separator."""
-    start = os.path.commonprefix([path.rstrip(os.sep) for path in paths])  # noqa: RUF071
+    stems = paths.str.strip_chars_end(os.sep)
+    start = os.path.commonprefix([str(stems.min()), str(stems.max())])  # noqa: RUF071
     return start[: max(start.rfind("/"), start.rfind(os.sep)) + 1]

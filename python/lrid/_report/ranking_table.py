@@ -11,7 +11,7 @@ import polars as pl
 from lrid._base.measures import NUMBER_COLUMNS
 from lrid._report.numbers import number_texts
 from lrid._report.ranking import Distributions
-from lrid._report.safe_text import all_for_terminal, for_terminal
+from lrid._report.safe_text import for_terminal
 from lrid._report.text_table import Paint, TextColumn, table_lines, wrapped
 
 #: A terminal shows this many rows, unless it is asked for more.
@@ -51,7 +51,7 @@ def _terminal() -> _Page:
 
 def print_table(
     file: BinaryIO,
-    names: dict[str, list[str | None]],
+    names: dict[str, pl.Series],
     measures: pl.DataFrame,
     shapes: Distributions,
     marks: Sequence[str],
@@ -60,7 +60,7 @@ def print_table(
 ) -> None:
     """Print one table or, if the measures in `keep` are too many for one, several."""
     page = _terminal() if file.isatty() else _Page()
-    labels = [TextColumn(for_terminal(name), all_for_terminal(c)) for name, c in names.items()]
+    labels = [TextColumn(for_terminal(name), _safe(c)) for name, c in names.items()]
     numbers = {
         column.name: TextColumn(
             NUMBER_COLUMNS[column.name].heading,
@@ -90,10 +90,16 @@ def print_table(
         gap = 2 if _width(columns) + len(columns) - 1 <= page.width else 1
         lines += [*table_lines(columns, gap, page.paint), ""]
     dim = page.paint("dim") if page.paint else ("", "")
-    lines += [line.join(dim) for t in all_for_terminal(footer) for line in wrapped(t, page.width)]
+    lines += [line.join(dim) for t in map(for_terminal, footer) for line in wrapped(t, page.width)]
     text = "\n".join(lines).rstrip() + "\n"
     text = text.replace("…", "~") if page.is_ascii else text
     file.write(text.encode(page.encoding, "backslashreplace"))
+
+
+def _safe(cells: pl.Series) -> pl.Series:
+    cells = cells.alias("cells").fill_null("")
+    is_printable = cells.str.join().item().isprintable()
+    return cells if is_printable else pl.Series(map(for_terminal, cells.to_list()))
 
 
 def _width(columns: Sequence[TextColumn]) -> int:

@@ -1,7 +1,6 @@
 """Paths, labels and keys stay text wherever they are shown."""
 
 import re
-from collections.abc import Sequence
 
 # Control characters, line separators, marks that reorder the text around them, the
 # surrogates that stand for undecodable bytes in a path, and the rest of what XML cannot hold.
@@ -15,12 +14,6 @@ def for_terminal(text: str) -> str:
     a\x1b[31m\nb
     """
     return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def all_for_terminal(texts: Sequence[str | None]) -> list[str]:
-    """`for_terminal` of each, and quick where none needs it. None is empty."""
-    cells = [text or "" for text in texts]
-    return cells if "".join(cells).isprintable() else list(map(for_terminal, cells))
 
 
 def for_plot(text: str) -> str:

@@ -13,6 +13,7 @@ from lrid._base.errors import InvalidCountError
 from lrid._base.keys import key_names
 from lrid._base.measures import MEASURES
 from lrid._counts.batch import Batch
+from lrid._files.finding import Entry
 from lrid._files.options import Reading
 from lrid._files.vectors import Block, open_vectors
 from lrid._report import destination
@@ -31,7 +32,7 @@ def report_vectors(path: str, reading: Reading, settings: Settings, output: Outp
     if Path(path).is_dir():
         raise UsageError(f"{path} is a folder: name one file, or use lrid score")
     if output.path:
-        destination.check_destination("-o", output.path, [destination.file_identity(path)])
+        destination.check_destination("-o", output.path, [Entry(path)])
 
     try:
         source = open_vectors(path, reading, settings.skip_invalid)
@@ -109,7 +110,8 @@ class _Leaders:
             for column in self.scores
             if column.name not in MEASURES
         }
-        names: dict[str, list[str | None]] = {"row": list(map(str, self.rows)), **keys}
+        texts: dict[str, Sequence[str | None]] = {"row": list(map(str, self.rows)), **keys}
+        names = {name: pl.Series(cells, dtype=pl.String) for name, cells in texts.items()}
         footer = []
         if len(self.rows) < self.total:
             footer = [f"the {len(self.rows)} most imbalanced of {self.total:,}: -o FILE gives all"]
