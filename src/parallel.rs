@@ -3,7 +3,7 @@
 //! Threads last for one call. A pool would be quicker to start, but hangs in a forked child.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,11 @@ const CELLS_BETWEEN_CHECKS: usize = 1 << 18;
 /// How many of `threads` are worth starting for this much work.
 pub(crate) fn worthwhile(threads: usize, cells: usize) -> usize {
     threads.min(cells / CELLS_PER_THREAD).max(1)
+}
+
+/// A panic under a lock leaves nothing half done that a later holder would trust.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Lets the thread that made a call end it early.
@@ -36,7 +41,7 @@ impl<'a> Stop<'a> {
 
     pub fn check(&self) -> Result<()> {
         if !self.stopped.load(Relaxed) && thread::current().id() == self.caller {
-            let mut last_poll = self.last_poll.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut last_poll = lock(&self.last_poll);
             if last_poll.get_or_insert_with(Instant::now).elapsed() >= POLL_INTERVAL {
                 self.stopped.store((self.wanted)(), Relaxed);
                 *last_poll = Some(Instant::now());
@@ -80,7 +85,7 @@ pub(crate) fn run<Task, State: Send>(
     work: impl Fn(&mut State, Task) -> Result<()> + Sync,
 ) -> Result<Vec<State>> {
     let queue = Mutex::new(Some(tasks));
-    let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let queue = || lock(&queue);
     let next = || queue().as_mut()?.next();
     let worker = || {
         let mut state = new_state();

@@ -51,7 +51,7 @@ def test_many_small_files_make_few_tasks_and_all_are_reported(cluster_client, fo
 
     progress, entries = [], [Entry(str(path), 7) for path in folder.iterdir()]
     options = check_options(check_reading())
-    files.count_files_on(cluster_client, entries, options, None, progress.append)
+    list(files.count_files_on(cluster_client, entries, options, None, progress.append))
     assert sum(progress) == 7 * len(entries)
 
 
@@ -70,8 +70,8 @@ def test_a_killed_worker_loses_and_repeats_nothing(own_client, folder, tmp_path)
 def test_a_path_that_a_worker_cannot_see(cluster_client, tmp_path):
     entries, options = [Entry(str(tmp_path / "gone.csv"), 9)], check_options(check_reading())
     (file,) = files.count_files_on(cluster_client, entries, options, None)
-    assert "cannot see" in file.error
-    assert "every worker" in file.error
+    assert "cannot see" in file.errors[0]
+    assert "every worker" in file.errors[0]
 
 
 def test_a_worker_with_another_version_or_none(own_client, folder):

@@ -75,7 +75,6 @@ def test_the_files_of_a_long_listing_are_not_asked_about(tmp_path, monkeypatch):
         entries = search([tmp_path, f"{tmp_path}/*/*.csv"]).entries
     assert (len(entries), [path for path in asked if path.endswith(".csv")]) == (1200, [])
     assert {entry.size for entry in measured(entries)} == {len(CLEAN)}
-    assert {entry.size for entry in search(tmp_path / "0").entries} == {len(CLEAN)}
 
 
 @pytest.fixture

@@ -17,9 +17,9 @@ import pytest
 import lrid
 from file_helpers import BODY, CLEAN, HEADER, PETS, ROWS, lines, result, save
 from lrid._files.counting import count_files
+from lrid._files.features import read_table
 from lrid._files.finding import search
 from lrid._files.options import check_options, check_reading
-from lrid._files.whole import read_table
 
 FRAME = pl.DataFrame(ROWS, HEADER, orient="row")
 ATTRIBUTES = (
@@ -165,9 +165,9 @@ def test_stored_types_become_text(column, counts, tmp_path):
     assert (row["counts"], row["n_missing"]) == (counts, 1)
 
 
-def test_parquet_is_counted_slice_by_slice(tmp_path, monkeypatch):
-    monkeypatch.setattr("lrid._files.columnar._SLICE_ROWS", 2)
-    assert result(save(tmp_path, BINARY["parquet"]))["counts"] == PETS
+def test_parquet_is_counted_row_group_by_row_group(tmp_path):
+    content = written(lambda file: FRAME.write_parquet(file, row_group_size=2))
+    assert result(save(tmp_path, content))["counts"] == PETS
 
 
 def test_an_enum_declares_its_classes(tmp_path):
@@ -194,5 +194,5 @@ def test_cells_of_a_sheet(tmp_path):
 def test_the_work_on_a_batch_pickles(tmp_path):
     work = count_files, search(save(tmp_path, CLEAN)).entries, check_options(check_reading())
     count, entries, options = pickle.loads(pickle.dumps(work))
-    (file,) = pickle.loads(pickle.dumps(count(entries, options, 1)))
-    assert dict(zip(file.classes, file.values, strict=True)) == PETS
+    (file,) = pickle.loads(pickle.dumps(list(count(entries, options, 1))))
+    assert dict(zip(file.counts.classes, file.counts.counts[0], strict=True)) == PETS

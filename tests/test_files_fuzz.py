@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import lrid
 from file_helpers import result, save
-from lrid._files.whole import read_table
+from lrid._files.features import read_table
 
 SAMPLES = Path(__file__).parent / "data" / "files"
 CELLS = st.text("ab ,;\"'\\\n\r{}%é", max_size=6).map(lambda text: f"x{text}y")
@@ -53,7 +53,7 @@ def test_arff_as_weka_writes_it(folder, rows, quote, sparse):
         return ",".join(map(quoted, row))
 
     header = [f"@attribute a{n} string" for n in range(len(rows[0]))]
-    table = read_table(save(folder, "\n".join([*header, "@data", *map(line, rows)])))
+    table = read_table(save(folder, "\n".join([*header, "@data", *map(line, rows)])), -1)
     columns = [*table.features, table.labels]
     assert [list(row) for row in zip(*columns, strict=True)] == rows
 

@@ -94,7 +94,7 @@ def test_a_quoted_empty_line_is_a_missing_label(tmp_path):
         (["a", "b", "nan", "#N/A"], "counted as a class: '#N/A', 'nan'"),
         (["a", "b", "Total"], "row of totals"),
         (["EU", "AS", "NA"], "'NA' was taken as missing"),
-        (['"a\n2\tb"', "c"], "runs over several lines"),
+        (['"a\n2 b"', "c"], "runs over several lines"),
         (["caf\ufffd", "tea"], "lost characters"),
         (["1.0", "2.0", "2.0"], None),
         (["+", "-", "-"], None),
@@ -113,7 +113,7 @@ def test_a_label_that_the_header_does_not_declare(tmp_path):
 
 
 def test_too_many_counts_to_list(tmp_path, monkeypatch):
-    monkeypatch.setattr("lrid._files.assemble.MAX_LISTED_CELLS", 11)
+    monkeypatch.setattr("lrid._files.options.MAX_LISTED_CELLS", 11)
     assert "4 groups of 3 classes" in result(save(tmp_path, CLIENTS), by="client")["error"]
 
 

@@ -26,7 +26,6 @@ SEEDS = range(3)
 
 formats = pytest.mark.parametrize("form", WRITERS)
 kinds = pytest.mark.parametrize("kind", LABELS)
-not_by_value = pytest.mark.xfail(strict=True, reason="files compare typed labels by spelling")
 
 
 def random_table(kind, seed, rows=300):
@@ -105,28 +104,23 @@ def test_nan_labels_are_missing(tmp_path, form):
     assert_same_scores(table, form, tmp_path, "site")
 
 
-@not_by_value
 @pytest.mark.parametrize("form", ["jsonl", "parquet", "arrow"])
 def test_an_integer_ignores_the_equal_float(tmp_path, form):
     assert_same_scores(random_table("float", 0), form, tmp_path, "site", ignore=[255])
 
 
-@pytest.mark.parametrize(
-    "form", [form if form == "csv" else pytest.param(form, marks=not_by_value) for form in WRITERS]
-)
+@formats
 @pytest.mark.parametrize("options", [{"ignore": [True]}, {"classes": [True, False]}])
 def test_booleans_can_be_named(tmp_path, form, options):
     assert_same_scores(random_table("boolean", 0), form, tmp_path, "site", **options)
 
 
-@not_by_value
 @pytest.mark.parametrize("form", ["parquet", "arrow"])
 def test_booleans_declare_both_values(tmp_path, form):
     table = random_table("boolean", 0).filter(pl.col("label").ne_missing(False))
     assert_same_scores(table, form, tmp_path, "site", classes="declared")
 
 
-@not_by_value
 @pytest.mark.parametrize("form", ["parquet", "arrow"])
 def test_a_nan_key_is_a_missing_key(tmp_path, form):
     years = pl.col("year").cast(pl.Float64).replace(10.0, math.nan)

@@ -1,6 +1,7 @@
 """The public functions that score, and the only place that picks an engine for them."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import os
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lrid._base.libraries import is_instance
@@ -8,9 +9,10 @@ from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, file_metrics, met
 from lrid._base.runtime import thread_count
 from lrid._core import score_small
 from lrid._files.counting import Advance, count_files
+from lrid._files.file_counts import FileCounts
 from lrid._files.finding import Entry, Paths, measured, search
-from lrid._files.labels import FileCounts
 from lrid._files.options import Options, check_options, check_reading
+from lrid._files.targets import check_targets
 from lrid._scoring.score import Settings, score_counts
 
 if TYPE_CHECKING:
@@ -332,6 +334,7 @@ def score_files(
     paths: Paths,
     *,
     target: str | int | None = None,
+    targets: str | os.PathLike[str] | Mapping[str, str | int] | None = None,
     by: str | int | Iterable[str | int] | None = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,
@@ -341,14 +344,15 @@ def score_files(
     header: bool | None = None,
     separator: str | None = None,
     encoding: str | None = None,
+    quote: Literal["double", "backslash", "none"] | None = None,
     counts: bool = False,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
     r"""Measure the class imbalance of data files, as ``lrid score`` does.
 
-    Reads delimited text, ARFF, KEEL, LIBSVM, JSON Lines, Parquet, Arrow IPC and xlsx, and text
-    packed with gzip, bzip2, xz or zstd. The format is told from the content.
+    Reads delimited text, ARFF, JSON, Parquet, Arrow IPC, xlsx, arrays, zip archives and the
+    formats of benchmark collections, packed or not. The format is told from the content.
 
     Parameters
     ----------
@@ -356,9 +360,12 @@ def score_files(
         Files, folders, patterns such as ``"data/**/*.csv"``, or ``"-"`` for standard input.
         In a folder, READMEs, pictures and the like are passed over.
     target : str or int, optional
-        The column of labels: a name, or a position from 0 or from -1 backwards. By default the
-        output that the file declares, else the column named class, target or label, else the
-        last (in LIBSVM, the first).
+        The column of labels: a name, a dotted name of a nested field, or a position from 0 or from
+        -1 backwards. By default the one that the file declares, else one with a usual name such as
+        class or label, else a guess, of which ``note`` tells.
+    targets : path or mapping, optional
+        For files that differ: patterns of paths, each with its target, or a CSV file of
+        ``pattern,target`` rows. The first match stands, and `target` serves the other files.
     by : str, int or list of them, optional
         Columns to group by. Each group of each file gets a row.
     metrics : str or iterable of str, default `DEFAULT_METRICS`
@@ -368,7 +375,8 @@ def score_files(
         ``"declared"`` takes those of the file's header, and ``"per_group"`` gives each group
         only its own.
     ignore : label or list of labels, optional
-        Labels whose rows are left out. Labels are text: 1 matches ``1``, but not ``1.0``.
+        Labels whose rows are left out. In text, 1 matches ``1`` but not ``1.0``; typed labels,
+        as in Parquet and JSON, match by value.
     missing : label or list of labels, optional
         The marks of a missing label, in place of empty, ``?``, ``NA``, ``N/A``, ``NaN``, ``null``
         and ``<null>``.
@@ -380,6 +388,8 @@ def score_files(
         One character, or ``"space"`` for runs of spaces. By default it is worked out.
     encoding : str, optional
         The encoding of text that has no byte-order mark and is not UTF-8.
+    quote : {"double", "backslash", "none"}, optional
+        How delimited text quotes its cells. By default it is worked out for each row.
     counts : bool, default False
         Add the list columns ``classes`` and ``counts``.
     scheduler : str or distributed.Client, optional
@@ -405,10 +415,11 @@ def score_files(
     from lrid._files.assemble import assemble
 
     names, local_threads = file_metrics(metrics), thread_count(threads)
-    reading = check_reading(target, by, header, separator, encoding)
-    options = check_options(reading, classes, ignore, missing, ignore_case)
-    files = count_anywhere(search(paths).entries, options, scheduler, threads)
-    return assemble(files, options, names, counts, local_threads)
+    reading = check_reading(target, by, header, separator, encoding, quote)
+    rules = classes, ignore, missing, ignore_case, counts, check_targets(targets)
+    options = check_options(reading, *rules)
+    batches = count_anywhere(search(paths).entries, options, scheduler, threads)
+    return assemble(batches, options, names, local_threads).scores
 
 
 def count_anywhere(
@@ -417,7 +428,7 @@ def count_anywhere(
     scheduler: object,
     threads: int | None,
     advance: Advance | None = None,
-) -> list[FileCounts]:
+) -> Iterator[FileCounts]:
     """On the Dask cluster of `scheduler`, or else here."""
     if scheduler is None:
         return count_files(entries, options, thread_count(threads), advance)

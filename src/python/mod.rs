@@ -1,11 +1,14 @@
 //! The extension module `lrid._core`: the only code that knows Python.
 
 mod arrays;
+mod arrow;
 mod columns;
-mod files;
+mod request;
 mod runtime;
+mod scan;
 mod score;
 mod small;
+mod table;
 mod tally;
 
 use pyo3::prelude::*;
@@ -13,10 +16,13 @@ use pyo3::prelude::*;
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    files::register(module)?;
+    arrow::register(module)?;
+    request::register(module)?;
     runtime::register(module)?;
+    scan::register(module)?;
     score::register(module)?;
     small::register(module)?;
+    table::register(module)?;
     tally::register(module)?;
     Ok(())
 }

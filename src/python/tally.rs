@@ -1,13 +1,13 @@
 //! Labels to counts.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::arrays::{Array, contiguous};
-use super::columns::Source;
+use super::columns::Held;
 use super::runtime::detached;
-use crate::tally::{self as core, Amount, MISSING, Table, Weighted};
+use crate::tally::{self as core, Amount, MISSING, Samples, Weighted};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MISSING", MISSING)?;
@@ -42,31 +42,39 @@ impl Tally {
         labels: &Bound<'_, PyAny>,
         keys: Vec<Bound<'_, PyAny>>,
         weights: Option<Array>,
+        repeats: Option<Array>,
         threads: usize,
     ) -> PyResult<Self> {
-        let labels = Source::of(labels)?;
-        let keys = keys.iter().map(Source::of).collect::<PyResult<Vec<_>>>()?;
-        let table = Table {
+        let labels = Held::of(labels)?;
+        let keys = keys.iter().map(Held::of).collect::<PyResult<Vec<_>>>()?;
+        let samples = Samples {
             labels: &labels.column()?,
-            keys: &keys.iter().map(Source::column).collect::<PyResult<Vec<_>>>()?,
+            keys: &keys.iter().map(Held::column).collect::<PyResult<Vec<_>>>()?,
         };
         let weights = weights.as_ref().map(contiguous).transpose()?;
-        let sums = detached(py, |stop| match weights {
-            None => core::count(&table, threads, stop).map(Sums::Rows),
-            Some(weights) => core::weigh(&table, weights, threads, stop).map(Sums::Weights),
+        let repeats = repeats.as_ref().map(contiguous).transpose()?;
+        let sums = detached(py, |stop| match weights.or(repeats) {
+            None => core::count(&samples, threads, stop).map(Sums::Rows),
+            Some(weights) => {
+                core::weigh(&samples, weights, repeats, threads, stop).map(Sums::Weights)
+            }
         });
         Ok(Self(sums?))
     }
 
     fn group_rows<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        either!(&self.0, tally => row_numbers(py, &tally.group_rows))
+        either!(&self.0, tally => row_numbers(py, tally.group_rows()))
     }
 
     fn class_rows<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        either!(&self.0, tally => row_numbers(py, &tally.class_rows))
+        either!(&self.0, tally => row_numbers(py, tally.labels().first_rows()))
     }
 
-    /// Offsets, positions and sums; then the number and the weight of each row's missing labels.
+    /// The number of rows and the sum of the weights of each group.
+    fn totals<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        either!(&self.0, tally => rows_and_weights(py, &tally.totals()).into_pyobject(py))
+    }
+
     fn arrange<'py>(
         &self,
         py: Python<'py>,
@@ -74,22 +82,32 @@ impl Tally {
         rows: usize,
         class_map: PyReadonlyArray1<i64>,
     ) -> PyResult<Bound<'py, PyTuple>> {
-        // Copies, since they are checked once and then used as indices.
-        let (group_map, class_map) =
-            (group_map.as_slice()?.to_vec(), class_map.as_slice()?.to_vec());
-        either!(&self.0, tally => {
-            let sums = detached(py, |stop| tally.arrange(&group_map, rows, &class_map, stop))?;
-            let missing = sums.missing.iter();
-            let arrays = (
-                sums.offsets.into_pyarray(py),
-                sums.positions.into_pyarray(py),
-                sums.weights.into_pyarray(py),
-                PyArray1::from_iter(py, missing.clone().map(|sum| sum.rows())),
-                PyArray1::from_iter(py, missing.map(|sum| sum.weight())),
-            );
-            arrays.into_pyobject(py)
-        })
+        either!(&self.0, tally => arranged(py, tally, &group_map, rows, &class_map))
     }
+}
+
+/// Offsets, positions and sums, and the number of each row's missing labels.
+pub fn arranged<'py, A: Amount<Weight: Element>>(
+    py: Python<'py>,
+    tally: &core::Tally<A>,
+    group_map: &PyReadonlyArray1<i64>,
+    rows: usize,
+    class_map: &PyReadonlyArray1<i64>,
+) -> PyResult<Bound<'py, PyTuple>> {
+    // Copies, since they are checked once and then used as indices.
+    let (group_map, class_map) = (group_map.as_slice()?.to_vec(), class_map.as_slice()?.to_vec());
+    let sums = detached(py, |stop| tally.arrange(&group_map, rows, &class_map, stop))?;
+    let (offsets, positions) = (sums.offsets.into_pyarray(py), sums.positions.into_pyarray(py));
+    let missing = sums.missing.into_pyarray(py);
+    (offsets, positions, sums.weights.into_pyarray(py), missing).into_pyobject(py)
+}
+
+fn rows_and_weights<'py, A: Amount<Weight: Element>>(
+    py: Python<'py>,
+    sums: &[A],
+) -> (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<A::Weight>>) {
+    let rows = PyArray1::from_iter(py, sums.iter().map(|sum| sum.rows()));
+    (rows, PyArray1::from_iter(py, sums.iter().map(|sum| sum.weight())))
 }
 
 fn row_numbers<'py>(py: Python<'py>, rows: &[usize]) -> Bound<'py, PyArray1<i64>> {

@@ -2,9 +2,9 @@
 
 use crate::score::compensated::Compensated;
 
-pub trait Amount: Copy + Default + Send {
+pub trait Amount: Copy + Default + Send + Sync {
     /// A cell of a matrix, which may be too small for the whole amount.
-    type Cell: Copy + Default + Send;
+    type Cell: Copy + Default + Send + Sync;
     type Weight: Copy + Default + PartialOrd + Send;
 
     fn add(&mut self, other: Self);
@@ -57,10 +57,10 @@ pub struct Weighted {
 
 impl Weighted {
     #[inline(always)]
-    pub(super) fn row(value: f64) -> Self {
+    pub(super) fn new(rows: i64, value: f64) -> Self {
         let mut weight = Compensated::default();
         weight.add(value);
-        Self { rows: 1, weight }
+        Self { rows, weight }
     }
 }
 

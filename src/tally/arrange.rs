@@ -5,7 +5,7 @@ use super::{Amount, Tally};
 use crate::error::{Error, Result};
 use crate::parallel::{Pace, Stop};
 
-/// In a map of classes: the label is missing. Any other negative entry leaves it out.
+/// In a map of labels: the label is missing. Any other negative entry leaves it out.
 pub const MISSING: i64 = -1;
 
 /// The groups of this many rows are brought into the cache together.
@@ -18,11 +18,18 @@ pub struct Arranged<A: Amount> {
     pub offsets: Vec<i64>,
     pub positions: Vec<i32>,
     pub weights: Vec<A::Weight>,
-    pub missing: Vec<A>,
+    pub missing: Vec<i64>,
 }
 
 impl<A: Amount> Tally<A> {
-    /// Sends each group to one of `rows`, and each class to a position. Those that meet add up.
+    /// The sum of each group, over all its labels.
+    pub fn totals(&self) -> Vec<A> {
+        let mut totals = vec![A::default(); self.group_rows().len()];
+        self.cells.iter().for_each(|(group, _, amount)| totals[group as usize].add(amount));
+        totals
+    }
+
+    /// Sends each group to one of `rows`, and each label to a position. Those that meet add up.
     pub fn arrange(
         &self,
         group_map: &[i64],
@@ -30,42 +37,41 @@ impl<A: Amount> Tally<A> {
         class_map: &[i64],
         stop: &Stop,
     ) -> Result<Arranged<A>> {
-        let fits = group_map.len() == self.group_rows.len()
-            && class_map.len() == self.class_rows.len()
+        let fits = group_map.len() == self.group_rows().len()
+            && class_map.len() == self.labels().len()
             && group_map.iter().all(|row| (0..rows as i64).contains(row))
             && class_map.iter().all(|position| *position < i32::MAX.into());
         if !fits {
             return Err(Error::shape("the maps do not fit the groups and classes"));
         }
+        let cells = self.cells.by_group(group_map.len());
         let members = Buckets::new(rows, group_map.iter().map(|row| *row as usize).zip(0u32..));
         let classes =
             class_map.iter().fold(0, |classes, position| classes.max(position + 1)) as usize;
         let few = classes <= FEW_CLASSES;
         let mut found: Vec<i32> = (0..if few { classes as i32 } else { 0 }).collect();
-        let (mut sums, mut missing) = (vec![A::default(); classes], vec![A::default(); rows]);
+        let (mut sums, mut missing) = (vec![A::default(); classes], vec![0; rows]);
         // One to spare, since each sum is written before it is known to be positive.
-        let room = self.cells.capacity() + 1;
+        let room = self.pairs() + 1;
         let (mut positions, mut weights) = (vec![0; room], vec![A::Weight::default(); room]);
         let (mut offsets, mut end, mut pace) = (vec![0; rows + 1], 0, Pace::new(stop));
         for (row, missing) in missing.iter_mut().enumerate() {
             if row % TOUCHED_ROWS == 0 {
                 let ahead = members.within(row..rows.min(row + TOUCHED_ROWS));
                 for group in ahead {
-                    self.cells.touch(*group as usize);
+                    cells.touch(*group as usize);
                 }
             }
             for group in members.get(row) {
-                self.cells.visit(*group as usize, |class, amount| {
-                    match class_map[class as usize] {
-                        MISSING => missing.add(amount),
-                        ..0 => {}
-                        position => {
-                            let sum = &mut sums[position as usize];
-                            if !few && sum.rows() == 0 {
-                                found.push(position as i32);
-                            }
-                            sum.add(amount);
+                cells.visit(*group as usize, |class, amount| match class_map[class as usize] {
+                    MISSING => *missing += amount.rows(),
+                    ..0 => {}
+                    position => {
+                        let sum = &mut sums[position as usize];
+                        if !few && sum.rows() == 0 {
+                            found.push(position as i32);
                         }
+                        sum.add(amount);
                     }
                 });
             }

@@ -27,7 +27,7 @@ impl<A: Amount> Cells<A> {
         if fits || (self.width == 0 && self.map.len() < self.review_at) {
             return;
         }
-        let pairs = pairs_in::<A>(&self.matrix) + self.map.len();
+        let pairs = self.pairs();
         let width = match self.width {
             0 => classes.max(1),
             width if classes <= width => width,
@@ -48,6 +48,11 @@ impl<A: Amount> Cells<A> {
             *self = moved;
         }
         self.review_at = 2 * pairs + 1;
+    }
+
+    /// Those in use. One that has overflowed may count twice.
+    pub fn pairs(&self) -> usize {
+        self.matrix.iter().filter(|cell| A::from_cell(**cell).rows() > 0).count() + self.map.len()
     }
 
     /// The codes must be within the bounds last given to [`Self::fit`].
@@ -95,7 +100,7 @@ impl<A: Amount> Cells<A> {
     }
 
     /// The pairs that have any rows, in no order. One that has overflowed comes twice.
-    fn iter(&self) -> impl Iterator<Item = (u32, u32, A)> {
+    pub fn iter(&self) -> impl Iterator<Item = (u32, u32, A)> {
         let rows = self.matrix.chunks(self.width.max(1)).zip(0..);
         let in_matrix = rows.flat_map(|(row, group)| {
             in_use(row).map(move |(class, amount)| (group, class, amount))
@@ -103,11 +108,11 @@ impl<A: Amount> Cells<A> {
         in_matrix.chain(self.map.iter().map(|(&(group, class), amount)| (group, class, *amount)))
     }
 
-    pub fn into_groups(self, groups: usize) -> ByGroup<A> {
+    pub fn by_group(&self, groups: usize) -> ByGroup<'_, A> {
         let entries =
             self.map.iter().map(|(&(group, class), amount)| (group as usize, (class, *amount)));
         let listed = Buckets::new(if self.map.is_empty() { 0 } else { groups }, entries);
-        ByGroup { matrix: self.matrix, width: self.width, listed }
+        ByGroup { matrix: &self.matrix, width: self.width, listed }
     }
 }
 
@@ -116,23 +121,14 @@ fn in_use<A: Amount>(row: &[A::Cell]) -> impl Iterator<Item = (u32, A)> {
     (0..).zip(row.iter().map(|cell| A::from_cell(*cell))).filter(|(_, amount)| amount.rows() > 0)
 }
 
-fn pairs_in<A: Amount>(matrix: &[A::Cell]) -> usize {
-    matrix.iter().filter(|cell| A::from_cell(**cell).rows() > 0).count()
-}
-
-/// Finished cells, which can be read a group at a time.
-pub(super) struct ByGroup<A: Amount> {
-    matrix: Vec<A::Cell>,
+/// The cells, to be read a group at a time.
+pub(super) struct ByGroup<'a, A: Amount> {
+    matrix: &'a [A::Cell],
     width: usize,
     listed: Buckets<(u32, A)>,
 }
 
-impl<A: Amount> ByGroup<A> {
-    /// No less than the number of pairs.
-    pub fn capacity(&self) -> usize {
-        pairs_in::<A>(&self.matrix) + self.listed.items.len()
-    }
-
+impl<A: Amount> ByGroup<'_, A> {
     /// Brings a group into the cache. Many of these in a row overlap, as calls of `visit` cannot.
     #[inline(always)]
     pub fn touch(&self, group: usize) {

@@ -3,9 +3,16 @@
 //! Values are told apart by their bytes alone. What they mean, and which are equal though their
 //! bytes differ (0.0 and -0.0) or missing (NaN), is settled afterwards, once for each.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
+use arrow_data::ArrayData;
+use arrow_schema::DataType;
+
 use crate::score::counts::Indices;
+
+/// A cell of text; `None` where its format says "no value".
+pub type Cell<'a> = Option<Cow<'a, [u8]>>;
 
 /// One bit for each row, the lowest first.
 #[derive(Debug, Clone, Copy)]
@@ -22,7 +29,7 @@ impl Bits<'_> {
     }
 }
 
-/// The layouts of NumPy and Arrow. A value that lies outside its buffer reads as empty.
+/// The layouts of NumPy, Arrow and text. A value that lies outside its buffer reads as empty.
 #[derive(Debug, Clone)]
 pub enum Storage<'a> {
     Fixed {
@@ -38,6 +45,17 @@ pub enum Storage<'a> {
         views: &'a [[u8; 16]],
         buffers: Vec<&'a [u8]>,
     },
+    /// Positions, each of `width` bytes, in a list of values.
+    Coded {
+        bytes: &'a [u8],
+        width: usize,
+        values: &'a ArrayData,
+    },
+    /// Every so many of the cells of some rows.
+    Cells {
+        cells: &'a [Cell<'a>],
+        stride: usize,
+    },
     /// Nothing is stored: the value is the row's number over this length.
     Runs(std::num::NonZeroUsize),
 }
@@ -48,6 +66,53 @@ pub struct Chunk<'a> {
     pub storage: Storage<'a>,
     /// Clear for a null.
     pub validity: Option<Bits<'a>>,
+}
+
+impl<'a> Chunk<'a> {
+    /// `None` for a type that holds more than one value in a row.
+    pub fn of_arrow(data: &'a ArrayData) -> Option<Self> {
+        let buffer = |nth: usize| Some(data.buffers().get(nth)?.as_slice());
+        let from_offset = |width: usize| buffer(0)?.get(data.offset().checked_mul(width)?..);
+        let storage = match data.data_type() {
+            DataType::Boolean => Storage::Bits(Bits { bytes: buffer(0)?, offset: data.offset() }),
+            DataType::Utf8 | DataType::Binary => Storage::Offsets {
+                offsets: Indices::I32(whole(from_offset(4)?)?),
+                bytes: buffer(1)?,
+            },
+            DataType::LargeUtf8 | DataType::LargeBinary => Storage::Offsets {
+                offsets: Indices::I64(whole(from_offset(8)?)?),
+                bytes: buffer(1)?,
+            },
+            DataType::Utf8View | DataType::BinaryView => Storage::Views {
+                views: from_offset(16)?.as_chunks().0,
+                buffers: (1..).map_while(buffer).collect(),
+            },
+            DataType::Dictionary(key, _) => {
+                let (width, values) = (key.primitive_width()?, data.child_data().first()?);
+                Self::of_arrow(values)?;
+                Storage::Coded { bytes: from_offset(width)?, width, values }
+            }
+            DataType::Null => Storage::Cells { cells: &[], stride: 0 },
+            other => {
+                let width = match other {
+                    DataType::FixedSizeBinary(width) => usize::try_from(*width).ok()?,
+                    _ => other.primitive_width()?,
+                };
+                Storage::Fixed { bytes: from_offset(width)?, width }
+            }
+        };
+        let nulls = data.nulls().filter(|nulls| nulls.null_count() > 0);
+        Some(Self {
+            len: data.len(),
+            storage,
+            validity: nulls.map(|nulls| Bits { bytes: nulls.validity(), offset: nulls.offset() }),
+        })
+    }
+}
+
+/// A buffer may be padded to any length.
+fn whole<T: bytemuck::Pod>(bytes: &[u8]) -> Option<&[T]> {
+    bytemuck::try_cast_slice(&bytes[..bytes.len() - bytes.len() % size_of::<T>()]).ok()
 }
 
 #[derive(Debug)]
@@ -66,7 +131,7 @@ impl<'a> Column<'a> {
         Self { ends: ends.collect(), chunks }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
     }
 

@@ -1,209 +1,251 @@
 //! Numbers a column's distinct values in the order that they appear.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
+use arrow_data::ArrayData;
 use foldhash::HashMap;
+use hashbrown::HashTable;
 
-use super::column::{Bits, Chunk, Column, Storage};
+use super::column::{Chunk, Column, Storage};
+use super::integers::{Integers, VACANT, look_up};
+use super::values::{Value, Values};
 
-/// Marks an entry that has no code yet.
-const VACANT: u32 = u32::MAX;
 /// Text up to this long is packed into an integer, with its length.
 const PACKED_BYTES: usize = 15;
 /// An Arrow view holds text up to this long in itself.
 const INLINE_BYTES: usize = 12;
-
-/// The codes of integers. Those that lie close together are looked up by position.
-#[derive(Default)]
-struct Integers {
-    /// Its last entry stays vacant, and stands for all that is outside.
-    window: Vec<u32>,
-    base: i64,
-    outside: HashMap<i64, u32>,
-    /// How many were outside when the window was last considered.
-    considered: usize,
-}
-
-impl Integers {
-    #[inline(always)]
-    fn entry(&mut self, value: i64) -> &mut u32 {
-        let position = usize::try_from(value.wrapping_sub(self.base) as u64).ok();
-        match position.filter(|position| *position < self.window.len().saturating_sub(1)) {
-            Some(position) => &mut self.window[position],
-            None => self.outside.entry(value).or_insert(VACANT),
-        }
-    }
-
-    /// Writes the codes that the window has, and says whether that was all of them. Without
-    /// branches, many of these reads from memory are under way at once.
-    #[inline(always)]
-    fn look_up(&self, values: impl Iterator<Item = i64>, codes: &mut [u32]) -> bool {
-        let Some(last) = self.window.len().checked_sub(1) else {
-            return false;
-        };
-        for (code, value) in codes.iter_mut().zip(values) {
-            *code = self.window[(value.wrapping_sub(self.base) as u64).min(last as u64) as usize];
-        }
-        codes.iter().fold(true, |all, code| all & (*code != VACANT))
-    }
-
-    /// Stretches the window over all `distinct` values, if they would fill enough of it.
-    fn rearrange(&mut self, distinct: usize) {
-        // Each look costs a pass over the values, so they must have grown by a fraction.
-        if self.outside.len() <= 2 * self.considered || self.outside.len() < distinct / 64 {
-            return;
-        }
-        self.considered = self.outside.len();
-        let inside = self.window.iter().zip(0..).filter(|(code, _)| **code != VACANT);
-        let inside = inside.map(|(code, position)| (self.base.wrapping_add(position), *code));
-        let entries = inside.chain(self.outside.iter().map(|(value, code)| (*value, *code)));
-        let bounds = |(low, high): (i64, i64), (value, _)| (low.min(value), high.max(value));
-        let (low, high) = entries.clone().fold((i64::MAX, i64::MIN), bounds);
-        let span = high.abs_diff(low);
-        if span > 16 * distinct as u64 + (1 << 16) {
-            return;
-        }
-        // Room on both sides, for keys that come in order.
-        let margin = span / 2 + 256;
-        let mut wider = Self {
-            window: vec![VACANT; (span + 2 * margin) as usize],
-            base: low.wrapping_sub_unsigned(margin),
-            ..Self::default()
-        };
-        for (value, code) in entries {
-            *wider.entry(value) = code;
-        }
-        *self = wider;
-    }
-}
+/// A few labels in a roomy table seldom collide, which would cost a wrong branch.
+const ROOMY: usize = 400;
 
 #[derive(Default)]
-pub struct Dictionary<'a> {
-    /// Where each code's value first stands.
-    pub first_rows: Vec<usize>,
+pub(super) struct Dictionary {
+    pub values: Values,
     null: Option<u32>,
     integers: Integers,
     packed: HashMap<u128, u32>,
-    long: HashMap<&'a [u8], u32>,
+    long: HashTable<u32>,
+    /// The last list of an Arrow dictionary, and the codes of those of its values that were used.
+    translated: Option<(ArrayData, Vec<u32>)>,
 }
 
-impl<'a> Dictionary<'a> {
+impl Dictionary {
     /// Writes the code of each of `rows`.
-    pub fn encode(&mut self, column: &Column<'a>, rows: Range<usize>, mut codes: &mut [u32]) {
+    pub fn encode(&mut self, column: &Column, rows: Range<usize>, mut codes: &mut [u32]) {
         for (chunk, start, part) in column.pieces(rows) {
             let codes = codes.split_off_mut(..part.len()).unwrap_or_default();
             self.encode_chunk(chunk, start, part.start, codes);
         }
-        self.integers.rearrange(self.first_rows.len());
+        self.integers.rearrange(self.values.len());
+    }
+
+    /// The code of each value of another list.
+    pub fn encode_values(&mut self, others: &Values) -> Vec<u32> {
+        let rows = others.iter().zip(others.first_rows());
+        let encode = |(nth, (value, row)): (usize, (Value, &usize))| {
+            if nth % 1024 == 1023 {
+                self.integers.rearrange(self.values.len());
+            }
+            self.code(value, *row)
+        };
+        rows.enumerate().map(encode).collect()
     }
 
     /// Replaces each of `codes` by the code of its pair with one of `others`.
-    pub fn encode_pairs(&mut self, first_row: usize, codes: &mut [u32], others: &[u32]) {
-        for ((code, other), row) in codes.iter_mut().zip(others).zip(first_row..) {
-            let entry = self.integers.entry(i64::from(*code) << 32 | i64::from(*other));
-            *code = settled(entry, &mut self.first_rows, row);
+    pub fn encode_pairs(
+        &mut self,
+        codes: &mut [u32],
+        others: impl Iterator<Item = u32>,
+        rows: impl Iterator<Item = usize>,
+    ) {
+        for ((code, other), row) in codes.iter_mut().zip(others).zip(rows) {
+            *code = self.integer(i64::from(*code) << 32 | i64::from(other), row);
         }
     }
 
-    fn encode_chunk(&mut self, chunk: &Chunk<'a>, start: usize, first: usize, codes: &mut [u32]) {
-        codes.fill(VACANT);
-        if self.first_rows.is_empty() {
-            // A few labels in a roomy table seldom collide, which would cost a wrong branch.
-            self.packed.reserve(400);
+    /// The two codes that [`Self::encode_pairs`] made this one of.
+    pub fn pair(&self, code: u32) -> (u32, u32) {
+        match self.values.get(code) {
+            Value::Integer(pair) => ((pair >> 32) as u32, pair as u32),
+            Value::Null | Value::Bytes(_) => (0, 0),
         }
+    }
+
+    #[inline]
+    pub fn code(&mut self, value: Value, row: usize) -> u32 {
+        match value {
+            Value::Null => self.null(row),
+            Value::Integer(integer) => self.integer(integer, row),
+            Value::Bytes(bytes) => self.text(bytes, row),
+        }
+    }
+
+    fn encode_chunk(&mut self, chunk: &Chunk, start: usize, first: usize, codes: &mut [u32]) {
+        codes.fill(VACANT);
+        let (validity, is_long) = (chunk.validity, codes.len() > ROOMY);
         // One loop for each layout, with the lookup inlined.
         macro_rules! each {
-            ($index:ident => $entry:expr) => {{
-                let validity: Option<Bits> = chunk.validity;
+            ($index:ident, $row:ident => $code:expr) => {{
                 let unknown = codes.iter_mut().zip(first..).filter(|(code, _)| **code == VACANT);
                 for (code, $index) in unknown {
-                    let entry = if validity.is_none_or(|valid| valid.get($index)) {
-                        $entry
-                    } else {
-                        self.null.get_or_insert(VACANT)
-                    };
-                    *code = settled(entry, &mut self.first_rows, start + $index);
+                    let $row = start + $index;
+                    let is_valid = validity.is_none_or(|valid| valid.get($index));
+                    *code = if is_valid { $code } else { self.null($row) };
                 }
+            }};
+        }
+        macro_rules! texts {
+            ($($loop:tt)*) => {{
+                if is_long && self.values.len() < ROOMY / 2 {
+                    self.packed.reserve(ROOMY / 2);
+                }
+                each!($($loop)*)
             }};
         }
         macro_rules! integers {
             ($bytes:expr, $type:ty) => {{
                 let values = $bytes.as_chunks().0;
-                if chunk.validity.is_none() {
-                    let rest = values.get(first..).unwrap_or_default().iter();
-                    if self.integers.look_up(rest.map(|bytes| <$type>::from_ne_bytes(*bytes).into()), codes) {
-                        return;
-                    }
+                let value = |bytes: &_| i64::from(<$type>::from_ne_bytes(*bytes));
+                let rest = values.get(first..).unwrap_or_default().iter();
+                if validity.is_some() || !self.integers.look_up(rest.map(value), codes) {
+                    each!(index, row => self.integer(values.get(index).map_or(0, value), row));
                 }
-                each!(index => {
-                    let bytes = values.get(index).copied().unwrap_or_default();
-                    self.integers.entry(<$type>::from_ne_bytes(bytes).into())
-                })
             }};
         }
-        macro_rules! text {
-            ($bytes:expr, $start:expr, $len:expr) => {
-                text_entry(&mut self.packed, &mut self.long, $bytes, $start, $len)
-            };
+        macro_rules! coded {
+            ($bytes:expr, $type:ty, $list:expr) => {{
+                let positions = $bytes.as_chunks().0;
+                let position = |bytes: &_| u64::from(<$type>::from_ne_bytes(*bytes));
+                let rest = positions.get(first..).unwrap_or_default().iter();
+                let (list, mut table) = self.translation($list);
+                if validity.is_some() || !look_up(&table, rest.map(position), codes) {
+                    let values = Chunk::of_arrow($list);
+                    each!(index, row => {
+                        let position = positions.get(index).map_or(u64::MAX, position);
+                        self.translate(values.as_ref(), &mut table, position, row)
+                    });
+                }
+                self.translated = Some((list, table));
+            }};
         }
         match chunk.storage {
             Storage::Fixed { bytes, width: 1 } => integers!(bytes, i8),
             Storage::Fixed { bytes, width: 2 } => integers!(bytes, i16),
             Storage::Fixed { bytes, width: 4 } => integers!(bytes, i32),
             Storage::Fixed { bytes, width: 8 } => integers!(bytes, i64),
-            Storage::Fixed { bytes, width } => each!(index => text!(bytes, index * width, width)),
-            Storage::Bits(bits) => each!(index => self.integers.entry(bits.get(index).into())),
-            Storage::Runs(length) => each!(index => self.integers.entry((index / length) as i64)),
-            Storage::Offsets { offsets, bytes } => each!(index => {
+            Storage::Fixed { bytes, width } => {
+                texts!(index, row => self.text_at(bytes, index * width, width, row));
+            }
+            Storage::Coded { bytes, width: 1, values } => coded!(bytes, u8, values),
+            Storage::Coded { bytes, width: 2, values } => coded!(bytes, u16, values),
+            Storage::Coded { bytes, width: 4, values } => coded!(bytes, u32, values),
+            Storage::Coded { bytes, values, .. } => coded!(bytes, u64, values),
+            Storage::Bits(bits) => each!(index, row => self.integer(bits.get(index).into(), row)),
+            Storage::Runs(length) => {
+                each!(index, row => self.integer((index / length) as i64, row))
+            }
+            Storage::Cells { cells, stride } => {
+                texts!(index, row => match cells.get(index * stride) {
+                    Some(Some(cell)) => self.text(cell, row),
+                    _ => self.null(row),
+                })
+            }
+            Storage::Offsets { offsets, bytes } => texts!(index, row => {
                 let offset = |index| offsets.get(index).unwrap_or(0);
-                text!(bytes, offset(index), offset(index + 1).saturating_sub(offset(index)))
+                self.text_at(bytes, offset(index), offset(index + 1).saturating_sub(offset(index)), row)
             }),
-            Storage::Views { views, ref buffers } => each!(index => {
+            Storage::Views { views, ref buffers } => texts!(index, row => {
                 let view = views.get(index).unwrap_or(&[0; 16]);
                 let field = |nth: usize| u32::from_ne_bytes(view.as_chunks().0[nth]) as usize;
                 if field(0) <= INLINE_BYTES {
-                    packed_entry(&mut self.packed, u128::from_le_bytes(*view) >> 32, field(0))
+                    self.short(masked(u128::from_le_bytes(*view) >> 32, field(0)), field(0), row)
                 } else {
-                    text!(buffers.get(field(2)).copied().unwrap_or_default(), field(3), field(0))
+                    let buffer = buffers.get(field(2)).copied().unwrap_or_default();
+                    self.text_at(buffer, field(3), field(0), row)
                 }
             }),
         }
     }
-}
 
-/// The entry's code, which is the next one if it has none.
-#[inline(always)]
-fn settled(entry: &mut u32, first_rows: &mut Vec<usize>, row: usize) -> u32 {
-    if *entry == VACANT {
-        *entry = first_rows.len() as u32;
-        first_rows.push(row);
+    /// The batches of a file share their list, so each of its values is looked up once.
+    fn translation(&mut self, list: &ArrayData) -> (ArrayData, Vec<u32>) {
+        let kept = self.translated.take().filter(|(known, _)| known.ptr_eq(list));
+        kept.unwrap_or_else(|| (list.clone(), vec![VACANT; list.len() + 1]))
     }
-    *entry
-}
 
-#[inline(always)]
-fn text_entry<'m, 'a>(
-    packed: &'m mut HashMap<u128, u32>,
-    long: &'m mut HashMap<&'a [u8], u32>,
-    bytes: &'a [u8],
-    start: usize,
-    len: usize,
-) -> &'m mut u32 {
-    let rest = bytes.get(start..).unwrap_or_default();
-    if len > PACKED_BYTES {
-        return long.entry(rest.get(..len).unwrap_or_default()).or_insert(VACANT);
+    #[inline(always)]
+    fn translate(&mut self, list: Option<&Chunk>, table: &mut [u32], at: u64, row: usize) -> u32 {
+        let Some(list) = list.filter(|list| at < list.len as u64) else {
+            return self.null(row);
+        };
+        let at = at as usize;
+        if table[at] == VACANT {
+            self.encode_chunk(list, row.saturating_sub(at), at, &mut table[at..=at]);
+        }
+        table[at]
     }
-    // Reading on past the text's end and masking that off is quicker than a copy of its length.
-    let sixteen = rest.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; 16];
-        padded[..rest.len()].copy_from_slice(rest);
-        padded
-    });
-    packed_entry(packed, u128::from_le_bytes(sixteen), len)
+
+    #[inline(always)]
+    fn null(&mut self, row: usize) -> u32 {
+        *self.null.get_or_insert_with(|| self.values.push(Value::Null, row))
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, integer: i64, row: usize) -> u32 {
+        let entry = self.integers.entry(integer);
+        if *entry == VACANT {
+            *entry = self.values.push(Value::Integer(integer), row);
+        }
+        *entry
+    }
+
+    /// Reading on past the text's end and masking that off is quicker than a copy of its length.
+    #[inline(always)]
+    fn text_at(&mut self, bytes: &[u8], start: usize, len: usize, row: usize) -> u32 {
+        let rest = bytes.get(start..).unwrap_or_default();
+        match rest.first_chunk() {
+            Some(sixteen) if len <= PACKED_BYTES => {
+                self.short(masked(u128::from_le_bytes(*sixteen), len), len, row)
+            }
+            _ => self.text(rest.get(..len).unwrap_or_default(), row),
+        }
+    }
+
+    #[inline(always)]
+    fn text(&mut self, text: &[u8], row: usize) -> u32 {
+        if text.len() <= PACKED_BYTES {
+            return self.short(padded(text), text.len(), row);
+        }
+        let (hasher, values) = (self.packed.hasher(), &mut self.values);
+        let hash = hasher.hash_one(Value::Bytes(text));
+        if let Some(code) = self.long.find(hash, |code| values.get(*code) == Value::Bytes(text)) {
+            return *code;
+        }
+        let code = values.push(Value::Bytes(text), row);
+        self.long.insert_unique(hash, code, |code| hasher.hash_one(values.get(*code)));
+        code
+    }
+
+    #[inline(always)]
+    fn short(&mut self, bytes: u128, len: usize, row: usize) -> u32 {
+        let key = bytes | (len as u128) << (8 * PACKED_BYTES);
+        match self.packed.get(&key) {
+            Some(code) => *code,
+            None => self.add_short(key, len, row),
+        }
+    }
+
+    #[inline(never)]
+    fn add_short(&mut self, key: u128, len: usize, row: usize) -> u32 {
+        let code = self.values.push(Value::Bytes(&key.to_le_bytes()[..len]), row);
+        self.packed.insert(key, code);
+        code
+    }
 }
 
+/// The first `len` bytes.
 #[inline(always)]
-fn packed_entry(packed: &mut HashMap<u128, u32>, bytes: u128, len: usize) -> &mut u32 {
+fn masked(bytes: u128, len: usize) -> u128 {
     // Shifts of 128 bits by a variable are slow.
     const MASKS: [u128; PACKED_BYTES + 1] = {
         let (mut masks, mut len) = ([0; PACKED_BYTES + 1], 1);
@@ -213,6 +255,23 @@ fn packed_entry(packed: &mut HashMap<u128, u32>, bytes: u128, len: usize) -> &mu
         }
         masks
     };
-    let key = bytes & MASKS[len] | (len as u128) << (8 * PACKED_BYTES);
-    packed.entry(key).or_insert(VACANT)
+    bytes & MASKS[len]
+}
+
+/// Short text as an integer, from reads that overlap, since a copy of any length is a call.
+#[inline(always)]
+fn padded(text: &[u8]) -> u128 {
+    let len = text.len();
+    if let (Some(head), Some(tail)) = (text.first_chunk::<8>(), text.last_chunk()) {
+        let high = u64::from_le_bytes(*tail) >> 8 >> (8 * (PACKED_BYTES - len));
+        u128::from(u64::from_le_bytes(*head)) | u128::from(high) << 64
+    } else if let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) {
+        let word = |bytes: &[u8; 4]| u64::from(u32::from_le_bytes(*bytes));
+        (word(head) | word(tail) << (8 * (len - 4))).into()
+    } else if len > 0 {
+        let byte = |at: usize| u32::from(text[at]) << (8 * at);
+        (byte(0) | byte(len / 2) | byte(len - 1)).into()
+    } else {
+        0
+    }
 }

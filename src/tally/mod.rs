@@ -1,102 +1,107 @@
-//! From labels and group keys to counts.
+//! The one counter: labels and group keys go in, and counts come out.
 //!
-//! [`count`] numbers the distinct labels and keys, and adds up each pair. It reports them by the
-//! row where each first stands. The caller looks those rows up, decides on their order and on
-//! which are the same, missing or ignored, and has [`Tally::arrange`] lay the counts out that way.
+//! A [`Tally`] numbers the distinct labels and keys, keeps a copy of each, and adds up each pair.
+//! It can be pushed to any number of times, and merged with another. It tells values apart by
+//! their bytes alone. The caller decides on their order and on which are the same, missing or
+//! ignored, and has [`Tally::arrange`] lay the counts out that way.
 
 mod amount;
 mod arrange;
 mod cells;
 pub mod column;
-mod counter;
 mod dictionary;
 mod histogram;
-
-use std::ops::Range;
+mod integers;
+mod merge;
+mod push;
+mod table;
+#[cfg(test)]
+mod tests;
+mod values;
 
 pub use self::amount::{Amount, Weighted};
 pub use self::arrange::{Arranged, MISSING};
-use self::cells::ByGroup;
-use self::column::Column;
-use self::counter::Counter;
+use self::cells::Cells;
+use self::dictionary::Dictionary;
+pub use self::table::{Samples, count, numbered, weigh};
+pub use self::values::{Value, Values};
 use crate::error::{Error, Result};
-use crate::parallel::{self, Pace, Stop};
-use crate::score::counts::Values;
 
-/// Each thread's counts must be merged, so it should have many more rows than groups.
-const ROWS_PER_THREAD: usize = 1 << 19;
+/// Codes are `u32`, and many may be added between two checks.
+const MAX_CODES: usize = 4_000_000_000;
 
-pub struct Table<'a> {
-    pub labels: &'a Column<'a>,
-    pub keys: &'a [Column<'a>],
+pub struct Tally<A: Amount = i64> {
+    labels: Dictionary,
+    keys: Vec<Dictionary>,
+    /// Several keys are combined two at a time, so that only the combinations that occur count.
+    combined: Vec<Dictionary>,
+    cells: Cells<A>,
 }
 
-pub struct Tally<A: Amount> {
-    pub group_rows: Vec<usize>,
-    pub class_rows: Vec<usize>,
-    cells: ByGroup<A>,
-}
-
-/// Counts the rows.
-pub fn count(table: &Table, threads: usize, stop: &Stop) -> Result<Tally<i64>> {
-    tally(table, threads, stop, &|counter, rows| counter.count_rows(rows, stop))
-}
-
-/// Adds up the rows' weights. A weight that is negative or not finite is an [`Error::Count`].
-pub fn weigh(
-    table: &Table,
-    weights: Values,
-    threads: usize,
-    stop: &Stop,
-) -> Result<Tally<Weighted>> {
-    tally(table, threads, stop, &|counter, rows| {
-        let mut pace = Pace::new(stop);
-        for (row, value) in rows.clone().map(|row| (row, weights.get(row))) {
-            if !(0.0..f64::INFINITY).contains(&value) {
-                return Err(Error::Count { row, class: 0, value });
-            }
-            pace.advance(1)?;
+impl<A: Amount> Tally<A> {
+    pub fn new(keys: usize) -> Self {
+        let dictionaries = |count| (0..count).map(|_| Dictionary::default()).collect();
+        Self {
+            labels: Dictionary::default(),
+            keys: dictionaries(keys),
+            combined: dictionaries(keys.saturating_sub(1)),
+            cells: Cells::default(),
         }
-        counter.count(rows, |row| Weighted::row(weights.get(row)), stop)
-    })
-}
-
-type Pass<'p, 'a, A> = dyn Fn(&mut Counter<'a, A>, Range<usize>) -> Result<()> + Sync + 'p;
-
-fn tally<'a, A: Amount>(
-    table: &'a Table<'a>,
-    threads: usize,
-    stop: &Stop,
-    pass: &Pass<'_, 'a, A>,
-) -> Result<Tally<A>> {
-    let rows = table.labels.len();
-    if table.keys.iter().any(|key| key.len() != rows) {
-        return Err(Error::shape("each key needs one value for each label"));
     }
-    let counter = divide(table, 0..rows, threads.min(rows / ROWS_PER_THREAD), stop, pass)?;
-    let (group_rows, class_rows) = (counter.group_rows().to_vec(), counter.class_rows().to_vec());
-    Ok(Tally { cells: counter.cells.into_groups(group_rows.len()), group_rows, class_rows })
-}
 
-/// Halves the rows until each thread has its own, so that the merges too run side by side.
-fn divide<'a, A: Amount>(
-    table: &'a Table<'a>,
-    rows: Range<usize>,
-    threads: usize,
-    stop: &Stop,
-    pass: &Pass<'_, 'a, A>,
-) -> Result<Counter<'a, A>> {
-    if threads <= 1 {
-        let mut counter = Counter::new(table);
-        pass(&mut counter, rows)?;
-        return Ok(counter);
+    /// The distinct labels, in the order that they came.
+    pub fn labels(&self) -> &Values {
+        &self.labels.values
     }
-    let middle = rows.end - rows.len() / threads * (threads / 2);
-    let (earlier, later) = parallel::join(
-        || divide(table, rows.start..middle, threads.div_ceil(2), stop, pass),
-        || divide(table, middle..rows.end, threads / 2, stop, pass),
-    );
-    let mut counter = earlier?;
-    counter.absorb(&later?, stop)?;
-    Ok(counter)
+
+    /// The distinct values of each key.
+    pub fn keys(&self) -> impl Iterator<Item = &Values> {
+        self.keys.iter().map(|key| &key.values)
+    }
+
+    /// Where each group first stands. Without keys there is one group, even of no rows.
+    pub fn group_rows(&self) -> &[usize] {
+        let last = self.combined.last().or(self.keys.first());
+        last.map_or(&[0], |dictionary| dictionary.values.first_rows())
+    }
+
+    /// For each key, the number of its value in each group.
+    pub fn group_keys(&self) -> Vec<Vec<u32>> {
+        let mut codes: Vec<_> = (0..self.group_rows().len() as u32).collect();
+        let mut keys = Vec::new();
+        for combined in self.combined.iter().rev() {
+            let later;
+            (codes, later) = codes.iter().map(|code| combined.pair(*code)).unzip();
+            keys.push(later);
+        }
+        keys.extend((!self.keys.is_empty()).then_some(codes));
+        keys.reverse();
+        keys
+    }
+
+    /// The pairs of a group and a label that occur. This takes a pass over them.
+    pub fn pairs(&self) -> usize {
+        self.cells.pairs()
+    }
+
+    /// The bytes of the distinct labels and keys.
+    pub fn text_bytes(&self) -> usize {
+        self.keys().chain([self.labels()]).map(Values::text_bytes).sum()
+    }
+
+    /// Numbers a label that no row has.
+    pub fn declare(&mut self, label: Value) -> u32 {
+        self.labels.code(label, 0)
+    }
+
+    fn make_room(&mut self) -> Result<()> {
+        let (groups, labels) = (self.group_rows().len(), self.labels().len());
+        if groups.max(labels) > MAX_CODES {
+            return Err(Error::shape(
+                "there are over 4 billion groups or classes: count them in parts",
+            ));
+        }
+        self.cells.fit(groups, labels);
+        Ok(())
+    }
 }

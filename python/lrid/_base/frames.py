@@ -6,8 +6,9 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from lrid import _core
 from lrid._base.errors import NOT_COUNTS
-from lrid._base.libraries import PANDAS_INDEX, is_instance
+from lrid._base.libraries import is_instance
 
 
 def to_narwhals(data: Any) -> Any:
@@ -46,10 +47,15 @@ def numbers_of(series: nw.Series[Any]) -> NDArray[Any]:
     return series.to_numpy()
 
 
+def name_text(name: object) -> str:
+    """A column's name may be any object, and the core takes text that is UTF-8."""
+    return str(name).encode(errors="replace").decode()
+
+
 def without_stored_index(frame: nw.DataFrame[Any]) -> nw.DataFrame[Any]:
     """pandas hands its index on as a column, which is not a class."""
-    index = [name for name in frame.columns if PANDAS_INDEX.fullmatch(str(name))]
-    if frame.implementation.is_pyarrow():
-        stored = (frame.to_native().schema.pandas_metadata or {}).get("index_columns", [])
-        index += [name for name in frame.columns if name in stored and name not in index]
+    about = frame.to_native().schema.metadata if frame.implementation.is_pyarrow() else None
+    pandas = (about or {}).get(b"pandas", b"").decode(errors="replace")
+    names = list(map(name_text, frame.columns))
+    index = [frame.columns[at] for at in _core.stored_index(names, pandas)]
     return frame.drop(index) if index else frame

@@ -1,10 +1,6 @@
 """Recognises the objects of other libraries, without importing those."""
 
-import re
 import sys
-
-#: How pandas stores an index that has no name.
-PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 _TABLE_LIBRARIES = frozenset({"pandas", "polars", "pyarrow", "duckdb", "_duckdb", "narwhals"})
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from lrid._base.measures import DEFAULT_METRICS, file_metrics
+from lrid._files.options import QUOTES, Reading, check_reading
 from lrid._report.messages import UsageError, wrong_call
 from lrid._report.output import Output
 
@@ -52,6 +53,13 @@ def add_text_flags(group: "argparse._ActionsContainer") -> None:
     group.add_argument(
         "--encoding", metavar="NAME", help="of text that is not UTF-8, such as cp1252"
     )
+    group.add_argument("--quote", choices=QUOTES, help="how cells are quoted (default: worked out)")
+
+
+def chosen_reading(arguments: argparse.Namespace, target: str | None, by: object) -> Reading:
+    """From the flags of `add_text_flags`."""
+    flags = arguments.header, arguments.separator, arguments.encoding, arguments.quote
+    return check_reading(target, by, *flags)
 
 
 def add_output_flags(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":

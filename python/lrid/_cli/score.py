@@ -10,17 +10,20 @@ from lrid._cli.arguments import (
     add_output_flags,
     add_text_flags,
     chosen_output,
+    chosen_reading,
     limit_polars,
     positive,
 )
-from lrid._files.options import Options, check_options, check_reading
+from lrid._files.options import Options, check_options
+from lrid._files.targets import check_targets
 from lrid._report.messages import wrong_call
 
 _DESCRIPTION = """\
 Rank data files by class imbalance: one row for each file, or file and group.
 
-Reads CSV and other delimited text, ARFF, KEEL, LIBSVM, JSON Lines, Parquet,
-Arrow and xlsx. Text may be packed with gzip, bzip2, xz or zstd.
+Reads CSV and other delimited text, ARFF, KEEL, LIBSVM, JSON, CoNLL, fastText,
+Orange, .ts, Parquet, Arrow, xlsx, .npy, .npz, .mat and zip archives. Any may
+be packed with gzip, bzip2, xz or zstd.
 """
 _EXAMPLES = """\
 examples:
@@ -53,8 +56,11 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     labels.add_argument(
         "--target",
         metavar="COLUMN",
-        help="a name, or a position from 0 or from -1 (default: the declared output, else the "
-        "column named class, target or label, else the last)",
+        help="a name, or a position from 0 or from -1 (default: the one that the file "
+        "declares, else one named class, target, label or the like, else a guess)",
+    )
+    labels.add_argument(
+        "--targets", metavar="FILE", help="a CSV of pattern,target rows, for files that differ"
     )
     add_list(labels, "--by", "A,B", "columns to group by")
     add_list(labels, "--classes", "A,B", "or declared, or per_group (default: those in the file)")
@@ -85,8 +91,8 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 def _run(arguments: argparse.Namespace) -> int:
     with wrong_call():
-        options = _options(arguments)
         limit_polars(thread_count(arguments.threads))
+        options = _options(arguments)
     output = dataclasses.replace(
         chosen_output(arguments),
         counts=arguments.counts,
@@ -100,12 +106,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _options(arguments: argparse.Namespace) -> Options:
-    reading = check_reading(
-        arguments.target, arguments.by, arguments.header, arguments.separator, arguments.encoding
-    )
+    reading = chosen_reading(arguments, arguments.target, arguments.by)
     classes = arguments.classes
     if classes in (["declared"], ["per_group"], ["per-group"]):
         classes = classes[0].replace("-", "_")
-    return check_options(
-        reading, classes, arguments.ignore, arguments.missing, arguments.ignore_case
-    )
+    labels = classes, arguments.ignore, arguments.missing, arguments.ignore_case
+    return check_options(reading, *labels, arguments.counts, check_targets(arguments.targets))

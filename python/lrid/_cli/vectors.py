@@ -8,9 +8,9 @@ from lrid._cli.arguments import (
     add_output_flags,
     add_text_flags,
     chosen_output,
+    chosen_reading,
     limit_polars,
 )
-from lrid._files.options import check_reading
 from lrid._report.messages import wrong_call
 from lrid._scoring.score import Settings
 
@@ -64,8 +64,7 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def _run(arguments: argparse.Namespace) -> int:
     output = chosen_output(arguments)
     with wrong_call():
-        text_flags = arguments.header, arguments.separator, arguments.encoding
-        reading = check_reading(None, arguments.key, *text_flags)
+        reading = chosen_reading(arguments, None, arguments.key)
         threads = thread_count(arguments.threads)
     settings = Settings(arguments.empty == "drop", arguments.invalid == "nan", threads)
     limit_polars(threads)

@@ -1,6 +1,5 @@
 """Counts in pandas, polars and Arrow objects: series, list columns and dataframes."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +8,10 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from lrid import _core
+from lrid._base.errors import warn
 from lrid._base.frames import (
+    name_text,
     numbers_of,
     numpy_dtype,
     plainly_named,
@@ -21,8 +23,6 @@ from lrid._counts.arrays import coarsest, flat, from_array, readable
 from lrid._counts.batch import BLOCK_CELLS, Batch, Rows, check_axis, require_rows
 from lrid._counts.ragged import offsets_of
 
-# What the table libraries call the result of counting the rows of each group.
-_COUNT_COLUMN = re.compile(r"(.*_)?counts?|count[_(].*|proportion|len|size", re.IGNORECASE)
 _LIST_BLOCK_ROWS = 1 << 18
 
 
@@ -44,9 +44,22 @@ def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Ba
         return _from_lists(data.to_arrow() if pandas else plainly_named(data).to_native())
     else:
         dtype = numpy_dtype(data.dtype, "the series")
+        # pandas keeps the column's name on counts by group, and puts the groups in the index.
+        index = native.index if pandas else None
+        if index is None or (index.dtype.kind in "iu" and not any(index.names)):
+            _warn_of_labels(data.name)
         batch = replace(from_array(numbers_of(data), axis), dtype=dtype, nan_means="null")
     labelled = is_instance(counts, "pandas", "Series") and batch.shape == ()
     return replace(batch, labels=native.index) if labelled else batch
+
+
+def _warn_of_labels(name: object) -> None:
+    if _core.names_labels(name_text(name)):
+        warn(
+            f"the column {name!r} is named like labels, but each value was taken as the size of a "
+            "class: to count labels, pass it to lrid.count_classes and score its result. If these "
+            "are counts, rename it"
+        )
 
 
 def _is_list_view(column: object) -> bool:
@@ -90,7 +103,7 @@ def _from_lists(column: Any) -> Batch:
 
 def _refuse_long_form(names: list[Any]) -> None:
     """A column of counts beside its labels. Where several are so named, they are classes."""
-    found = [name for name in names if _COUNT_COLUMN.fullmatch(str(name))]
+    found = [name for name in names if _core.names_counts(name_text(name))]
     if len(found) == 1 and (len(names) <= 2 or found == names[-1:]):
         raise TypeError(
             f"this frame seems to list counts in its column {found[0]!r}, but a frame is scored "
@@ -104,6 +117,8 @@ def _from_frame(frame: nw.DataFrame[Any], axis: int) -> Batch:
     frame = without_stored_index(frame)
     names = frame.columns
     by_row = check_axis(axis, 2) == 1
+    if len(names) == 1:
+        _warn_of_labels(names[0])
     if by_row or len(names) == 2:
         _refuse_long_form(names)
     native, pandas = frame.to_native(), frame.implementation.is_pandas()

@@ -26,18 +26,14 @@ class Sums(NamedTuple):
 
 
 def arrange(
-    tally: _core.Tally,
+    tally: _core.Tally | _core.Counted,
     group_map: NDArray[np.int64],
     rows: int,
     class_map: NDArray[np.int64],
     dtype: np.dtype[Any],
-    *,
-    weights_are_rows: bool = False,
 ) -> Sums:
     """Lay a tally out by the row of each of its groups and the position of each of its labels."""
-    offsets, positions, values, n_missing, missing_weight = tally.arrange(
-        group_map, rows, class_map
-    )
+    offsets, positions, values, n_missing = tally.arrange(group_map, rows, class_map)
     if dtype.kind != "f" and values.dtype.kind == "f" and values.max(initial=0) >= 2**53:
         raise ValueError(
             f"a class's weights add up to {values.max():g}, and totals are exact only below 2**53: "
@@ -47,7 +43,7 @@ def arrange(
         offsets,
         positions,
         values.astype(np.float64 if dtype.kind == "f" else np.int64, copy=False),
-        missing_weight.astype(np.int64) if weights_are_rows else n_missing,
+        n_missing,
         dtype,
     )
 
@@ -64,7 +60,7 @@ def merge(
     positions = np.concatenate([class_map[part.positions] for part, class_map in pairs])
     values = np.concatenate([part.values for part in parts])
     labels, key = ((c.view(np.uint8), c.itemsize, None) for c in (positions, entry_rows))
-    tally = _core.Tally(labels, [key], values, 1)
+    tally = _core.Tally(labels, [key], values, None, 1)
     dtype = coarsest([part.dtype for part in parts])
     sums = arrange(
         tally, entry_rows[tally.group_rows()], rows, positions[tally.class_rows()], dtype

@@ -1,5 +1,5 @@
-"""Data files to scores: find them, count their labels, and score all the counts at once.
+"""Data files to scores: find them, count their labels, and score the counts a batch at a time.
 
-The core reads text and workbooks, and polars reads Parquet and Arrow. polars is imported only by
-modules that are loaded at the first call.
+The core reads every file. polars only holds results, and is imported only by modules that are
+loaded at the first call.
 """

@@ -15,6 +15,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote, unquote_to_bytes
 
 STDIN = "-"
 
@@ -23,10 +24,9 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 #: Paths, and whether a folder's listing has shown each to be a plain file of data.
 _Listing = dict[str, bool]
 
-#: Up to this many files are measured, since then one of them may deserve several threads.
-_MEASURED_FILES = 500
 _WILDCARD = re.compile(r"[*?[]")
 _USUAL_EXTENSIONS = (".csv", ".parquet", ".tsv", ".jsonl", ".arrow", ".arff", ".dat", ".data")
+_HIVE_NULL = b"__HIVE_DEFAULT_PARTITION__"
 _PACKED = frozenset({"gz", "bz2", "xz", "zst", "zstd", "z"})
 _NOT_DATA_NAME = re.compile(
     r"""
@@ -58,7 +58,7 @@ class Entry(NamedTuple):
     """A file to read or, with an `error`, a path that leads to none."""
 
     path: str
-    #: 0 for the files of a long listing, until `measured` asks.
+    #: 0 for the files of a listing, until `measured` asks.
     size: int = 0
     error: str | None = None
     #: Whether the user named this very file.
@@ -67,6 +67,8 @@ class Entry(NamedTuple):
     is_stream: bool = False
     #: Whether a listing has shown that it is a file itself, and no link to one.
     is_plain: bool = False
+    #: The key and the value of each Hive folder that it lies in, below the path that was given.
+    folders: tuple[tuple[str, bytes | None], ...] = ()
 
 
 @dataclass
@@ -95,14 +97,34 @@ def search(paths: Paths) -> Found:
             found.entries.append(Entry(name, is_stream=True))
         elif _WILDCARD.search(name) and not os.path.lexists(name):
             _add_matches(name, found)
+            _add_hive_keys(found.entries, before, os.path.split(_WILDCARD.split(name)[0])[0])
         else:
             _add_trees({name: False}, found, named=True)
+            _add_hive_keys(found.entries, before, name)
         if len(found.entries) == before:
             error = "no data files were found: name a file to have it read whatever it is called"
             found.entries.append(Entry(name, error=error))
-    if len(found.entries) <= _MEASURED_FILES:
-        found.entries = measured(found.entries)
     return found
+
+
+def is_data_member(name: str) -> bool:
+    """Whether a file in an archive may be data, by the rules for a folder."""
+    *folders, last = name.lower().replace("\\", "/").split("/")
+    is_hidden = any(folder.startswith((".", "__")) and folder.strip(".") for folder in folders)
+    return not is_hidden and not _is_other_name(last)
+
+
+def _add_hive_keys(entries: list[Entry], first: int, given: str) -> None:
+    for at in range(first, len(entries)):
+        if "=" in (below := entries[at].path[len(given) :]):
+            pairs = (folder.partition("=") for folder in below.replace(os.sep, "/").split("/")[:-1])
+            keys = {
+                unquote(os.fsencode(key)): unquote_to_bytes(os.fsencode(value))
+                for key, mark, value in pairs
+                if key and mark
+            }
+            folders = ((key, None if value == _HIVE_NULL else value) for key, value in keys.items())
+            entries[at] = entries[at]._replace(folders=tuple(folders))
 
 
 def measured(entries: Iterable[Entry]) -> list[Entry]:
@@ -227,7 +249,7 @@ def _add_plain_files(level: _Level, found: Found, is_named: bool) -> str | None:
         plain.append(path)
     # `Entry(...)` is written in Python, and would take as long as all the rest.
     found.entries += [
-        tuple.__new__(Entry, (path, 0, None, is_named, False, True)) for path in plain
+        tuple.__new__(Entry, (path, 0, None, is_named, False, True, ())) for path in plain
     ]
     return other
 

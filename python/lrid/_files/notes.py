@@ -1,120 +1,201 @@
-"""Says when a file's result may not mean what it seems."""
+"""Says when a file's result may not mean what it seems.
+
+Each question is put once to each distinct label of a batch. Only a file that gets a note is looked
+at alone.
+"""
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal, InvalidOperation
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lrid._files.labels import FileCounts, Tally, number_of, printable, text_of
-from lrid._files.options import Options, compared
+from lrid import _core
+from lrid._files.spelled import SpelledLabels, Totals
+
+#: A file's position, and a note on it.
+Notes = Iterator[tuple[int, str]]
 
 # With fewer rows than this, mostly distinct labels are no surprise.
 _FEWEST_ID_ROWS = 10
 # Numeric labels are taken for a quantity from this many on, if each has few rows.
 _FEWEST_QUANTITIES = 50
-# Labels past this many are no classes anyway, and are not searched for spellings.
-_MOST_COMPARED = 100_000
+# Labels past this many are no classes anyway, and are not read one by one. There are fewer where
+# a note says so already.
+_MOST_READ, _MOST_READ_UNFIT = 100_000, 100
 _NAMED = 3
 _LIKE_MISSING = re.compile(r"|\?+|[-:.]*-[-:.]*|\.|na|n/a|n\.a\.|nan|<?null>?|<na>|\\n|#.+[!?a]")
-_LIKE_TOTAL = re.compile(r"(grand )?totals?:?|sum")
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+_LIKE_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _DECORATION = re.compile(r"""^['"]|['".]+$|[\0\u200b-\u200d\ufeff]|\x1b\[[\d;]*m""")
 
 
-def label_notes(counts: FileCounts, tally: Tally, options: Options) -> Iterator[str]:
-    """Notes on the labels of a whole file."""
-    totals = np.bincount(counts.positions, counts.values, len(counts.classes)).tolist()
-    sizes = {label: size for label, size in zip(counts.classes, totals, strict=True) if size}
-    if not sizes:
-        yield "no labels: every one is missing or ignored"
-        return
-    if len(counts.classes) == 1:
-        yield f"one class, {_listed(sizes)}, which is not the same as balanced"
-    if kind := _not_classes(list(sizes), sum(totals)):
-        yield f"the target looks {kind} (--target chooses another column)"
-    if len(sizes) <= _MOST_COMPARED:
-        yield from _spellings(list(sizes))
-        yield from _strays(sizes, tally, options)
+def is_total(label: str) -> bool:
+    """Whether a row of this name may be the sum of the others."""
+    return bool(_LIKE_TOTAL.fullmatch(label))
+
+
+def label_notes(
+    labels: SpelledLabels,
+    totals: Totals,
+    seen: Totals,
+    n_classes: NDArray[np.int64],
+    is_sound: NDArray[np.bool_],
+    targets: Sequence[str | None],
+    declaring: Collection[int],
+    has_nulls: NDArray[np.bool_],
+) -> Notes:
+    """`totals` has every label of each file, and `seen` those that are classes."""
+    lengths = seen.lengths()
+    for file in np.flatnonzero(is_sound & (lengths == 0)).tolist():
+        yield file, "no labels: every one is missing or ignored"
+    for file, only in seen.only(n_classes[seen.files] == 1).by_file():
+        yield file, f"one class, {_listed(labels.texts[only])}, which is not the same as balanced"
+    most = np.full(seen.n_files, _MOST_READ)
+    for file, kind in _not_classes(labels, seen):
+        most[file] = _MOST_READ_UNFIT
+        yield file, f"the target looks {kind} (--target chooses another column)"
+    # Stored bytes, such as UUIDs, have no spelling to get wrong.
+    is_text = ~labels.are(_core.BINARY)
+    inspection = _Inspection(labels, seen.only((lengths <= most)[seen.files]).with_labels(is_text))
+    yield from inspection.spellings()
+    yield from inspection.strays(targets)
+    yield from inspection.undeclared(declaring)
+    yield from inspection.taken_as_missing(totals, has_nulls)
 
 
 def _listed(labels: Iterable[str], joint: str = ", ") -> str:
     labels = list(labels)
-    names = [
-        printable(label if len(label) <= 40 else f"{label[:37]}...") for label in labels[:_NAMED]
-    ]
+    names = [label if len(label) <= 40 else f"{label[:37]}..." for label in labels[:_NAMED]]
     more = f" and {len(labels) - _NAMED:,} more" if len(labels) > _NAMED else ""
     return joint.join(f"'{name}'" for name in names) + more
 
 
-def _not_classes(labels: Sequence[str], rows: float) -> str | None:
+def _not_classes(labels: SpelledLabels, seen: Totals) -> Notes:
+    is_number, distinct, rows = np.isfinite(labels.numbers), seen.lengths(), seen.rows()
     # A few stray words do not make a column of numbers any less of a quantity.
-    sample = [number_of(label) for label in labels[:: len(labels) // 1000 + 1]]
-    numbers = [number for number in sample if number is not None]
-    is_numeric = 2 * len(numbers) > len(sample)
-    if is_numeric and any(number % 1 for number in numbers):
-        return "continuous"
-    is_all_distinct = len(labels) == rows >= _FEWEST_ID_ROWS / 2
-    if is_all_distinct or (rows >= _FEWEST_ID_ROWS and 2 * len(labels) > rows):
-        return f"like an ID or a quantity: {len(labels):,} labels in {rows:,.0f} rows"
-    if is_numeric and len(labels) >= _FEWEST_QUANTITIES and 5 * len(labels) > rows:
-        return f"continuous: {len(labels):,} numbers in {rows:,.0f} rows"
-    return None
-
-
-def _value(label: str) -> Hashable:
-    """Exact, since long IDs that differ are the same as floats."""
-    try:
-        return label if number_of(label) is None else Decimal(label.replace(",", "."))
-    except InvalidOperation:
-        return label
+    is_numeric = 2 * seen.with_labels(is_number).lengths() > distinct
+    has_fractions = seen.with_labels(labels.numbers != np.floor(labels.numbers)).lengths() > 0
+    is_continuous = is_numeric & has_fractions
+    is_id = ((distinct == rows) & (rows >= _FEWEST_ID_ROWS / 2)) | (
+        (rows >= _FEWEST_ID_ROWS) & (2 * distinct > rows)
+    )
+    is_quantity = is_numeric & (distinct >= _FEWEST_QUANTITIES) & (5 * distinct > rows)
+    for file in np.flatnonzero(is_continuous | is_id | is_quantity).tolist():
+        if is_continuous[file]:
+            yield file, "continuous"
+        elif is_id[file]:
+            kind = "like an ID or a quantity"
+            yield file, f"{kind}: {distinct[file]:,} labels in {rows[file]:,.0f} rows"
+        else:
+            yield file, f"continuous: {distinct[file]:,} numbers in {rows[file]:,.0f} rows"
 
 
 def _bare(label: str) -> str:
+    if label.isalnum() and label.isascii():
+        return label.lower()
     plain = unicodedata.normalize("NFKC", _DECORATION.sub("", label)).replace("\u2019", "'")
     return " ".join(plain.casefold().split())
 
 
-def _spellings(labels: list[str]) -> Iterator[str]:
-    kinds: list[tuple[Callable[[str], Hashable], str]] = [
-        (str.casefold, "labels differ only in case: {} (--ignore-case merges them)"),
-        (_value, "labels spell the same number: {}"),
-        (_bare, "labels differ only in spaces or punctuation: {}"),
-    ]
-    for form, note in kinds:
-        alike: dict[Hashable, list[str]] = {}
-        for label in labels:
-            alike.setdefault(form(label), []).append(label)
-        if len(alike) < len(labels):
-            sets = [same for same in alike.values() if len(same) > 1]
-            named = ", ".join(_listed(same, " / ") for same in sets[:_NAMED])
-            yield note.format(named + (", ..." if len(sets) > _NAMED else ""))
-            labels = [same[0] for same in alike.values()]
+class _Inspection:
+    """The questions that need the text of labels."""
 
+    def __init__(self, labels: SpelledLabels, seen: Totals) -> None:
+        self.labels, self.seen = labels, seen
+        self.read = np.flatnonzero(np.bincount(seen.labels, minlength=len(labels.texts)))
+        self.texts: list[str] = labels.texts[self.read].tolist()
 
-def _strays(sizes: dict[str, float], tally: Tally, options: Options) -> Iterator[str]:
-    """Labels that were counted, but may be no class, and the other way round."""
-    # Sodium is no gap, nor is a minus beside a plus.
-    meant = ("Na", "-") if "+" in sizes else ("Na",)
-    if gaps := [x for x in sizes if x not in meant and _LIKE_MISSING.fullmatch(x.lower())]:
-        yield f"counted as a class: {_listed(gaps)} (--missing lists the marks of a missing label)"
-    name, rows = tally.target.casefold(), sum(sizes.values())
-    for label, size in sizes.items():
-        if label.casefold() == name and not name.isdigit() and (size == 1 or 10 * size < rows):
-            yield f"{_listed([label])} may be a repeated header (--ignore leaves it out)"
-        elif size == 1 and _LIKE_TOTAL.fullmatch(label.lower()):
-            yield f"{_listed([label])} may be a row of totals (--ignore leaves it out)"
-    if broken := [label for label in sizes if "\n" in label or "\r" in label]:
-        yield f"a label runs over several lines, so a quote may be astray: {_listed(broken[:1])}"
-    if any(_NOT_UTF8.search(label) for label in sizes):
-        yield "some labels are not UTF-8 (--encoding shows them as text)"
-    elif any("\ufffd" in label for label in sizes):
-        yield "some labels have lost characters, so different ones may have been merged"
+    def where(self, test: Callable[[str], object]) -> Totals:
+        """The entries whose label passes."""
+        passes = np.zeros(len(self.labels.texts), bool)
+        passes[self.read] = [bool(test(text)) for text in self.texts]
+        return self.seen.with_labels(passes)
 
-    declared = {compared(text_of(level), options.ignore_case) for level in tally.declared or ()}
-    if declared and (others := [label for label in sizes if label not in declared]):
-        yield f"not declared in the header: {_listed(others)}"
-    is_code = "NA" in declared or all(len(x) == 2 and x.isalpha() and x.isupper() for x in sizes)
-    if is_code and "NA" in options.missing and b"NA" in tally.columns[0][0]:
-        yield "'NA' was taken as missing (--missing '' makes it a class)"
+    def listed(self, entries: Totals) -> Iterator[tuple[int, str]]:
+        return ((file, _listed(self.labels.texts[some])) for file, some in entries.by_file())
+
+    def spellings(self) -> Notes:
+        numeric = set(self.labels.texts[self.read[np.isfinite(self.labels.numbers[self.read])]])
+
+        def value(label: str) -> Hashable:
+            """Exact, since long IDs that differ are the same as floats."""
+            try:
+                return Decimal(label.replace(",", ".")) if label in numeric else label
+            except InvalidOperation:
+                return label
+
+        kinds: list[tuple[Callable[[str], Hashable], str]] = [
+            (str.casefold, "labels differ only in case: {} (--ignore-case merges them)"),
+            (value, "labels spell the same number: {}"),
+            (_bare, "labels differ only in spaces or punctuation: {}"),
+        ]
+        distinct, suspects = set(self.texts), set[str]()
+        for form, _ in kinds:
+            forms = {text: form(text) for text in distinct}
+            times = Counter(forms.values())
+            suspects.update(text for text in distinct if times[forms[text]] > 1)
+        for file, some in self.where(suspects.__contains__).by_file(2) if suspects else ():
+            labels: list[str] = self.labels.texts[some].tolist()
+            for form, note in kinds:
+                alike: dict[Hashable, list[str]] = {}
+                for label in labels:
+                    alike.setdefault(form(label), []).append(label)
+                if sets := [same for same in alike.values() if len(same) > 1]:
+                    named = ", ".join(_listed(same, " / ") for same in sets[:_NAMED])
+                    yield file, note.format(named + (", ..." if len(sets) > _NAMED else ""))
+                    labels = [same[0] for same in alike.values()]
+
+    def strays(self, targets: Sequence[str | None]) -> Notes:
+        """Labels that were counted, but may be no class."""
+        texts, is_declared = self.labels.texts, self.labels.are(_core.DECLARED)
+        # Sodium is no gap, nor is a minus beside a plus.
+        gaps = self.where(lambda text: text != "Na" and _LIKE_MISSING.fullmatch(text.lower()))
+        has_plus = self.where("+".__eq__).lengths() > 0
+        is_meant = is_declared[gaps.labels] | (has_plus[gaps.files] & (texts[gaps.labels] == "-"))
+        for file, named in self.listed(gaps.only(~is_meant)):
+            yield (
+                file,
+                f"counted as a class: {named} (--missing lists the marks of a missing label)",
+            )
+
+        names = {name.casefold() for name in set(targets) if name and not name.isdigit()}
+        echoes, rows = self.where(lambda text: text.casefold() in names), self.seen.rows()
+        echoes = echoes.only((echoes.sizes == 1) | (10 * echoes.sizes < rows[echoes.files]))
+        for file, label in zip(echoes.files.tolist(), texts[echoes.labels], strict=True):
+            if label.casefold() == (targets[file] or "").casefold():
+                yield file, f"{_listed([label])} may be a repeated header (--ignore leaves it out)"
+        sums = self.where(is_total)
+        for file, named in self.listed(sums.only(sums.sizes == 1)):
+            yield file, f"{named} may be a row of totals (--ignore leaves it out)"
+
+        for file, broken in self.where(lambda text: "\n" in text or "\r" in text).by_file():
+            label = _listed(texts[broken[:1]])
+            yield file, f"a label runs over several lines, so a quote may be astray: {label}"
+        undecoded = self.seen.with_labels(self.labels.are(_core.NOT_UTF8))
+        for file, _ in undecoded.by_file():
+            yield file, "some labels are not UTF-8 (--encoding shows them as text)"
+        lossy = self.where(lambda text: "\ufffd" in text)
+        for file, _ in lossy.only(undecoded.lengths()[lossy.files] == 0).by_file():
+            yield file, "some labels have lost characters, so different ones may have been merged"
+
+    def undeclared(self, declaring: Collection[int]) -> Notes:
+        others = self.seen.with_labels(~self.labels.are(_core.DECLARED))
+        for file, named in self.listed(others.only(np.isin(others.files, list(declaring)))):
+            yield file, f"not declared in the header: {named}"
+
+    def taken_as_missing(self, totals: Totals, has_nulls: NDArray[np.bool_]) -> Notes:
+        """Marks that took rows, where they may as well be a class."""
+        marks, seen = totals.with_labels(self.labels.missing), self.seen.lengths()
+        if not len(marks.files):
+            return
+        codes = self.where(lambda text: len(text) == 2 and text.isalpha() and text.isupper())
+        are_codes = (codes.lengths() == seen) & (seen > 0)
+        is_code = are_codes[marks.files] & (self.labels.texts[marks.labels] == "NA")
+        for file, some in marks.only(is_code | has_nulls[marks.files]).by_file():
+            texts = self.labels.texts[some]
+            way_out = "--missing ''" if all(texts) else "another --missing"
+            were, it = ("was", "it a class") if len(texts) == 1 else ("were", "them classes")
+            yield file, f"{_listed(texts)} {were} taken as missing ({way_out} makes {it})"

@@ -3,14 +3,19 @@
 import codecs
 import contextlib
 import numbers
-import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from lrid import _core
+from lrid._labels.rule import Rule, named_kind
 
 DEFAULT_MISSING = ("", "?", "NA", "N/A", "NaN", "null", "<null>")
+#: Groups times classes in one file, when each group's counts are listed.
+MAX_LISTED_CELLS = 2**26
+QUOTES = ("double", "backslash", "none")
 
 _SEPARATOR_NAMES = {
     "comma": ",",
@@ -43,6 +48,8 @@ class Reading:
     #: A space stands for runs of spaces and tabs.
     separator: str | None = None
     encoding: str | None = None
+    quote: str | None = None
+    ignore_case: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,16 +57,39 @@ class Options:
     """How a file becomes counts. All the labels here are in their `compared` form."""
 
     reading: Reading
-    classes: tuple[str, ...] | Literal["declared", "per_group"] | None
-    ignore: frozenset[str]
-    missing: frozenset[str]
-    ignore_case: bool
+    rule: Rule
+    #: The marks of a missing label, where the user gave them.
+    missing: tuple[str, ...] | None
+    #: The most counts that a file may list, if they are to be listed.
+    max_listed: int | None
+    #: Patterns of paths, each with a target that stands before that of `reading`.
+    targets: tuple[tuple[str, str | int], ...] = ()
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """The marks of a missing label."""
+        if self.missing is not None:
+            return self.missing
+        return tuple(compared(mark, self.reading.ignore_case) for mark in DEFAULT_MISSING)
 
 
 def compared(label: str, ignore_case: bool = False) -> str:
     """The form in which two labels are the same or not."""
-    label = unicodedata.normalize("NFC", label.strip())
-    return unicodedata.normalize("NFC", label.casefold()) if ignore_case else label
+    form = _core.compared(bytes_of(label), ignore_case)
+    return form.decode(errors="surrogateescape")
+
+
+def printable(text: str) -> str:
+    r"""Spell out the bytes that were not UTF-8, as in ``caf\xe9``."""
+    return text if text.isascii() else bytes_of(text).decode(errors="backslashreplace")
+
+
+def bytes_of(text: str) -> bytes:
+    """Python keeps the bytes of a path or an argument that are not UTF-8 as lone surrogates."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        return text.encode(errors="backslashreplace")
 
 
 def check_reading(
@@ -68,19 +98,23 @@ def check_reading(
     header: Any = None,
     separator: Any = None,
     encoding: Any = None,
+    quote: Any = None,
 ) -> Reading:
     """Refuse what would be wrong for any file."""
-    keys = tuple(_column("by", key) for key in _as_tuple(by))
+    keys = tuple(check_column("by", key) for key in _as_tuple(by))
     if len(set(map(str, keys))) < len(keys):
         raise ValueError(f"by names a column twice: {', '.join(map(str, keys))}")
     if header is not None and not isinstance(header, bool):
         raise TypeError(f"header must be True, False or None, not {header!r}")
+    if quote is not None and quote not in QUOTES:
+        raise ValueError(f"quote must be 'double', 'backslash', 'none' or None, not {quote!r}")
     return Reading(
-        None if target is None else _column("target", target),
+        None if target is None else check_column("target", target),
         keys,
         header,
         None if separator is None else _separator(separator),
         None if encoding is None else _encoding(encoding),
+        quote,
     )
 
 
@@ -90,29 +124,32 @@ def check_options(
     ignore: Any = None,
     missing: Any = None,
     ignore_case: bool = False,
+    lists_counts: bool = False,
+    targets: tuple[tuple[str, str | int], ...] = (),
 ) -> Options:
     """Refuse what would be wrong for any file."""
+    reading = replace(reading, ignore_case=bool(ignore_case))
 
     def labels(name: str, values: Any) -> tuple[str, ...]:
-        return tuple(compared(_label(name, value), ignore_case) for value in _as_tuple(values))
+        texts = (_label(name, value) for value in _as_tuple(values))
+        return tuple(compared(text, reading.ignore_case) for text in texts)
 
-    ignored = frozenset(labels("ignore", ignore))
-    marks = frozenset(labels("missing", DEFAULT_MISSING if missing is None else missing))
+    rule = Rule(ignored=frozenset(labels("ignore", ignore)))
     if isinstance(classes, str):
-        if classes not in ("declared", "per_group"):
-            raise ValueError(
-                f"classes must be a list of labels, 'declared' or 'per_group', not {classes!r}"
-            )
+        rule = rule._replace(kind=named_kind(classes))
     elif classes is not None:
-        classes = labels("classes", classes)
-        if not classes or len(set(classes)) < len(classes):
+        listed = labels("classes", classes)
+        if not listed or len(set(listed)) < len(listed):
             raise ValueError("classes must list at least one label, and each only once")
-        for label in marks.intersection(classes):
-            raise ValueError(
-                f"the class {label!r} is also a mark of a missing label: give other marks with "
-                "--missing"
-            )
-    return Options(reading, classes, ignored, marks, bool(ignore_case))
+        rule = rule._replace(kind="listed", listed=listed)
+    marks = None if missing is None else labels("missing", missing)
+    options = Options(reading, rule, marks, MAX_LISTED_CELLS if lists_counts else None, targets)
+    for label in set(options.marks).intersection(rule.listed or ()):
+        raise ValueError(
+            f"the class {label!r} is also a mark of a missing label: give other marks with "
+            "--missing"
+        )
+    return options
 
 
 def _as_tuple(values: Any) -> tuple[Any, ...]:
@@ -121,9 +158,10 @@ def _as_tuple(values: Any) -> tuple[Any, ...]:
     return () if values is None else (values,)
 
 
-def _column(name: str, column: Any) -> str | int:
+def check_column(name: str, column: Any) -> str | int:
+    """A column as the user names it, in the argument `name`."""
     if isinstance(column, str):
-        return column.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        return printable(column)
     if isinstance(column, bool) or not isinstance(column, numbers.Integral):
         raise TypeError(f"{name} must be a column's name or position, not {column!r}")
     if abs(int(column)) >= 2**63:
@@ -132,7 +170,7 @@ def _column(name: str, column: Any) -> str | int:
 
 
 def _label(name: str, label: Any) -> str:
-    if not isinstance(label, str | numbers.Real):
+    if not isinstance(label, str | numbers.Real | np.bool_):
         raise TypeError(f"{name} must hold labels as they are written in the file, not {label!r}")
     return str(label)
 

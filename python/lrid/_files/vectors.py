@@ -1,30 +1,30 @@
 """Reads a file of count vectors in blocks, so that it may be larger than memory."""
 
-import io
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from tokenize import TokenError
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from lrid import _core
-from lrid._base.libraries import PANDAS_INDEX
 from lrid._counts.batch import Batch, Rows
 from lrid._counts.inputs import as_batch
-from lrid._files import columnar
-from lrid._files.labels import printable, text_of
+from lrid._files.arrays import array_parts, load_array
+from lrid._files.columns import as_series
+from lrid._files.notes import is_total
 from lrid._files.options import Reading
 
-_BLOCK_CELLS = 1 << 21
 _BLOCK_ROWS = 1 << 17
-# Numbers under such a name say which row it is. pandas writes its index with no name.
-_ID_NAME = re.compile(rf"|(.*[ _-])?id|index|row|unnamed: 0|{PANDAS_INDEX.pattern}")
+# Numbers under such a name are more often a key or a sum than a class.
+_UNLIKE_CLASSES = re.compile(
+    "total|sum|all|year|month|week|day|client|user|site|fold|epoch|round|step|window", re.IGNORECASE
+)
+# With fewer rows, a column may count up, or a row be a sum, by chance.
+_FEWEST_TELLING_ROWS = 3
 
 
 class Block(NamedTuple):
@@ -42,6 +42,7 @@ class VectorFile(NamedTuple):
 
     blocks: Iterator[Block]
     size: float | None
+    #: More may be added as the blocks are read.
     notes: list[str]
 
 
@@ -49,37 +50,33 @@ class _Roles(NamedTuple):
     keys: list[int]
     counts: list[int]
     is_list: bool
-    notes: list[str]
 
 
 def open_vectors(path: str, reading: Reading, skip_invalid: bool) -> VectorFile:
     """`reading.by` names the columns that are keys, whatever they hold."""
-    opened = _core.open_table(path, reading, True)
-    if not isinstance(opened, tuple):
-        roles = _roles(opened.names, opened.kinds(), reading)
-        size = Path(path).stat().st_size if path != "-" else None
-        blocks = _text_blocks(opened, roles, skip_invalid)
-        return VectorFile(blocks, size or None, opened.notes + roles.notes)
-    kind, content = opened
-    if kind == "npy":
+    opened = _core.open_vectors(path, reading)
+    if isinstance(opened, _core.ArrayFile):
         if reading.by:
             raise ValueError("an array has no named columns: leave out --key")
-        array = _load_array(path, content)
-        return VectorFile(_array_blocks(array), math.prod(array.shape[:-1]), [])
-    with columnar.polars_errors(kind):
-        table = columnar.scan(path, kind, content)
-        schema = table.collect_schema()
-        roles = _roles(schema.names(), list(map(_kind_of, schema.dtypes())), reading)
-        rows = table.select(pl.len()).collect().item()
-    return VectorFile(_columnar_blocks(table, kind, roles), rows, roles.notes)
+        array = load_array(path, opened.content)
+        parts = array_parts(array, _BLOCK_ROWS)
+        blocks = (Block(as_batch(part), [], part.size) for part in parts)
+        return VectorFile(blocks, array.size, [])
+    notes = opened.notes
+    roles = _roles(opened, notes)
+    size = Path(path).stat().st_size if path != "-" else None
+    return VectorFile(_blocks(opened, roles, skip_invalid, notes), size or None, notes)
 
 
-def _roles(names: Sequence[str], kinds: Sequence[str], reading: Reading) -> _Roles:
+def column_names(path: Path) -> list[str]:
+    """Those of a table in any format."""
+    opened = _core.open_vectors(str(path), Reading())
+    return [] if isinstance(opened, _core.ArrayFile) else opened.names
+
+
+def _roles(table: _core.VectorTable, notes: list[str]) -> _Roles:
     """The counts are the one column of lists, or else every column of numbers but the IDs."""
-    asked = {
-        _core.select_columns(list(names), replace(reading, target=key, by=()))[0]
-        for key in reading.by
-    }
+    names, kinds, asked = table.names, table.kinds, set(table.keys)
     free = [at for at in range(len(names)) if at not in asked]
     lists = [at for at in free if kinds[at] == "lists"]
     if len(lists) > 1:
@@ -89,41 +86,87 @@ def _roles(names: Sequence[str], kinds: Sequence[str], reading: Reading) -> _Rol
             raise ValueError(f"{listed} all hold lists: pass those that are not counts to --key")
         lists = named
     if lists:
-        return _Roles([at for at in range(len(names)) if at != lists[0]], lists, True, [])
+        return _Roles([at for at in range(len(names)) if at != lists[0]], lists, True)
 
-    has_header = any(names)
     # A separator at the end of each row leaves a column with no name and no values.
     used = [at for at in free if names[at] or kinds[at] != "nothing"]
-    numbers = [at for at in used if kinds[at] != "text"]
-    ids = {at for at in numbers if has_header and _ID_NAME.fullmatch(names[at].lower())}
-    counts = [at for at in numbers if at not in ids]
+    counts = [at for at in used if kinds[at] in ("numbers", "nothing")]
     if not counts:
         raise ValueError(
             "no column holds counts: give a column of numbers for each class, or one of lists. "
             "If the rows are samples, use lrid score"
         )
-    notes = [f"column {names[at] or at!r} was taken as a key, not a class" for at in sorted(ids)]
-    notes += [
-        f"column {names[at]!r} was counted as a class (--key leaves it out)"
-        for at in counts
-        if names[at].lower() in ("total", "sum", "all", "year")
-    ]
+    ids = (at for at in used if kinds[at] == "ids")
+    notes += [f"column {names[at] or at!r} was taken as a key, not a class" for at in ids]
     if len(counts) == 1:
         notes.append("there is one column of counts, so each row was scored as one class")
-    return _Roles(sorted(asked.union(used).difference(counts)), counts, False, notes)
+    return _Roles(sorted(asked.union(used).difference(counts)), counts, False)
 
 
-def _text_blocks(table: _core.TextTable, roles: _Roles, skip_invalid: bool) -> Iterator[Block]:
-    names = [table.names[at] or str(at) for at in roles.keys]
+def _blocks(
+    table: _core.VectorTable, roles: _Roles, skip_invalid: bool, notes: list[str]
+) -> Iterator[Block]:
+    titles = [name or str(at) for at, name in enumerate(table.names)]
+    classes = [titles[at] for at in roles.counts]
     is_first, is_whole = True, True
-    while True:
-        values, ends, keys, size = table.next_vectors(*roles[:3], skip_invalid)
-        if not len(ends) and not is_first:
-            return
-        columns = [_text_column(name, cells) for name, cells in zip(names, keys, strict=True)]
-        is_whole = is_whole and not (np.floor(values) < values).any()
-        yield Block(_text_batch(values, ends, is_whole), columns, size)
+    while read := table.next(*roles, skip_invalid, is_first):
+        keys = [
+            as_series(titles[at], key) for at, key in zip(roles.keys, read["keys"], strict=True)
+        ]
+        if read["parsed"] is None:
+            stored = list(map(as_series, classes, read["stored"]))
+            blocks = list(_stored_blocks(stored, keys, roles.is_list, read["bytes"]))
+        else:
+            values, ends = read["parsed"]
+            is_whole = is_whole and not (np.floor(values) < values).any()
+            blocks = [Block(_text_batch(values, ends, is_whole), keys, read["bytes"])]
+        if is_first and not roles.is_list:
+            notes += _doubts(blocks[0], classes)
+        notes += _named_totals(blocks[-1])
+        yield from blocks
         is_first = False
+
+
+def _stored_blocks(
+    columns: list[pl.Series], keys: list[pl.Series], is_list: bool, size: float
+) -> Iterator[Block]:
+    rows = len(columns[0])
+    for start in range(0, max(rows, 1), _BLOCK_ROWS):
+        some = [column.slice(start, _BLOCK_ROWS) for column in columns]
+        if is_list:
+            counts = as_batch(some[0])
+        else:
+            # Under their own names, one or two columns might pass for a table of value counts.
+            numbered = pl.DataFrame([column.alias(str(nth)) for nth, column in enumerate(some)])
+            counts = replace(as_batch(numbered), labels=[column.name for column in some])
+        share = size * len(some[0]) / max(rows, 1)
+        yield Block(counts, [key.slice(start, _BLOCK_ROWS) for key in keys], share)
+
+
+def _doubts(block: Block, classes: Sequence[str]) -> Iterator[str]:
+    """Columns and rows that were scored, but may be keys or sums."""
+    doubted = {name for name in classes if _UNLIKE_CLASSES.fullmatch(name)}
+    matrix = next((rows.values for rows in block.counts.parts()), np.zeros(0))
+    if matrix.shape[1:] == (len(classes),) and len(matrix) >= _FEWEST_TELLING_ROWS:
+        if len(classes) > 2 and (np.diff(matrix[:, 0]) == 1).all():
+            doubted.add(classes[0])
+        if len(classes) > 2 and matrix.any() and (matrix[:, :-1].sum(1) == matrix[:, -1]).all():
+            doubted.add(classes[-1])
+        is_sum = matrix[-1].any() and (matrix[:-1].sum(0) == matrix[-1]).all()
+        if is_sum and not any(_named_totals(block)):
+            yield f"row {len(matrix) - 1} is the sum of those above it: delete it if it is a total"
+    for name in filter(doubted.__contains__, classes):
+        yield f"column {name!r} was counted as a class (--key leaves it out)"
+
+
+def _named_totals(block: Block) -> Iterator[str]:
+    """A spreadsheet has its totals in its first row or its last, and pandas calls them All."""
+    ends = (
+        key[at] for key in block.keys if key.dtype == pl.String and len(key) > 1 for at in (0, -1)
+    )
+    for name in dict.fromkeys(ends):
+        if name and (is_total(name) or name == "All"):
+            yield f"the row {name!r} was scored, but may be a total of the others: delete it if so"
 
 
 def _text_batch(values: NDArray[np.float64], ends: NDArray[np.int64], is_whole: bool) -> Batch:
@@ -132,65 +175,3 @@ def _text_batch(values: NDArray[np.float64], ends: NDArray[np.int64], is_whole: 
     is_matrix = len(lengths) and lengths.min() == lengths.max()
     rows = Rows(values.reshape(len(ends), lengths[0])) if is_matrix else Rows(values, offsets)
     return Batch((len(ends),), lambda: [rows], np.dtype(np.int64) if is_whole else values.dtype)
-
-
-def _text_column(name: str, cells: list[bytes | None]) -> pl.Series:
-    texts = [printable(text_of(cell)) if cell else None for cell in cells]
-    return pl.Series(name, texts, pl.String)
-
-
-def _load_array(path: str, content: bytes | None) -> NDArray[Any]:
-    try:
-        array = np.load(path, mmap_mode="r") if content is None else np.load(io.BytesIO(content))
-    except (ValueError, EOFError, SyntaxError, TokenError) as error:
-        raise ValueError(
-            f"the array is cut off, damaged or made of Python objects ({error}): save it again "
-            "as numbers, or save vectors of unequal length as JSON Lines"
-        ) from None
-    if array.dtype.kind not in "iuf" or array.ndim == 0:
-        raise ValueError(
-            f"the array holds {array.dtype} in the shape {array.shape}: save one of integers or "
-            "floats, with a row for each vector"
-        )
-    return np.atleast_2d(array)
-
-
-def _array_blocks(array: NDArray[Any]) -> Iterator[Block]:
-    """The classes lie along the last axis, and the vectors come in row order."""
-    rows_each = math.prod(array.shape[1:-1])
-    most_rows = min(_BLOCK_ROWS, _BLOCK_CELLS // max(array.shape[-1], 1))
-    if array.ndim > 2 and array.size and rows_each > most_rows:
-        for inner in array:
-            yield from _array_blocks(inner)
-        return
-    step = max(most_rows // max(rows_each, 1), 1)
-    for start in range(0, max(len(array), 1), step):
-        part = array[start : start + step]
-        rows = len(part) * rows_each
-        yield Block(as_batch(part.reshape(rows, array.shape[-1])), [], rows)
-
-
-def _kind_of(dtype: pl.DataType) -> str:
-    if isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
-        return "lists"
-    return "numbers" if dtype.is_numeric() else "text"
-
-
-def _columnar_blocks(table: pl.LazyFrame, kind: str, roles: _Roles) -> Iterator[Block]:
-    def block(frame: pl.DataFrame) -> Block:
-        columns = frame.get_columns()
-        if roles.is_list:
-            counts = as_batch(columns[roles.counts[0]])
-        else:
-            # Under their own names, one or two columns might pass for a table of value counts.
-            numbered = pl.DataFrame([columns[at].alias(str(at)) for at in roles.counts])
-            counts = replace(as_batch(numbered), labels=[columns[at].name for at in roles.counts])
-        return Block(counts, [columns[at] for at in roles.keys], len(frame))
-
-    with columnar.polars_errors(kind):
-        start = table.head(100).collect()
-        width = len(roles.counts)
-        if roles.is_list and len(start):
-            width = start.to_series(roles.counts[0]).explode().len() // len(start)
-        rows = max(min(_BLOCK_ROWS, _BLOCK_CELLS // max(width, 1)), 1)
-        yield from map(block, table.collect_batches(chunk_size=rows) if len(start) else [start])

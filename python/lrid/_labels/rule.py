@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence, Set
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from lrid._base.errors import label_text, listing, warn
 from lrid._core import MISSING
 from lrid._counts.class_counts import Kind
 from lrid._counts.levels import (
+    Levels,
     has_fractions,
     in_unit_of,
     levels_of,
@@ -20,36 +21,68 @@ from lrid._counts.levels import (
     tidy,
 )
 
-_IGNORED = MISSING - 1
+#: In place of a position among the classes: the label is left out, or has no place there.
+IGNORED, STRAY = MISSING - 1, MISSING - 2
+
+
+class DistinctLabels(Protocol):
+    """Labels in their order, each once. Those in memory and those of files compare differently."""
+
+    missing: NDArray[np.bool_]
+
+    def find(self, labels: Sequence[Any]) -> NDArray[np.int64]:
+        """For each, the position of the one of `labels` that it is, or else -1."""
+
+
+class _TypedLabels:
+    """Equal as in Python."""
+
+    def __init__(self, levels: Levels, original: NDArray[Any]) -> None:
+        self._values, self._original = levels.values, original
+        self.missing = np.zeros(len(levels.values), bool)
+        self.missing[-1:] = levels.has_missing
+
+    def find(self, labels: Sequence[Any]) -> NDArray[np.int64]:
+        index = {label: nth for nth, label in enumerate(in_unit_of(self._original, labels))}
+        return np.array([index.get(label, -1) for label in plain_list(self._values)], np.int64)
 
 
 class Rule(NamedTuple):
     kind: Kind = "seen"
-    #: The classes in their order, where they are fixed.
+    #: The classes in their order, where they are the same for all the labels.
     listed: Sequence[Any] | None = None
     ignored: frozenset[Any] = frozenset()
+
+    @property
+    def fixed(self) -> list[Any]:
+        """The listed classes that are not ignored."""
+        return [label for label in self.listed or () if label not in self.ignored]
+
+    def positions(self, labels: DistinctLabels) -> NDArray[np.int64]:
+        """Each label's position among the classes, or else `MISSING`, `IGNORED` or `STRAY`."""
+        missing = labels.missing
+        ignored = labels.find(list(self.ignored)) >= 0 if self.ignored else np.zeros_like(missing)
+        if self.listed is None:
+            positions = np.cumsum(~(ignored | missing), dtype=np.int64) - 1
+        else:
+            positions = labels.find(self.fixed)
+            positions[positions < 0] = STRAY
+        positions[missing] = MISSING
+        positions[ignored] = IGNORED
+        return positions
 
     def classify(
         self, labels: NDArray[Any], place: Callable[[int], str]
     ) -> tuple[NDArray[Any], NDArray[np.int64]]:
-        """The classes, and each label's position among them: negative if missing or ignored."""
+        """The classes of labels in memory, and each label's position among them."""
         levels = levels_of(labels)
-        present = levels.values[: len(levels.values) - levels.has_missing]
-        ignored = set(in_unit_of(labels, self.ignored))
+        positions = self.positions(_TypedLabels(levels, labels))
+        class_map = positions[levels.codes]
         if self.listed is None:
-            kept = np.ones(len(present), bool)
-            if ignored:
-                kept[:] = [label not in ignored for label in plain_list(present)]
-            classes = tidy(present[kept].tolist()) if present.dtype == object else present[kept]
-            positions = np.where(kept, np.cumsum(kept) - 1, _IGNORED)
-        else:
-            classes = tidy([label for label in self.listed if label not in self.ignored])
-            index = {label: nth for nth, label in enumerate(in_unit_of(labels, classes.tolist()))}
-            index |= dict.fromkeys(ignored, _IGNORED)
-            outside = len(classes)
-            positions = np.array([index.get(x, outside) for x in plain_list(present)], np.int64)
-        class_map = np.append(positions, MISSING)[levels.codes]
-        for stray in np.flatnonzero(class_map == len(classes))[:1]:
+            seen = levels.values[positions >= 0]
+            return tidy(seen.tolist()) if seen.dtype == object else seen, class_map
+        classes = tidy(self.fixed)
+        for stray in np.flatnonzero(class_map == STRAY)[:1]:
             raise ValueError(
                 f"{place(int(stray))}: the label {label_text(plain(labels[stray]))} is not among "
                 f"the classes {listing(classes)}. Add it to classes=, or leave it out with ignore="
@@ -74,19 +107,24 @@ def rule_of(classes: Any, ignore: Any, declared: Callable[[], Iterable[Any] | No
         return Rule("seen", None, ignored)
     if _is_several(classes):
         return Rule("listed", _checked(classes), ignored)
-    if classes == "per_group":
+    if named_kind(classes) == "per_group":
         return Rule("per_group", None, ignored)
-    if classes != "declared":
-        raise ValueError(
-            f"classes must be a list of labels, 'declared' or 'per_group', not {classes!r}"
-            + (f": for that many, pass range({classes})" if isinstance(classes, int) else "")
-        )
     if (listed := declared()) is None:
         raise ValueError(
             "classes='declared' needs labels whose type lists them (a pandas categorical, a polars "
             "or DuckDB enum, an Arrow dictionary, booleans): for others, pass the list of classes"
         )
     return Rule("declared", list(dict.fromkeys(plain_list(listed))), ignored)
+
+
+def named_kind(classes: Any) -> Kind:
+    """Check a ``classes`` that is no list."""
+    if classes not in ("declared", "per_group"):
+        raise ValueError(
+            f"classes must be a list of labels, 'declared' or 'per_group', not {classes!r}"
+            + (f": for that many, pass range({classes})" if isinstance(classes, int) else "")
+        )
+    return "declared" if classes == "declared" else "per_group"
 
 
 def _is_several(value: object) -> bool:

@@ -12,7 +12,7 @@ from lrid._base.runtime import thread_count
 from lrid._counts.arrays import flat
 from lrid._counts.class_counts import ClassCounts, Grouping
 from lrid._counts.levels import combinations
-from lrid._counts.sums import Sums, arrange
+from lrid._counts.sums import arrange
 from lrid._labels.column import Column
 from lrid._labels.rule import Rule
 from lrid._labels.weights import Weights, invalid_weight
@@ -21,7 +21,8 @@ from lrid._labels.weights import Weights, invalid_weight
 class Tabulation:
     """Labels counted within the groups that `sources` tell apart, in the order they appear.
 
-    `place` words a row's place for an error, and `name` the labels'.
+    `place` words a row's place for an error, and `name` the labels'. With `repeats`, each row
+    stands for that many, and its weight is that of them all.
     """
 
     def __init__(
@@ -34,11 +35,14 @@ class Tabulation:
         *,
         name: str,
         place: Callable[[int], str],
+        repeats: NDArray[Any] | None = None,
     ) -> None:
         self._weights, self._rule = weights, rule
         values = None if weights is None else flat(weights.values.reshape(-1))
         try:
-            self._tally = _core.Tally(labels.source(), sources, values, thread_count(threads))
+            self._tally = _core.Tally(
+                labels.source(), sources, values, repeats, thread_count(threads)
+            )
         except _core.InvalidRow as error:
             row, _, value = error.args
             raise invalid_weight(weights.name if weights else name, place(row), value) from None
@@ -51,15 +55,9 @@ class Tabulation:
 
     def arranged(self, group_map: NDArray[np.int64], grouping: Grouping) -> ClassCounts:
         """With each group in the row that `group_map` gives."""
-        sums = self._sums(group_map, math.prod(grouping.shape))
-        return ClassCounts._of(sums, self.classes, self._rule.kind, grouping)
-
-    def _sums(self, group_map: NDArray[np.int64], rows: int) -> Sums:
         dtype = self._weights.dtype if self._weights else np.dtype(np.int64)
-        are_rows = bool(self._weights and self._weights.are_rows)
-        return arrange(
-            self._tally, group_map, rows, self._class_map, dtype, weights_are_rows=are_rows
-        )
+        sums = arrange(self._tally, group_map, math.prod(grouping.shape), self._class_map, dtype)
+        return ClassCounts._of(sums, self.classes, self._rule.kind, grouping)
 
 
 def group_by(

@@ -16,8 +16,6 @@ class Weights(NamedTuple):
     #: int64, or the float type that they came in.
     dtype: np.dtype[Any]
     name: str = "weights"
-    #: Each is the number of rows that its own stands for, and so counts for a missing label too.
-    are_rows: bool = False
 
 
 def as_weights(weights: Any, name: str = "weights") -> Weights:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from lrid._files.features import read_table
 from lrid._files.finding import find_files
-from lrid._files.whole import read_table
 from lrid._labels.separability import separability_index
 from lrid._paper import figures, printed, store
 from lrid._paper.correlations import MIN_DATASETS, as_paper_table, correlate, score_datasets

@@ -9,9 +9,10 @@ import polars as pl
 from lrid._api import count_anywhere
 from lrid._base.measures import MEASURES, file_metrics
 from lrid._base.runtime import thread_count
-from lrid._files.assemble import assemble, count_rows, keys_in_result
+from lrid._files.assemble import assemble, keys_in_result
 from lrid._files.finding import Entry, measured, search
 from lrid._files.options import Options
+from lrid._files.vectors import column_names
 from lrid._report import destination
 from lrid._report.files_table import print_ranking
 from lrid._report.messages import FAILED, UsageError, say, wrong_call
@@ -40,17 +41,19 @@ def report_files(
         from lrid._report import plot
 
         plot.check(output.plot)
-    entries = _inputs(paths, output)
+    entries, skipped = _inputs(paths, output)
 
     has_bar = sys.stderr.isatty()
     entries = measured(entries) if has_bar else entries
     is_sized = has_bar and not any(entry.is_stream for entry in entries)
-    with progress_bar("Reading", sum(e.size for e in entries) if is_sized else None) as advance:
-        told = advance if has_bar else None
-        files = count_anywhere(entries, options, scheduler, threads, told)
     extra = [n for n in dict.fromkeys([order_by, DEFAULT_ORDER]) if n in MEASURES]
     extra = [name for name in extra if name not in metrics]
-    scores = assemble(files, options, [*metrics, *extra], output.counts, thread_count(threads))
+    is_drawn = kind == "table" or output.plot is not None
+    with progress_bar("Reading", sum(e.size for e in entries) if is_sized else None) as advance:
+        batches = count_anywhere(entries, options, scheduler, threads, advance if has_bar else None)
+        results = assemble(batches, options, [*metrics, *extra], thread_count(threads), is_drawn)
+    _report_skipped(skipped + results.skipped)
+    scores = results.scores
     failures = scores.filter(pl.col("error").is_not_null())
     order = ranked(scores, order_by).head(min(output.top or len(scores), len(scores)))
 
@@ -60,18 +63,17 @@ def report_files(
         with destination.opened(output.path) as file:
             if kind == "table":
                 shown = [*metrics, *(name for name in extra if name == order_by)]
-                rows = count_rows(files, options)
-                print_ranking(file, scores, order, rows, keys, shown, order_by, output)
+                print_ranking(file, scores, order, results.shapes, keys, shown, order_by, output)
             else:
                 is_sorted = output.sort or output.top
                 write_blocks([(scores[order] if is_sorted else scores).drop(extra)], kind, file)
             file.flush()
-    _report(failures, len(files))
+    _report(failures, results.n_files)
     if output.plot and has_results:
         measure = order_by if order_by in MEASURES else DEFAULT_ORDER
         order = order.filter(scores["error"].gather(order).is_null())
         named = order.head(plot.NAMED_ROWS).to_numpy()
-        shapes = Distributions.among(count_rows(files, options), named)
+        shapes = Distributions.among(results.shapes, named)
         plot.draw(output.plot, scores[order], keys, measure, shapes)
     return FAILED if len(failures) else 0
 
@@ -84,8 +86,8 @@ def _sort_column(name: str | None, keys: Sequence[str]) -> str:
     return name or DEFAULT_ORDER
 
 
-def _inputs(paths: Sequence[str], output: Output) -> list[Entry]:
-    """The files to read, once it is sure that none of them will be written."""
+def _inputs(paths: Sequence[str], output: Output) -> tuple[list[Entry], list[str]]:
+    """The files to read, none of which will be written, and those that are passed over."""
     with wrong_call():
         found = search(paths)
     # This run's output, or the last one's, may lie in the folder that is being scored.
@@ -99,17 +101,18 @@ def _inputs(paths: Sequence[str], output: Output) -> list[Entry]:
     for flag, path in [("-o", output.path), ("--plot", output.plot)]:
         if path:
             destination.check_destination(flag, path, entries)
-    if skipped:
-        names = ", ".join(Path(path).name for path in skipped[:_LISTED_SKIPS])
-        more = ", ..." if len(skipped) > _LISTED_SKIPS else ""
-        say(f"skipped {len(skipped):,} that {_is_or_are(len(skipped))} not data: {names}{more}")
     if not entries:
+        _report_skipped(skipped)
         raise ValueError("no data files were found: name a file to have it read")
-    return entries
+    return entries, skipped
 
 
-def _is_or_are(count: int) -> str:
-    return "is" if count == 1 else "are"
+def _report_skipped(paths: Sequence[str]) -> None:
+    if paths:
+        names = ", ".join(Path(path).name for path in paths[:_LISTED_SKIPS])
+        more = ", ..." if len(paths) > _LISTED_SKIPS else ""
+        verb = "is" if len(paths) == 1 else "are"
+        say(f"skipped {len(paths):,} that {verb} not data: {names}{more}")
 
 
 def _is_own_output(path: Path) -> bool:
@@ -118,11 +121,10 @@ def _is_own_output(path: Path) -> bool:
             return False
         with path.open("rb") as file:
             start = file.read(32)
-            if start.startswith(b"PAR1"):
-                file.seek(0)
-                return {"dataset", "target", "note", "error"} <= set(pl.read_parquet_schema(file))
-            return start.startswith(_OWN_OUTPUT_STARTS)
-    except (OSError, pl.exceptions.PolarsError):
+        if start.startswith(b"PAR1"):
+            return {"dataset", "target", "note", "error"} <= set(column_names(path))
+        return start.startswith(_OWN_OUTPUT_STARTS)
+    except (OSError, ValueError):
         return False
 
 

@@ -34,10 +34,10 @@ def report_vectors(path: str, reading: Reading, settings: Settings, output: Outp
     if output.path:
         destination.check_destination("-o", output.path, [Entry(path)])
 
+    notes: list[str] = []
     try:
         source = open_vectors(path, reading, settings.skip_invalid)
-        for note in source.notes:
-            say(f"{path}: {note}")
+        notes = source.notes
         # Rows that scroll past on the terminal would tear the bar.
         is_scrolling = kind != "table" and not output.path and sys.stdout.isatty()
         bar = _no_bar() if is_scrolling else progress_bar("Scoring", source.size)
@@ -53,6 +53,9 @@ def report_vectors(path: str, reading: Reading, settings: Settings, output: Outp
                     write_blocks((scores for _, scores in scored), kind, file)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+    finally:
+        for note in dict.fromkeys(notes):
+            say(f"{path}: {note}")
 
 
 def _no_bar() -> contextlib.AbstractContextManager[Callable[[float], None]]:

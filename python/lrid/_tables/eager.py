@@ -37,6 +37,7 @@ def count(
     weights: Weights | None,
     request: Request,
     place: Callable[[int], str],
+    repeats: NDArray[Any] | None = None,
 ) -> tuple[ClassCounts, NDArray[np.int64]]:
     """The counts of each group, and a row that holds its keys."""
     name = column_text(request.target)
@@ -50,6 +51,7 @@ def count(
         request.threads,
         name=name,
         place=place,
+        repeats=repeats,
     )
     group_map, grouping = group_by(columns, tabulation.group_rows)
     key_rows = np.empty(grouping.shape or 1, np.int64)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lrid._base.errors import label_text
 from lrid._base.frames import numbers_of
+from lrid._counts.arrays import flat
 from lrid._counts.class_counts import ClassCounts
 from lrid._labels.series import gather
 from lrid._labels.weights import Weights
@@ -36,13 +37,10 @@ def count_pairs(
         found = (f"{n} = {label_text(v)}" for n, v in zip(request.keys, values, strict=True))
         return f"in the group {', '.join(found)}" if keys else "in some row"
 
-    rows = Weights(numbers_of(pairs[ROWS]), np.dtype(np.int64), are_rows=True)
-    counts, key_rows = count(labels, keys, rows, request, place)
+    weights = None
     if request.weights is not None:
         weights = Weights(numbers_of(pairs[WEIGHT]), request.dtype, column_text(request.weights))
-        n_missing, counts = counts._sums.n_missing, count(labels, keys, weights, request, place)[0]
-        counts._sums = counts._sums._replace(n_missing=n_missing)
-    return counts, key_rows
+    return count(labels, keys, weights, request, place, flat(numbers_of(pairs[ROWS])))
 
 
 def score_pairs(pairs: nw.DataFrame[Any], request: Request) -> Any:

@@ -1,18 +1,20 @@
 """Counts the labels of files on Dask workers. Only the counts come back."""
 
-import dataclasses
 import os
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from lrid._base.errors import warn
 from lrid._engines.dask.workers import TaskSetup, check_workers
 from lrid._files.counting import Advance, count_files
+from lrid._files.file_counts import FileCounts
 from lrid._files.finding import Entry
-from lrid._files.labels import FileCounts
 from lrid._files.options import Options
 
 try:
@@ -34,7 +36,7 @@ def count_files_on(
     options: Options,
     threads: int | None,
     advance: Advance | None = None,
-) -> list[FileCounts]:
+) -> Iterator[FileCounts]:
     """As `count_files`. `threads` is for each task."""
     here = [at for at, entry in enumerate(entries) if entry.is_stream or entry.error]
     there = sorted(set(range(len(entries))).difference(here))
@@ -47,11 +49,10 @@ def count_files_on(
         work = [_Task([entries[at] for at in batch], options, threads) for batch in batches]
         futures = client.map(_Task.count, work, key="lrid-files", pure=False)
         try:
-            counted = count_files([entries[at] for at in here], options, 1)
-            results = dict(zip(here, counted, strict=True))
+            yield from _placed(count_files([entries[at] for at in here], options, 1), here)
             batch_of = dict(zip(futures, batches, strict=True))
             for future in distributed.as_completed(futures, loop=client.loop):
-                results.update(zip(batch_of[future], future.result(), strict=True))
+                yield from _placed(future.result(), batch_of[future])
                 if advance:
                     advance(sum(entries[at].size for at in batch_of[future]))
         except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
@@ -59,7 +60,13 @@ def count_files_on(
         finally:
             for future in futures:
                 future.release()
-    return [results[at] for at in range(len(entries))]
+
+
+def _placed(batches: Iterable[FileCounts], positions: list[int]) -> Iterator[FileCounts]:
+    """The counts of some entries, with their positions among all."""
+    for batch in batches:
+        places = np.stack([np.take(positions, batch.places[:, 0]), batch.places[:, 1]], axis=1)
+        yield replace(batch, places=places)
 
 
 class _Task:
@@ -71,15 +78,17 @@ class _Task:
 
     def count(self) -> list[FileCounts]:
         found = [entry._replace(path=str(self.folder / entry.path)) for entry in self.entries]
-        files = count_files(found, self.options, self.setup.enter())
-        for file in files:
-            if file.error and not os.path.lexists(file.dataset):
-                file.error = (
-                    f"the Dask worker on {socket.gethostname()} cannot see {file.dataset}: put the "
-                    "files on storage that every worker has at that path"
-                )
-        pairs = zip(files, self.entries, strict=True)
-        return [dataclasses.replace(file, dataset=entry.path) for file, entry in pairs]
+        batches = list(count_files(found, self.options, self.setup.enter()))
+        for batch in batches:
+            for file, at in enumerate(batch.places[:, 0].tolist()):
+                path = found[at].path
+                batch.datasets[file] = self.entries[at].path + batch.datasets[file][len(path) :]
+                if file in batch.errors and not os.path.lexists(path):
+                    batch.errors[file] = (
+                        f"the Dask worker on {socket.gethostname()} cannot see {path}: put the "
+                        "files on storage that every worker has at that path"
+                    )
+        return batches
 
 
 def _batches(entries: Sequence[Entry], chosen: list[int], tasks: int) -> Iterator[list[int]]:

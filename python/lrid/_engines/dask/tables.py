@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 import narwhals as nw
-import numpy as np
 import pandas as pd
 
 from lrid import _core
@@ -70,7 +69,7 @@ def _pairs_of(
     name = column_text(request.weights)
     weights = None if request.weights is None else as_weights(partition[request.weights], name)
     try:
-        pairs = _add_up(columns, weights and flat(weights.values), setup.enter())
+        pairs = _add_up(columns, weights and flat(weights.values), None, setup.enter())
     except _core.InvalidRow as error:
         row, _, value = error.args
         raise invalid_weight(
@@ -83,20 +82,18 @@ def _pairs_of(
 
 def _totals(pairs: Any) -> Any:
     """One row for each label."""
-    totals = _add_up({LABEL: pairs[LABEL]}, flat(pairs[ROWS].to_numpy()), 1)
-    weighted = _add_up({LABEL: pairs[LABEL]}, flat(pairs[WEIGHT].to_numpy()), 1)
-    return totals.assign(**{ROWS: totals[WEIGHT].astype(np.int64), WEIGHT: weighted[WEIGHT]})
+    weights, repeats = (flat(pairs[name].to_numpy()) for name in (WEIGHT, ROWS))
+    return _add_up({LABEL: pairs[LABEL]}, weights, repeats, 1)
 
 
-def _add_up(columns: dict[str, Any], weights: Any, threads: int) -> Any:
+def _add_up(columns: dict[str, Any], weights: Any, repeats: Any, threads: int) -> Any:
     """The distinct rows of `columns`, with the number and the weight of each."""
     series = [from_series(nw.from_native(c, series_only=True), n) for n, c in columns.items()]
-    # Every column is a key, and the one label is called missing: that reports both sums.
+    # Every column is a key, under one label.
     one_label = (series[0].size, max(series[0].size, 1))
-    tally = _core.Tally(one_label, [column.source() for column in series], weights, threads)
-    rows = tally.group_rows()
-    class_map = np.full(len(tally.class_rows()), _core.MISSING, np.int64)
-    *_, sizes, sums = tally.arrange(np.arange(len(rows), dtype=np.int64), len(rows), class_map)
+    keys = [column.source() for column in series]
+    tally = _core.Tally(one_label, keys, weights, repeats, threads)
+    rows, (sizes, sums) = tally.group_rows(), tally.totals()
     distinct = {name: column.iloc[rows].reset_index(drop=True) for name, column in columns.items()}
     return pd.DataFrame(distinct | {ROWS: sizes, WEIGHT: sums})
 

@@ -1,0 +1,101 @@
+//! What Python says about files, and the rules of names and labels that it shares with the core.
+
+use encoding_rs::Encoding;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::prelude::*;
+
+use crate::read::fault::Fault;
+use crate::read::request::{Choice, Purpose, Quoting, Request, Separator};
+use crate::read::spelling::{self, Nature};
+use crate::read::{index, limits, target};
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MAX_DISTINCT", limits::MAX_DISTINCT)?;
+    module.add_function(wrap_pyfunction!(compared, module)?)?;
+    module.add_function(wrap_pyfunction!(is_encoding, module)?)?;
+    module.add_function(wrap_pyfunction!(names_counts, module)?)?;
+    module.add_function(wrap_pyfunction!(names_labels, module)?)?;
+    module.add_function(wrap_pyfunction!(stored_index, module)?)
+}
+
+impl From<Fault> for PyErr {
+    fn from(fault: Fault) -> Self {
+        if fault.is_stop() {
+            PyKeyboardInterrupt::new_err(())
+        } else {
+            PyValueError::new_err(fault.to_string())
+        }
+    }
+}
+
+impl<'py> FromPyObject<'_, 'py> for Choice {
+    type Error = PyErr;
+
+    fn extract(column: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        column.extract().map(Self::Name).or_else(|_| column.extract().map(Self::Position))
+    }
+}
+
+/// The fields of `lrid._files.options.Reading`.
+#[derive(FromPyObject)]
+pub struct Reading {
+    target: Option<Choice>,
+    by: Vec<Choice>,
+    header: Option<bool>,
+    separator: Option<char>,
+    encoding: Option<String>,
+    quote: Option<String>,
+    ignore_case: bool,
+}
+
+impl Reading {
+    pub fn request(self, purpose: Purpose) -> Request {
+        Request {
+            target: self.target,
+            by: self.by,
+            header: self.header,
+            separator: self.separator.map(|separator| match separator {
+                ' ' => Separator::Spaces,
+                other => Separator::Byte(other as u8),
+            }),
+            quoting: self.quote.map(|quote| match &*quote {
+                "backslash" => Quoting::Backslash,
+                "none" => Quoting::None,
+                _ => Quoting::Double,
+            }),
+            encoding: self.encoding.as_deref().and_then(encoding),
+            ignore_case: self.ignore_case,
+            purpose,
+        }
+    }
+}
+
+fn encoding(name: &str) -> Option<&'static Encoding> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+}
+
+#[pyfunction]
+fn is_encoding(name: &str) -> bool {
+    encoding(name).is_some()
+}
+
+#[pyfunction]
+fn compared(label: &[u8], ignore_case: bool) -> Vec<u8> {
+    spelling::compared(label, Nature::Text, ignore_case).into_owned()
+}
+
+#[pyfunction]
+fn names_counts(name: &str) -> bool {
+    target::names_counts(name)
+}
+
+#[pyfunction]
+fn names_labels(name: &str) -> bool {
+    target::names_labels(name)
+}
+
+#[pyfunction]
+#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
+fn stored_index(names: Vec<String>, pandas: Option<&str>) -> Vec<usize> {
+    index::stored_index(&names, pandas)
+}

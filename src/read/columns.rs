@@ -1,0 +1,136 @@
+//! The columns of a table in any format, and how the user's words find one.
+
+use arrow_schema::{DataType, FieldRef};
+use foldhash::HashMap;
+
+use super::fault::{Cause, Result};
+use super::request::Choice;
+use super::text::{Shown, shown};
+
+const NAMES_IN_A_MESSAGE: usize = 8;
+
+/// How the cells of a table are to be understood.
+#[derive(Debug, Clone, Default)]
+pub enum Types {
+    #[default]
+    Text,
+    /// Each cell is a JSON value, as it is written.
+    Json,
+    /// One for each column that is read.
+    Arrow(Vec<FieldRef>),
+}
+
+/// The classes that a file declares for a column.
+#[derive(Debug, Clone)]
+pub enum Declared {
+    Labels(Vec<Vec<u8>>),
+    /// The labels are codes from 0, with these names. -1 is missing.
+    Names(Vec<String>),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Columns {
+    /// Empty where the file names none.
+    pub names: Vec<String>,
+    /// How many of them are the table's own. The others are reached by name alone: nested fields,
+    /// and the keys of folders.
+    pub own: usize,
+    pub types: Types,
+    /// The output that the file declares.
+    pub output: Option<usize>,
+    /// The last column that is in use.
+    pub last: usize,
+    /// The columns of a stored index.
+    pub index: Vec<usize>,
+    pub declared: HashMap<usize, Declared>,
+    /// Columns that are not read, since every row has the same cell.
+    pub constant: HashMap<usize, Option<Vec<u8>>>,
+    /// Whether a number may have a point between its thousands.
+    pub has_decimal_commas: bool,
+}
+
+/// Names as people retype them: in any case, padded, or in the single quotes of Weka's exports.
+pub fn same_name(one: &str, other: &str) -> bool {
+    let (one, other) = (one.trim().trim_matches('\''), other.trim().trim_matches('\''));
+    if one.is_ascii() && other.is_ascii() {
+        return one.eq_ignore_ascii_case(other);
+    }
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+}
+
+impl Columns {
+    /// In JSON, stands for the row itself: a vector may have keys that no other row has.
+    pub const WHOLE_ROW: usize = usize::MAX;
+
+    pub fn new(names: Vec<String>) -> Self {
+        Self { last: names.len().saturating_sub(1), own: names.len(), names, ..Self::default() }
+    }
+
+    /// Adds the key of a Hive folder, unless the file has a column of that name.
+    pub fn add_constant(&mut self, name: &str, cell: Option<Vec<u8>>) {
+        if !self.names.iter().any(|own| own == name) {
+            self.constant.insert(self.names.len(), cell);
+            self.names.push(name.to_owned());
+        }
+    }
+
+    /// The name of a column or, if it has none, its position.
+    pub fn title(&self, column: usize) -> String {
+        let name = self.names.get(column).filter(|name| !name.is_empty());
+        name.cloned().unwrap_or_else(|| column.to_string())
+    }
+
+    /// Whether a column has a null of its own, apart from any mark in text.
+    pub fn has_nulls(&self, column: usize) -> bool {
+        !matches!(self.types, Types::Text) && !self.constant.contains_key(&column)
+    }
+
+    pub fn is_boolean(&self, column: usize) -> bool {
+        let Types::Arrow(fields) = &self.types else {
+            return false;
+        };
+        fields.get(column).is_some_and(|field| *field.data_type() == DataType::Boolean)
+    }
+
+    pub fn shown(&self, column: usize) -> Shown {
+        shown(self.title(column))
+    }
+
+    pub fn find(&self, choice: &Choice) -> Result<usize> {
+        let position = match choice {
+            Choice::Name(name) => match self.named(name)? {
+                Some(column) => return Ok(column),
+                None => name.parse().ok(),
+            },
+            Choice::Position(position) => Some(*position),
+        };
+        // An index that is stored after the columns has no position.
+        let is_last = |column: &usize| self.index.contains(column) && *column > self.last;
+        let count = (self.own - (0..self.own).rev().take_while(is_last).count()) as i64;
+        if let Some(position) = position.filter(|position| (-count..count).contains(position)) {
+            return Ok(position.rem_euclid(count) as usize);
+        }
+        let has_names = self.names[..self.own].iter().any(|name| !name.is_empty());
+        let listed = self.names.iter().take(if has_names { NAMES_IN_A_MESSAGE } else { 0 });
+        let count = if has_names { self.names.len() } else { self.own };
+        let names = listed.map(shown).collect();
+        Err(Cause::NoSuchColumn { choice: choice.clone(), names, count }.into())
+    }
+
+    /// An exact match, or else one in another case.
+    pub fn named(&self, name: &str) -> Result<Option<usize>> {
+        let tests: [fn(&str, &str) -> bool; 2] = [|one, other| one == other, same_name];
+        for matches in tests {
+            let mut found = (0..self.names.len()).filter(|&at| matches(&self.names[at], name));
+            match (found.next(), found.next()) {
+                (Some(first), Some(second)) => {
+                    let positions = [first, second];
+                    return Err(Cause::SameName { name: shown(name), positions }.into());
+                }
+                (Some(only), None) => return Ok(Some(only)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,258 @@
+//! Why a file cannot be read, and what was assumed where it can. `wording` has their words.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use super::columns::Columns;
+use super::request::{Choice, Separator};
+use super::text::Shown;
+use crate::error::Error;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fault {
+    /// From 1.
+    pub line: Option<u64>,
+    pub cause: Box<Cause>,
+}
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cause {
+    /// The caller asked to stop.
+    Stopped,
+
+    // The file as a whole.
+    System(String),
+    OutOfMemory,
+    Empty,
+    NoRows,
+    NotText,
+    NoDataInArchive,
+    Refused(Refusal),
+    Damaged {
+        format: &'static str,
+        reason: String,
+    },
+    Over(Limit),
+
+    // Columns.
+    NoColumns,
+    NoSuchColumn {
+        choice: Choice,
+        names: Vec<Shown>,
+        count: usize,
+    },
+    SameName {
+        name: Shown,
+        positions: [usize; 2],
+    },
+    ChosenTwice {
+        name: Shown,
+        is_target: bool,
+    },
+    NestedColumn {
+        name: Shown,
+        kind: String,
+    },
+    TooManyLabels {
+        target: Shown,
+        is_grouped: bool,
+    },
+    WrongEncoding {
+        text: Shown,
+        encoding: &'static str,
+    },
+
+    // Delimited text.
+    OpenQuote,
+    QuoteInCell(Shown),
+    Width {
+        cells: usize,
+        width: usize,
+        has_header: bool,
+        separator: Separator,
+    },
+
+    // ARFF.
+    NoDataLine,
+    Relational,
+    ArffWidth {
+        values: usize,
+        attributes: usize,
+        has_weight: bool,
+    },
+    OpenSparseRow,
+    SparseEntry {
+        entry: Shown,
+        attributes: usize,
+    },
+    RepeatedIndex(usize),
+
+    // JSON.
+    NotJson {
+        text: Shown,
+        reason: String,
+        byte: usize,
+    },
+    JsonDocument,
+    MixedRows {
+        text: Shown,
+        wants_list: bool,
+    },
+    NotOneLabel(Shown),
+
+    // LIBSVM.
+    SeveralLabels(Shown),
+    NotFeature(Shown),
+
+    // Count vectors.
+    NotCount {
+        class: String,
+        value: Option<Shown>,
+    },
+}
+
+/// A format that is known and not read.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Refusal {
+    OldExcel,
+    Compress,
+    Pdf,
+    LfsPointer,
+    Tar,
+    Zip,
+    InnerArchive,
+    SeveralFiles,
+    NumpyArray,
+    WebPage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Limit {
+    RowBytes,
+    RowCells,
+    HeldBytes,
+    SheetBytes,
+    PageBytes,
+    BatchBytes,
+    TableCells(usize),
+}
+
+/// Why a result may not mean what it seems.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Note {
+    // The target.
+    Guessed { rival: Shown },
+    EmptyLastColumn,
+    CountsTable(Shown),
+    UnknownOutput(Shown),
+    SeveralOutputs(Shown),
+
+    // Delimited text.
+    TakenAsHeader,
+    TakenAsData,
+    StartsBelow { line: u64, title: Shown },
+    SecondHeader { line: u64 },
+    RowNames,
+    RivalSeparator { taken: Separator, rival: Separator },
+    SplitAtSpaces,
+    WholeLines,
+
+    // Other formats.
+    LargestSheet { name: Shown, sheets: usize },
+    NoEndMarker,
+}
+
+impl Cause {
+    pub fn nested(columns: &Columns, column: usize, kind: &arrow_schema::DataType) -> Self {
+        let kind = kind.to_string().split('(').next().unwrap_or_default().to_owned();
+        Self::NestedColumn { name: columns.shown(column), kind }
+    }
+}
+
+impl Fault {
+    pub fn is_stop(&self) -> bool {
+        *self.cause == Cause::Stopped
+    }
+
+    /// Whether the file is sound, but no table of labels: in a folder it is then passed over.
+    pub fn is_not_data(&self) -> bool {
+        matches!(*self.cause, Cause::Refused(Refusal::NumpyArray) | Cause::NoDataInArchive)
+    }
+
+    /// Of several faults, the one that comes first in the file is reported.
+    pub fn place(&self) -> u64 {
+        if self.is_stop() { 0 } else { self.line.unwrap_or(u64::MAX) }
+    }
+
+    /// With a library's own words for the reason.
+    pub fn damaged(format: &'static str, reason: impl std::fmt::Display) -> Self {
+        Cause::Damaged { format, reason: reason.to_string() }.into()
+    }
+}
+
+impl From<Cause> for Fault {
+    #[cold]
+    fn from(cause: Cause) -> Self {
+        Self { line: None, cause: Box::new(cause) }
+    }
+}
+
+impl From<Limit> for Fault {
+    fn from(limit: Limit) -> Self {
+        Cause::Over(limit).into()
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Shape(message) => Cause::System(message).into(),
+            _ => Cause::Stopped.into(),
+        }
+    }
+}
+
+impl From<std::io::Error> for Fault {
+    /// The system's words, without its error number.
+    fn from(error: std::io::Error) -> Self {
+        let text = error.to_string();
+        Cause::System(text.split(" (os error").next().unwrap_or(&text).to_owned()).into()
+    }
+}
+
+/// A fault at a byte of a block. Lines are counted only once there is something to report.
+#[derive(Debug)]
+pub struct Flaw {
+    pub at: usize,
+    pub cause: Box<Cause>,
+}
+
+pub type Parsed<T> = std::result::Result<T, Flaw>;
+
+impl Flaw {
+    #[cold]
+    pub fn new(at: usize, cause: Cause) -> Self {
+        Self { at, cause: Box::new(cause) }
+    }
+}
+
+/// Runs a library's reader, which may panic on a damaged file, and makes that a quiet fault.
+pub fn guarded<T>(format: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
+    static QUIET: Once = Once::new();
+    QUIET.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |about| {
+            if !IS_GUARDED.get() {
+                report(about);
+            }
+        }));
+    });
+    let outer = IS_GUARDED.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_GUARDED.set(outer);
+    outcome.unwrap_or_else(|_| Err(Fault::damaged(format, "its parts do not fit together")))
+}

@@ -1,0 +1,178 @@
+//! Delimited text: commas, semicolons, tabs, bars or runs of spaces.
+
+use std::borrow::Cow;
+
+use memchr::memchr;
+
+use super::Context;
+use crate::isa::Isa;
+use crate::read::Table;
+use crate::read::blocks::{Blocks, whole_lines};
+use crate::read::cells::{Quoting, Separator, Token};
+use crate::read::cuts::Scanner;
+use crate::read::fault::{Cause, Flaw, Result};
+use crate::read::quotes::Splitter;
+use crate::read::request::Choice;
+use crate::read::rows::{Rows, TextFormat, TextReader};
+use crate::read::sniff::grid::{Cutter, Grid, SAMPLE_ROWS};
+use crate::read::sniff::{header, separator};
+use crate::read::text::{line_end, strip_prefix_any_case, trim};
+
+/// A header that names the target above this many even rows leaves nothing to work out.
+const PLAIN_ROWS: usize = 8;
+
+pub struct Delimited {
+    pub splitter: Splitter,
+    pub has_header: bool,
+    pub isa: Isa,
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
+pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
+    let mut separator = context.request.separator;
+    // Excel's own way to name the separator.
+    let text = blocks.sample().text;
+    let first_line = &text[..line_end(text, 0)];
+    if let Some(&[byte]) = strip_prefix_any_case(first_line, "sep=") {
+        separator = separator.or(Some(Separator::Byte(byte)));
+        blocks.skip(first_line.len());
+    }
+    Ok(open_as(blocks, separator, context.request.quoting, context))
+}
+
+/// Whatever is `None` is worked out.
+pub fn open_as(
+    mut blocks: Blocks,
+    separator: Option<Separator>,
+    quoting: Option<Quoting>,
+    context: &Context,
+) -> Table {
+    let (sample, target) = (blocks.sample(), context.request.target.as_ref());
+    let is_named = context.has_extension(&["csv", "tsv"]);
+    let cut = |rows| {
+        let cutter = Cutter { text: sample.text, quoting, rows };
+        match separator {
+            Some(separator) => (cutter.grid(separator), None),
+            None => separator::detect(cutter, is_named, target),
+        }
+    };
+    let glance =
+        Some(cut(PLAIN_ROWS)).filter(|(grid, note)| note.is_none() && is_plain(grid, target));
+    let (grid, note) = glance.unwrap_or_else(|| cut(SAMPLE_ROWS));
+    let separator = grid.separator;
+    let layout = header::find(sample, grid, context.request.header, target);
+    blocks.skip(layout.start);
+    let splitter = Splitter { separator, quoting, width: layout.columns.names.len() };
+    let format = Delimited { splitter, has_header: layout.has_header, isa: context.isa };
+    Table {
+        columns: layout.columns,
+        notes: note.into_iter().chain(layout.notes).collect(),
+        reader: TextReader::boxed(format, blocks),
+    }
+}
+
+/// Whether the first row is full and names the target, and the others are like each other.
+fn is_plain(grid: &Grid, target: Option<&Choice>) -> bool {
+    grid.misfits == 0
+        && grid.width > 1
+        && grid.separator != Separator::Spaces
+        && grid.names_target(target)
+        && grid.rows.iter().all(|row| !row.follows_gap && !row.is_comment())
+        && header::is_above_like_rows(grid)
+}
+
+impl TextFormat for Delimited {
+    fn whole_rows(&self, text: &[u8]) -> usize {
+        if memchr(b'"', text).is_none() {
+            return whole_lines(text);
+        }
+        let regular = self.scanner().and_then(|scanner| scanner.whole_rows(text));
+        regular.filter(|length| *length > 0).unwrap_or_else(|| self.splitter.whole_rows(text))
+    }
+
+    fn split<'a>(
+        &'a self,
+        text: &'a [u8],
+        wanted: &[usize],
+        rows: &mut Rows<'a, '_>,
+    ) -> Result<()> {
+        let (mut tokens, mut start) = (Vec::new(), 0);
+        let Some(cuts) = self.scanner().and_then(|scanner| scanner.cuts(text)) else {
+            while start < text.len() {
+                start = self.any_row(text, start, wanted, &mut tokens, rows)? + 1;
+            }
+            return Ok(());
+        };
+        let mut first = 0;
+        for &last in &cuts.line_ends {
+            let ends = &cuts.positions[first..=last as usize];
+            let end = ends[ends.len() - 1] as usize;
+            let mut has_value = false;
+            if ends.len() == self.splitter.width {
+                for &column in wanted {
+                    let from = column.checked_sub(1).map_or(start, |left| ends[left] as usize + 1);
+                    let value = self.regular_value(&text[from..ends[column] as usize]);
+                    has_value |= !value.is_empty();
+                    rows.cell(Some(value));
+                }
+                if !has_value {
+                    rows.undo(wanted.len());
+                }
+            }
+            if has_value {
+                rows.end_row(start)?;
+            } else if end > start {
+                self.any_row(&text[..end], start, wanted, &mut tokens, rows)?;
+            }
+            (start, first) = (end + 1, last as usize + 1);
+        }
+        Ok(())
+    }
+}
+
+impl Delimited {
+    fn scanner(&self) -> Option<Scanner> {
+        let quoting = self.splitter.quoting.unwrap_or(Quoting::Double);
+        match (self.splitter.separator, quoting) {
+            (Separator::Byte(separator), Quoting::Double | Quoting::None) => {
+                let joins_lines = !self.splitter.may_have_plain_quotes();
+                Some(Scanner { isa: self.isa, separator, quoting, joins_lines })
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads the row at `start`, however it is written, and returns the position of its line end.
+    fn any_row<'a>(
+        &self,
+        text: &'a [u8],
+        start: usize,
+        wanted: &[usize],
+        tokens: &mut Vec<Token<'a>>,
+        rows: &mut Rows<'a, '_>,
+    ) -> Result<usize> {
+        let Splitter { separator, width, .. } = self.splitter;
+        let end = self.splitter.split(text, start, tokens).map_err(|flaw| rows.locate(flaw))?;
+        // In a table of one column, `""` is how a missing value is told from an empty row.
+        if tokens.iter().all(|it| trim(it.text).is_empty() && !(it.is_quoted && width == 1)) {
+            return Ok(end);
+        }
+        if tokens.len() != width {
+            let (cells, has_header) = (tokens.len(), self.has_header);
+            let cause = Cause::Width { cells, width, has_header, separator };
+            return Err(rows.locate(Flaw::new(start, cause)));
+        }
+        rows.row(start, wanted.iter().map(|&column| tokens.get(column).map(|it| it.value())))?;
+        Ok(end)
+    }
+
+    #[inline(always)]
+    fn regular_value<'a>(&self, cell: &'a [u8]) -> Cow<'a, [u8]> {
+        match cell {
+            [b'"', text @ .., b'"'] if self.splitter.quoting != Some(Quoting::None) => {
+                Token { text, is_quoted: true, quoting: Quoting::Double }.value()
+            }
+            _ => Cow::Borrowed(trim(cell)),
+        }
+    }
+}

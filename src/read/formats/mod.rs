@@ -1,0 +1,101 @@
+//! The registry of formats. Each is one file, and is told from its content.
+
+mod arff;
+mod arrow_schema;
+mod delimited;
+mod ipc;
+mod json;
+mod libsvm;
+mod parquet;
+mod parquet_pages;
+mod refused;
+mod xlsx;
+
+use std::path::Path;
+
+use super::Table;
+use super::blocks::{Blocks, Sample};
+use super::fault::Result;
+use super::request::{Purpose, Request};
+use super::source::Source;
+use crate::isa::Isa;
+use crate::parallel::Stop;
+
+/// What a format may ask about the file that it opens.
+pub struct Context<'a> {
+    /// For a member of an archive, that of the archive followed by the member's name.
+    pub path: &'a Path,
+    pub request: &'a Request,
+    pub isa: Isa,
+    pub stop: &'a Stop<'a>,
+}
+
+impl Context<'_> {
+    /// Whether the name has one of these after a dot, as `a.csv.gz` has `csv`.
+    fn has_extension(&self, any: &[&str]) -> bool {
+        let name = self.path.file_name().unwrap_or_default().as_encoded_bytes();
+        let mut parts = name.split(|&byte| byte == b'.').skip(1);
+        parts.any(|part| any.iter().any(|wanted| part.eq_ignore_ascii_case(wanted.as_bytes())))
+    }
+}
+
+#[expect(clippy::large_enum_variant, reason = "nearly all are tables, and none is stored")]
+pub enum Opened {
+    Table(Table),
+    Archive(Vec<Member>),
+}
+
+/// A file in an archive.
+pub struct Member {
+    pub name: String,
+    pub open: Opener,
+}
+
+pub type Opener = Box<dyn FnOnce(&Stop) -> Result<Source> + Send>;
+
+/// A format that is known by its first bytes.
+struct Signed {
+    is: fn(&[u8]) -> bool,
+    open: fn(Source, &Context) -> Result<Opened>,
+}
+
+/// A format of text that is known by its first lines.
+struct Worded {
+    is: fn(Sample, &Context) -> bool,
+    open: fn(Blocks, &Context) -> Result<Table>,
+}
+
+/// The first that fits is taken.
+const SIGNED: &[Signed] = &[
+    Signed { is: parquet::is, open: parquet::open },
+    Signed { is: ipc::is, open: ipc::open },
+    Signed { is: xlsx::is, open: xlsx::open },
+];
+
+/// The first that fits is taken, and else the text is delimited.
+const WORDED: &[Worded] = &[
+    Worded { is: arff::is, open: arff::open },
+    Worded { is: json::is, open: json::open },
+    Worded { is: libsvm::is, open: libsvm::open },
+];
+
+/// Works out the format, and leaves the file at its first row.
+pub fn open(source: Source, context: &Context) -> Result<Opened> {
+    if let Some(format) = SIGNED.iter().find(|format| (format.is)(source.head())) {
+        return (format.open)(source, context);
+    }
+    refused::check_signature(source.head())?;
+    let mut blocks = Blocks::new(source.decoded(context.request.encoding), context.stop)?;
+    if context.request.purpose == Purpose::Features {
+        blocks.fill(usize::MAX, context.stop)?;
+    }
+    refused::check_text(blocks.sample(), context.request)?;
+    let format = WORDED.iter().find(|format| (format.is)(blocks.sample(), context));
+    let open = format.map_or(delimited::open as fn(_, &Context) -> _, |format| format.open);
+    open(blocks, context).map(Opened::Table)
+}
+
+/// The rows that are searched for the columns of a format that has no header.
+fn key_rows(context: &Context) -> usize {
+    if context.request.purpose == Purpose::Features { usize::MAX } else { 1000 }
+}

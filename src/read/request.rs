@@ -1,0 +1,46 @@
+//! What the user says about a file. Whatever is `None` is worked out.
+
+use encoding_rs::Encoding;
+
+pub use super::cells::{Quoting, Separator};
+
+/// A column as the user asks for it.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Choice {
+    /// A name or else, if it is a whole number, a position.
+    Name(String),
+    /// From 0, or from -1 backwards.
+    Position(i64),
+}
+
+/// How far a format without a header must look for its columns.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Labels,
+    /// Text is held in memory, so that columns which start late are found.
+    Features,
+    Vectors,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub target: Option<Choice>,
+    pub by: Vec<Choice>,
+    pub header: Option<bool>,
+    pub separator: Option<Separator>,
+    pub quoting: Option<Quoting>,
+    pub encoding: Option<&'static Encoding>,
+    pub ignore_case: bool,
+    pub purpose: Purpose,
+}
+
+impl Request {
+    /// The names that are asked for with a dot in them, which may reach into nested columns.
+    pub fn dotted_names(&self) -> impl Iterator<Item = &str> {
+        self.target.iter().chain(&self.by).filter_map(|choice| match choice {
+            Choice::Name(name) if name.contains('.') => Some(name.as_str()),
+            _ => None,
+        })
+    }
+}

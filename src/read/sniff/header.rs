@@ -1,0 +1,331 @@
+//! Finds where a table of delimited text starts, and whether its first row is a header.
+
+use foldhash::HashSet;
+
+use super::grid::{Grid, Row};
+use crate::read::blocks::Sample;
+use crate::read::cells::Separator;
+use crate::read::columns::Columns;
+use crate::read::fault::Note;
+use crate::read::index::stored_index;
+use crate::read::request::Choice;
+use crate::read::target::names_target;
+use crate::read::text::{decode, is_gap, looks_numeric, shown};
+
+/// Rows that decide whether a column is numeric.
+const KIND_ROWS: usize = 30;
+
+pub struct Layout {
+    pub columns: Columns,
+    pub has_header: bool,
+    /// The position of the first row of data.
+    pub start: usize,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Default)]
+struct Verdict {
+    is_header: bool,
+    is_thin: bool,
+}
+
+/// What the rows under a possible header look like.
+struct Body<'a> {
+    rows: &'a [Row<'a>],
+    numeric: Vec<bool>,
+}
+
+impl<'a> Body<'a> {
+    fn new(rows: &'a [Row<'a>], width: usize) -> Self {
+        let is_numeric = |column| {
+            let (mut numbers, mut words) = (0, 0);
+            for (at, row) in rows.iter().take(KIND_ROWS).enumerate() {
+                let cell = row.cell(column);
+                if looks_numeric(cell) {
+                    numbers += 1;
+                // The first may be a row of units.
+                } else if !is_gap(cell) && (at > 0 || rows.len() < 4) {
+                    words += 1;
+                }
+            }
+            numbers > 4 * words
+        };
+        Self { rows, numeric: (0..width).map(is_numeric).collect() }
+    }
+
+    /// Whether the cell of `row` comes again in its column, other than in a copy of the row.
+    fn repeats(&self, row: &Row, column: usize) -> bool {
+        let cell = row.cell(column);
+        let mut same = self.rows.iter().filter(|below| below.cell(column) == cell);
+        same.any(|below| below.cells != row.cells || row.cells.len() == 1)
+    }
+
+    fn is_named_by(&self, row: &Row, target: Option<&Choice>) -> bool {
+        // `target` and `nontarget` are labels too.
+        let has_numbers = || row.cells.iter().any(|cell| looks_numeric(cell));
+        let is_label =
+            |column| self.repeats(row, column) && (has_numbers() || row.cells.len() == 1);
+        (0..row.cells.len())
+            .any(|column| names_target(row.cell(column), target) && !is_label(column))
+    }
+
+    /// How many numeric columns have a word in `row`, and how many a number.
+    fn words_and_numbers(&self, row: &Row) -> (usize, usize) {
+        let (mut words, mut numbers) = (0, 0);
+        for column in (0..self.numeric.len()).filter(|&column| self.numeric[column]) {
+            if looks_numeric(row.cell(column)) {
+                numbers += 1;
+            } else if !is_gap(row.cell(column)) && !self.repeats(row, column) {
+                words += 1;
+            }
+        }
+        (words, numbers)
+    }
+
+    fn judge(&self, row: &Row, target: Option<&Choice>) -> Verdict {
+        let verdict = |is_header, is_thin| Verdict { is_header, is_thin };
+        let (words, numbers) = self.words_and_numbers(row);
+        if self.is_named_by(row, target) {
+            return verdict(true, words == 0 && numbers > 0 && !numbers_columns(row));
+        }
+        if words > 0 {
+            return verdict(true, numbers >= words);
+        }
+        if row.cells.iter().any(|cell| looks_numeric(cell)) {
+            let is_indexed = row.cell(0).is_empty() && row.cells.len() > 2;
+            let is_numbered = numbers_columns(row);
+            if is_numbered && is_indexed {
+                return verdict(true, false);
+            }
+            if let Some(verdict) = self.judge_series(row) {
+                return verdict;
+            }
+            // As in `400,402,404,kind`.
+            let last = row.cells.len() - 1;
+            let is_word = !looks_numeric(row.cell(last)) && !is_gap(row.cell(last));
+            let is_stray = is_word && self.is_categorical(last) && !self.repeats(row, last);
+            return verdict(false, is_numbered || is_stray);
+        }
+        let columns = || (0..row.cells.len()).filter(|&column| !row.cell(column).is_empty());
+        let is_shared = |&column: &usize| {
+            (self.rows.iter()).any(|below| below.cell(column) == row.cell(column))
+        };
+        let categorical = columns().filter(|&column| self.is_categorical(column));
+        match columns().filter(is_shared).count() {
+            0 => verdict(true, categorical.take(2).count() < 2),
+            shared => verdict(false, 2 * shared < row.filled()),
+        }
+    }
+
+    /// A pandas Series without a name is saved under the header `0`, after its index or alone.
+    fn judge_series(&self, row: &Row) -> Option<Verdict> {
+        let last = row.cells.len() - 1;
+        if last > 1 || row.cell(last) != b"0" || row.filled() > 1 || self.rows.is_empty() {
+            return None;
+        }
+        let comes_again = self.repeats(row, last);
+        if last == 1 {
+            let has_index = self.rows.iter().all(|below| !below.cell(0).is_empty());
+            let is_thin = comes_again && self.rows[0].cell(0) != b"0" && self.is_categorical(0);
+            return has_index.then_some(Verdict { is_header: true, is_thin });
+        }
+        // Above numbers it may as well be the first label.
+        Some(Verdict { is_header: !self.numeric[0] && !comes_again, is_thin: true })
+    }
+
+    /// Whether a column has so few values that a row of data would hardly bring a new one.
+    fn is_categorical(&self, column: usize) -> bool {
+        let values: HashSet<_> = self.rows.iter().map(|row| row.cell(column)).collect();
+        5 * values.len() <= self.rows.len()
+    }
+}
+
+/// `0,1,2`, as pandas names columns, with or without an index before or a name after them.
+fn numbers_columns(row: &Row) -> bool {
+    let cells = || row.cells.iter().skip(usize::from(row.cell(0).is_empty()));
+    let counted = cells().zip(0..).take_while(|(cell, n)| ***cell == *n.to_string().as_bytes());
+    let count = counted.count();
+    count >= 2 && cells().skip(count).all(|cell| names_target(cell, None))
+}
+
+/// Whether the first row is all words, and the rows under it have numbers in the same columns.
+pub fn is_above_like_rows(grid: &Grid) -> bool {
+    let [head, first, rest @ ..] = &grid.rows[..] else {
+        return false;
+    };
+    let is_like = |row: &Row, column| {
+        let (cell, model) = (row.cell(column), first.cell(column));
+        !is_gap(cell) && !is_gap(model) && looks_numeric(cell) == looks_numeric(model)
+    };
+    head.cells.iter().all(|name| !name.is_empty() && !looks_numeric(name))
+        && first.cells.iter().any(|cell| looks_numeric(cell))
+        && rest.iter().all(|row| (0..grid.width).all(|column| is_like(row, column)))
+}
+
+/// `header` is the user's word on it.
+pub fn find(
+    sample: Sample,
+    mut grid: Grid,
+    header: Option<bool>,
+    target: Option<&Choice>,
+) -> Layout {
+    let mut notes = Vec::new();
+    let (titles, verdict) = first_row(&mut grid, header, target);
+    let (titles, rows) = grid.rows.split_at(titles);
+    let has_header = header.unwrap_or(verdict.is_header);
+    if header.is_none() && verdict.is_thin {
+        notes.push(if has_header { Note::TakenAsHeader } else { Note::TakenAsData });
+    }
+    let is_plain = |row: &Row| row.is_comment() || (has_header && row.filled() == 1);
+    if let Some(title) = titles.iter().find(|row| !is_plain(row))
+        && let Some(first) = rows.first()
+    {
+        let title = title.cells.iter().find(|cell| !cell.is_empty()).map_or(&[][..], |cell| cell);
+        notes.push(Note::StartsBelow { line: sample.line(first.start), title: shown(title) });
+    }
+    let (head, body) = rows.split_at(usize::from(has_header).min(rows.len()));
+    let mut names: Vec<_> = head.iter().flat_map(|row| &row.cells).map(|c| decode(c)).collect();
+    let is_unused = |column| body.iter().all(|row| row.cell(column).is_empty());
+    if has_header && !body.is_empty() {
+        line_up(&mut names, body, grid.width, is_unused, &mut notes);
+        let second = second_header(body, names.len());
+        notes.extend(second.map(|row| Note::SecondHeader { line: sample.line(row.start) }));
+    } else if !has_header {
+        names.resize(grid.width, String::new());
+    }
+
+    let mut columns = Columns::new(names);
+    let is_used = |&column: &usize| !columns.names[column].is_empty() || !is_unused(column);
+    columns.last = (0..columns.names.len()).rfind(is_used).unwrap_or(0);
+    columns.index = stored_index(&columns.names, None);
+    // pandas and R write an index with no name.
+    if has_header && columns.last > 0 && columns.names[0].is_empty() {
+        columns.index.push(0);
+    }
+    columns.has_decimal_commas = grid.separator == Separator::Byte(b';');
+    if !has_header && target.is_none() && columns.last + 1 < grid.width {
+        notes.push(Note::EmptyLastColumn);
+    }
+    Layout {
+        columns,
+        has_header,
+        // Rows that could not be split are not in the grid, and must still be read.
+        start: head.first().or(titles.last()).map_or(0, |row| row.end),
+        notes,
+    }
+}
+
+/// The number of title rows, and the verdict on the row under them.
+fn first_row(grid: &mut Grid, header: Option<bool>, target: Option<&Choice>) -> (usize, Verdict) {
+    let width = grid.width;
+    let titles = possible_titles(grid);
+    let body = Body::new(grid.rows.get(titles + 1..).unwrap_or_default(), width);
+    if header != Some(false)
+        && let Some(row) = grid.rows.get(titles)
+    {
+        let verdict = body.judge(row, target);
+        let is_clear = !verdict.is_thin || titles == 0 || row.follows_gap;
+        if verdict.is_header && (is_clear || body.is_named_by(row, target)) {
+            return (titles, verdict);
+        }
+        // A header may look like a title: it may be a comment, lack names or be one cell short.
+        for at in (0..titles).rev() {
+            let row = uncommented(&grid.rows[at], grid.separator);
+            let verdict = body.judge(&row, target);
+            let is_wide = row.cells.len() + 1 >= width && (row.cells.len() > 1 || width == 1);
+            let is_full = at + 1 == titles && row.cells.len() == width && row.filled() == width;
+            if (is_wide && body.is_named_by(&row, target))
+                || (is_full && verdict.is_header && !verdict.is_thin)
+            {
+                grid.rows[at] = row;
+                return (at, verdict);
+            }
+        }
+    }
+    // With no header under them, rows are passed over only if they cannot be damaged data.
+    let is_title = |&at: &usize| {
+        let (row, below) = (&grid.rows[at], &grid.rows[at + 1]);
+        let is_lone_word =
+            row.filled() == 1 && !row.cell(0).is_empty() && !looks_numeric(row.cell(0));
+        let is_out_of_place = row.cells.len() == 1 || (width > 2 && body.numeric[0]);
+        let is_prose = below.follows_gap && body.words_and_numbers(row).1 == 0;
+        let is_comment = row.is_comment() && (row.cells.len() != width || width == 1);
+        is_comment || (is_lone_word && is_out_of_place) || is_prose
+    };
+    let titles = (0..titles).take_while(is_title).count();
+    let judge = |(row, rest)| Body::new(rest, width).judge(row, target);
+    let verdict = grid.rows[titles..].split_first().map(judge);
+    (titles, verdict.unwrap_or_default())
+}
+
+/// How many of the first rows do not look like the rest. At least one row is left.
+fn possible_titles(grid: &Grid) -> usize {
+    let rows = &grid.rows;
+    let Some(full) = rows.iter().rev().take(KIND_ROWS).map(Row::filled).max() else {
+        return 0;
+    };
+    let is_odd = |row: &Row| {
+        let is_key_and_value =
+            full.min(grid.width) > 2 && row.cells.iter().skip(2).all(|cell| cell.is_empty());
+        row.cells.len() != grid.width
+            || 2 * row.filled() <= full
+            || is_key_and_value
+            || row.is_comment()
+    };
+    let is_words = |row: &Row| !looks_numeric(row.cell(0));
+    // A few lines such as `Exported,2025-01-31`, set off by an empty row.
+    let set_off = (1..rows.len().min(10)).find(|&at| rows[at].follows_gap).filter(|&at| {
+        let is_double_spaced = rows.get(at + 1).is_none_or(|row| row.follows_gap);
+        !is_double_spaced
+            && rows[..at].iter().all(is_words)
+            && is_words(&rows[at])
+            && rows[..at].iter().all(|row| row.filled() <= 2 || is_odd(row))
+            && (full > 2 || rows[at].cells.iter().any(|cell| names_target(cell, None)))
+    });
+    let first = set_off.unwrap_or(0);
+    let odd = rows[first..].iter().take_while(|row| is_odd(row)).count();
+    if first + odd < rows.len() { first + odd } else { 0 }
+}
+
+/// A header as `numpy.savetxt` writes it, after `# `.
+fn uncommented<'a>(row: &Row<'a>, separator: Separator) -> Row<'a> {
+    let mut row = row.clone();
+    if separator == Separator::Spaces && row.cell(0) == b"#" {
+        row.cells.remove(0);
+    } else if let Some(name) = row.cell(0).strip_prefix(b"# ") {
+        row.cells[0] = name.to_vec().into();
+    }
+    row
+}
+
+/// Fits the names to rows that all have another width, where the reason is plain.
+fn line_up(
+    names: &mut Vec<String>,
+    body: &[Row],
+    width: usize,
+    is_unused: impl Fn(usize) -> bool,
+    notes: &mut Vec<Note>,
+) {
+    let given = names.len();
+    if given == width {
+        return;
+    }
+    let has_row_names = || {
+        let first: HashSet<_> = body.iter().map(|row| row.cell(0)).collect();
+        first.len() == body.len() && body.iter().all(|row| row.cells.len() == width)
+    };
+    if names.iter().skip(width).all(String::is_empty) && (given..width).all(is_unused) {
+        // A separator at the end of the header, or of every row.
+        names.resize(width, String::new());
+    } else if given + 1 == width && given > 1 && body.len() > 1 && has_row_names() {
+        names.insert(0, String::new());
+        notes.push(Note::RowNames);
+    }
+}
+
+/// A row of units or of types under the header.
+fn second_header<'a>(body: &'a [Row<'a>], width: usize) -> Option<&'a Row<'a>> {
+    let (first, rest) = body.split_first()?;
+    let (words, numbers) = Body::new(rest, width).words_and_numbers(first);
+    (words > 0 && numbers == 0 && rest.len() > 1).then_some(first)
+}

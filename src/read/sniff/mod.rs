@@ -1,0 +1,6 @@
+//! What the first rows of a file tell about it.
+
+pub(super) mod grid;
+pub(super) mod header;
+pub(crate) mod profile;
+pub(super) mod separator;

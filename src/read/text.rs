@@ -1,0 +1,138 @@
+//! Small questions about bytes that are text in some superset of ASCII.
+
+use std::fmt::{self, Write};
+
+use memchr::memchr2;
+
+/// Old DOS files end in this byte.
+const END_OF_FILE_MARK: u8 = 0x1a;
+const SHOWN_BYTES: usize = 40;
+
+#[inline]
+pub fn is_space(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || byte == END_OF_FILE_MARK
+}
+
+#[inline]
+pub fn is_line_end(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+#[inline]
+pub fn trim(mut text: &[u8]) -> &[u8] {
+    while let [first, rest @ ..] = text
+        && is_space(*first)
+    {
+        text = rest;
+    }
+    while let [rest @ .., last] = text
+        && is_space(*last)
+    {
+        text = rest;
+    }
+    text
+}
+
+/// The position of the line end at or after `from`, or else the end of the text.
+#[inline]
+pub fn line_end(text: &[u8], from: usize) -> usize {
+    memchr2(b'\n', b'\r', &text[from..]).map_or(text.len(), |length| from + length)
+}
+
+/// The lines that are not blank, trimmed, each with the position where it starts.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        while next < text.len() {
+            let (start, end) = (next, line_end(text, next));
+            next = end + 1;
+            let line = trim(&text[start..end]);
+            if !line.is_empty() {
+                return Some((start, line));
+            }
+        }
+        None
+    })
+}
+
+pub fn strip_prefix_any_case<'a>(text: &'a [u8], prefix: &str) -> Option<&'a [u8]> {
+    let (start, rest) = text.split_at_checked(prefix.len())?;
+    start.eq_ignore_ascii_case(prefix.as_bytes()).then_some(rest)
+}
+
+pub fn parse_number(cell: &[u8]) -> Option<f64> {
+    std::str::from_utf8(cell).ok()?.parse().ok()
+}
+
+/// The finite number that text spells, with a decimal point or a decimal comma.
+pub fn number_of(text: &[u8]) -> Option<f64> {
+    if !matches!(text.last()?, b'0'..=b'9' | b'.') {
+        return None;
+    }
+    let with_point = || {
+        let comma = text.iter().position(|&byte| byte == b',')?;
+        parse_number(&[&text[..comma], b".", &text[comma + 1..]].concat())
+    };
+    parse_number(text).or_else(with_point).filter(|number| number.is_finite())
+}
+
+pub fn is_number(cell: &[u8]) -> bool {
+    number_of(cell).is_some()
+}
+
+/// Whether the mark in this number may as well part thousands: `1,234`, but not `0,234` or `1,23`.
+pub fn may_mark_thousands(number: &[u8], mark: u8) -> bool {
+    let digits = number.strip_prefix(b"-").or(number.strip_prefix(b"+")).unwrap_or(number);
+    matches!(digits, [b'1'..=b'9', .., found, _, _, _] if *found == mark && digits.len() <= 7)
+}
+
+/// Digits and no words: numbers however they are spelled, amounts, dates and times.
+pub fn looks_numeric(cell: &[u8]) -> bool {
+    let Some(first_digit) = cell.iter().position(u8::is_ascii_digit) else {
+        return false;
+    };
+    let (sign, digits) = cell.split_at(first_digit);
+    let is_sign = |c: char| !c.is_alphabetic() && !matches!(c, '_' | '#' | '[' | '{');
+    (sign.is_empty() || String::from_utf8_lossy(sign).chars().all(is_sign))
+        && (digits.iter()).all(|byte| !byte.is_ascii_alphabetic() || b"eE".contains(byte))
+}
+
+/// A cell that says nothing about the kind of its column.
+pub fn is_gap(cell: &[u8]) -> bool {
+    const GAPS: [&[u8]; 12] = [
+        b"", b"?", b"-", b".", b"na", b"n/a", b"#n/a", b"nan", b"null", b"<null>", b"inf", b"-inf",
+    ];
+    GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell))
+}
+
+/// The bytes as UTF-8, with any others spelled out, so that different bytes stay different.
+pub fn decode(text: &[u8]) -> String {
+    let mut decoded = String::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        decoded.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(decoded, "\\x{byte:02x}");
+        }
+    }
+    decoded
+}
+
+/// A value in quotes, cut to fit in a message.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Shown(String);
+
+pub fn shown(text: impl AsRef<[u8]>) -> Shown {
+    let text = text.as_ref();
+    if text.len() <= SHOWN_BYTES {
+        return Shown(decode(text));
+    }
+    let starts_character = |&at: &usize| text[at] & 0xc0 != 0x80;
+    let end = (0..=SHOWN_BYTES).rev().find(starts_character);
+    Shown(decode(&text[..end.unwrap_or(SHOWN_BYTES)]) + "...")
+}
+
+impl fmt::Display for Shown {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "'{}'", self.0)
+    }
+}

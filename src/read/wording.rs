@@ -1,0 +1,289 @@
+//! The words for faults and notes: the cause, and the way out. No other file of the core knows a
+//! command-line flag.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::fault::{Cause, Fault, Limit, Note, Refusal};
+use super::limits::{
+    MAX_BATCH_BYTES, MAX_COLUMNS, MAX_DISTINCT, MAX_DISTINCT_BYTES, MAX_HELD_BYTES, MAX_PAGE_BYTES,
+    MAX_ROW_BYTES, MAX_SHEET_BYTES,
+};
+use super::request::{Choice, Separator};
+use super::text::{Shown, shown};
+
+const REASON_CHARACTERS: usize = 200;
+
+/// `1 cell`, `2 cells`.
+fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn size(bytes: usize) -> String {
+    if bytes >> 30 > 0 { format!("{} GiB", bytes >> 30) } else { format!("{} MiB", bytes >> 20) }
+}
+
+impl Display for Fault {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(line) = self.line {
+            write!(out, "line {line}: ")?;
+        }
+        out.write_str(&cause(&self.cause))
+    }
+}
+
+#[expect(clippy::too_many_lines, reason = "a table of messages")]
+fn cause(cause: &Cause) -> String {
+    match cause {
+        Cause::Stopped => "interrupted".into(),
+
+        Cause::System(words) => words.clone(),
+        Cause::OutOfMemory => "there is not enough memory to read it: pass fewer --threads".into(),
+        Cause::Empty => "the file is empty".into(),
+        Cause::NoRows => "the file has no rows of data (--no-header counts a first row)".into(),
+        Cause::NotText => "this is not text, nor another format that is read: convert it to CSV \
+                           or Parquet or, if it is UTF-16 with no byte-order mark, pass \
+                           --encoding utf-16le"
+            .into(),
+        Cause::NoDataInArchive => "the archive holds no data files".into(),
+        Cause::Refused(format) => format!("this is {}", refusal(*format)),
+        Cause::Damaged { format, reason } => {
+            let line = reason.lines().next().unwrap_or_default();
+            let reason: String = line.chars().take(REASON_CHARACTERS).collect();
+            format!(
+                "the {format} data is cut off or damaged ({reason}): download or save the file \
+                 again"
+            )
+        }
+        Cause::Over(over) => limit(*over),
+
+        Cause::NoColumns => "the table has no columns".into(),
+        Cause::NoSuchColumn { choice, names, count } => {
+            format!("there is no column {choice}: the file has {}", listing(names, *count))
+        }
+        Cause::SameName { name, positions: [first, second] } => format!(
+            "columns {first} and {second} are both named {name}: choose one by its position, as \
+             in --target {first}"
+        ),
+        Cause::ChosenTwice { name, is_target } => format!(
+            "column {name} is both {} and a --by key: choose another with --target or --by",
+            if *is_target { "the target" } else { "one key" }
+        ),
+        Cause::NestedColumn { name, kind } => format!(
+            "column {name} holds a {kind}, not one label in each row: choose another with --target"
+        ),
+        Cause::TooManyLabels { target, is_grouped } => format!(
+            "column {target} has more distinct labels{} than the limit of {} million (or {}): it \
+             may be an ID, so choose another column with --target",
+            if *is_grouped { " in all its groups" } else { "" },
+            MAX_DISTINCT / 1_000_000,
+            size(MAX_DISTINCT_BYTES)
+        ),
+        Cause::WrongEncoding { text, encoding } => format!(
+            "{text} has bytes that are not {}: pass the right --encoding, or none",
+            encoding.to_ascii_lowercase()
+        ),
+
+        Cause::OpenQuote => "a quote is never closed: close it or remove it, or pass --quote none \
+                             if quotes are plain text"
+            .into(),
+        Cause::QuoteInCell(text) => format!(
+            "the quote that opens {text} is not closed at the end of its cell: close it and \
+             double any quote inside, or pass --quote none if quotes are plain text"
+        ),
+        Cause::Width { cells, width, has_header, separator } => format!(
+            "{}, but {} {width}: {}, or pass --separator if it is not {separator}",
+            plural(*cells, "cell"),
+            if *has_header { "the header has" } else { "other rows have" },
+            if cells < width {
+                "complete the row or delete it".to_owned()
+            } else {
+                format!("put quotes around any value that holds {separator}")
+            }
+        ),
+
+        Cause::NoDataLine => format!(
+            "no @data line ends the header (within {}): add one above the first row",
+            size(MAX_ROW_BYTES)
+        ),
+        Cause::Relational => {
+            "a relational attribute holds a table in each cell: flatten the data first".into()
+        }
+        Cause::ArffWidth { values, attributes, has_weight } => format!(
+            "{} for {}: {}",
+            plural(*values, "value"),
+            plural(*attributes, "attribute"),
+            if *has_weight {
+                "remove the row's weight in braces, since rows are counted, not weighed"
+            } else if values < attributes {
+                "complete the row or delete it"
+            } else {
+                "remove the stray comma, or put quotes around the value that holds one"
+            }
+        ),
+        Cause::OpenSparseRow => {
+            "a sparse row does not end in '}': complete the row or delete it".into()
+        }
+        Cause::SparseEntry { entry, attributes } => format!(
+            "{entry} is not an index below {attributes} and a value: correct it, and remove any \
+             weight after the row"
+        ),
+        Cause::RepeatedIndex(index) => format!("index {index} comes twice: remove one"),
+
+        Cause::NotJson { text, reason, byte } => format!(
+            "{text} is not valid JSON ({reason}, at byte {byte}): JSON Lines has one whole object \
+             on each line"
+        ),
+        Cause::JsonDocument => "this is one JSON list, not JSON Lines: put each row on a line of \
+                                its own, as with jq -c '.[]'"
+            .into(),
+        Cause::MixedRows { text, wants_list } => format!(
+            "{text} is not {}, as the first line is: correct it",
+            if *wants_list { "a list" } else { "an object" }
+        ),
+        Cause::NotOneLabel(text) => format!(
+            "{text} is not one label: choose a column with one class in each row with --target"
+        ),
+
+        Cause::SeveralLabels(text) => format!(
+            "{text} is not one label: give each row one class, as multi-label data has no single \
+             count vector"
+        ),
+        Cause::NotFeature(word) => format!("{word} is not index:value: correct it"),
+
+        Cause::NotCount { class, value } => format!(
+            "the count of class {class} is {}, but must be finite and not negative, with no mark \
+             for thousands: correct it, pass --key if the column is not a class, or pass \
+             --invalid nan to give such rows NaN",
+            value.as_ref().map_or("empty".to_owned(), Shown::to_string)
+        ),
+    }
+}
+
+fn refusal(format: Refusal) -> &'static str {
+    match format {
+        Refusal::OldExcel => "an old or locked Excel workbook: save it as plain .xlsx",
+        Refusal::Compress => "packed with compress (.Z): unpack it with gunzip",
+        Refusal::Pdf => "a PDF document, not a table",
+        Refusal::LfsPointer => "a Git LFS pointer, not the data: run git lfs pull",
+        Refusal::Tar => "a tar archive: unpack it first",
+        Refusal::Zip => "a zip archive, not an xlsx workbook: unpack it, or save it as .xlsx",
+        Refusal::InnerArchive => "an archive inside an archive: unpack the outer one first",
+        Refusal::SeveralFiles => "an archive of several files: unpack it, and name one",
+        Refusal::NumpyArray => "a NumPy array: if its rows are counts, use lrid vectors",
+        Refusal::WebPage => "a web page or XML, not a table: download the raw file",
+    }
+}
+
+fn limit(limit: Limit) -> String {
+    match limit {
+        Limit::RowBytes => format!(
+            "the row is longer than the limit of {}: look for a quote that is never closed, or \
+             save the table as Parquet",
+            size(MAX_ROW_BYTES)
+        ),
+        Limit::RowCells => format!("the row has more than the limit of {MAX_COLUMNS} cells"),
+        Limit::HeldBytes => format!(
+            "packed or piped, this format is held in memory, and it is over the limit of {}: save \
+             it as a plain file first",
+            size(MAX_HELD_BYTES)
+        ),
+        Limit::SheetBytes => format!(
+            "the sheet is over the limit of {} as text: save it as CSV",
+            size(MAX_SHEET_BYTES)
+        ),
+        Limit::PageBytes => format!(
+            "a page of the Parquet data is over the limit of {} (a dictionary: {}): choose a \
+             column of shorter values with --target, or save it with smaller row groups",
+            size(MAX_PAGE_BYTES),
+            size(MAX_DISTINCT_BYTES)
+        ),
+        Limit::BatchBytes => format!(
+            "a batch of the Arrow data is over the limit of {} in the columns that are read: save \
+             it in smaller batches",
+            size(MAX_BATCH_BYTES)
+        ),
+        Limit::TableCells(cells) => format!("over the limit of {cells} cells: take a sample"),
+    }
+}
+
+fn listing(names: &[Shown], count: usize) -> String {
+    if names.is_empty() {
+        let (columns, last) = (plural(count, "column"), count.saturating_sub(1));
+        return format!("{columns} and no header, so give a position from 0 to {last}");
+    }
+    let listed = names.iter().map(Shown::to_string).collect::<Vec<_>>().join(", ");
+    match count - names.len() {
+        0 => listed,
+        more => format!("{listed} and {more} more"),
+    }
+}
+
+impl Display for Note {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(&match self {
+            Self::Guessed { rival } => {
+                format!("the target was guessed: it may be {rival} (--target settles it)")
+            }
+            Self::EmptyLastColumn => {
+                "the last column starts empty, so an earlier one was taken".into()
+            }
+            Self::CountsTable(name) => format!(
+                "column {name} looks like counts, but each row was taken as one sample: pass the \
+                 table to lrid.score_table with weights={name}, or the column to lrid.score"
+            ),
+            Self::UnknownOutput(name) => format!("the declared output {name} is not an attribute"),
+            Self::SeveralOutputs(names) => format!("several outputs are declared: {names}"),
+
+            Self::TakenAsHeader => {
+                "the first row was taken as a header (--no-header counts it)".into()
+            }
+            Self::TakenAsData => {
+                "the first row was counted as data (--header leaves it out)".into()
+            }
+            Self::StartsBelow { line, title } => {
+                format!("the table was taken to start on line {line}, below {title}")
+            }
+            Self::SecondHeader { line } => format!(
+                "line {line} was counted, but looks like a second header: delete it if it is"
+            ),
+            Self::RowNames => {
+                "the header is one cell short, so the first column was taken as row names".into()
+            }
+            Self::RivalSeparator { taken, rival } => {
+                format!("split at {taken}, though {rival} would fit too (--separator settles it)")
+            }
+            Self::SplitAtSpaces => {
+                "split at spaces (--separator , takes each line as one label)".into()
+            }
+            Self::WholeLines => {
+                "each line was taken as one label (--separator space splits it)".into()
+            }
+
+            Self::LargestSheet { name, sheets } => {
+                format!("sheet {name} was read, the largest of {sheets}")
+            }
+            Self::NoEndMarker => {
+                "the Arrow stream has no end marker, so later batches may be lost".into()
+            }
+        })
+    }
+}
+
+impl Display for Choice {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(name) => shown(name).fmt(out),
+            Self::Position(position) => position.fmt(out),
+        }
+    }
+}
+
+impl Display for Separator {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Spaces => out.write_str("spaces"),
+            Self::Byte(b'\t') => out.write_str("tabs"),
+            Self::Byte(byte) => write!(out, "'{}'", char::from(*byte)),
+        }
+    }
+}

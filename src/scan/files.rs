@@ -1,0 +1,210 @@
+//! Counts the labels of many files, several at a time.
+//!
+//! Each file has a tally of its own, and is merged into that of the run only once it is whole.
+//! The run is handed over in batches, so that memory follows the threads and not the files.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::counted::{About, Counted, Outcome};
+use super::labels::Counting;
+pub use super::labels::Progress;
+use super::spellings::{spelled, spelled_levels};
+use crate::error::{self, Error};
+use crate::isa::Isa;
+use crate::parallel::{self, Stop, lock};
+use crate::read::fault::{Cause, Fault, Refusal, Result, guarded};
+use crate::read::formats::{self, Context, Member, Opened};
+use crate::read::request::{Choice, Request};
+use crate::read::source::Source;
+use crate::read::{Table, target};
+use crate::tally::{Tally, Value, Values};
+
+/// A batch takes no more files once it has this many labels, pairs or bytes of labels.
+const BATCH_LABELS: usize = 1 << 16;
+const BATCH_PAIRS: usize = 1 << 20;
+const BATCH_BYTES: usize = 32 << 20;
+
+#[derive(Default)]
+pub struct Input {
+    pub path: PathBuf,
+    /// Whether it is known to be a plain file, and no pipe.
+    pub is_file: bool,
+    /// In place of that of the request.
+    pub target: Option<Choice>,
+    /// The keys of the Hive folders that it lies in.
+    pub folders: Vec<(String, Option<Vec<u8>>)>,
+}
+
+/// Given an input and the names in that archive: for each, `None` if it is to be passed over, and
+/// else its own target, if it has one.
+pub type Sifter<'a> = &'a (dyn Fn(usize, Vec<&str>) -> Vec<Option<Option<Choice>>> + Sync);
+
+struct Job {
+    input: usize,
+    member: Option<(usize, Member, Option<Choice>)>,
+}
+
+pub struct Scan {
+    inputs: Vec<Input>,
+    request: Request,
+    isa: Isa,
+    queue: Mutex<VecDeque<Job>>,
+}
+
+/// The work on one batch.
+struct Run<'a> {
+    scan: &'a Scan,
+    /// Its first key is the file's position among the outcomes.
+    done: Mutex<(Tally, Vec<Outcome>)>,
+    pairs: AtomicUsize,
+    idle: AtomicUsize,
+    threads: usize,
+    sift: Sifter<'a>,
+    progress: Progress<'a>,
+    stop: &'a Stop<'a>,
+}
+
+impl Scan {
+    pub fn new(inputs: Vec<Input>, request: Request, isa: Isa) -> Self {
+        let queue =
+            Mutex::new((0..inputs.len()).map(|input| Job { input, member: None }).collect());
+        Self { inputs, request, isa, queue }
+    }
+
+    pub fn is_done(&self) -> bool {
+        lock(&self.queue).is_empty()
+    }
+
+    /// Counts the next files.
+    pub fn next(
+        &self,
+        threads: usize,
+        sift: Sifter,
+        progress: Progress,
+        stop: &Stop,
+    ) -> error::Result<Counted> {
+        let workers = threads.min(lock(&self.queue).len()).max(1);
+        let run = Run {
+            scan: self,
+            done: Mutex::new((Tally::new(1 + self.request.by.len()), Vec::new())),
+            pairs: AtomicUsize::new(0),
+            idle: AtomicUsize::new(threads.saturating_sub(workers)),
+            threads: threads.max(1),
+            sift,
+            progress,
+            stop,
+        };
+        parallel::run(0..workers, workers, stop, || (), |(), _| run.work())?;
+        let (tally, outcomes) =
+            std::mem::replace(&mut *lock(&run.done), (Tally::new(0), Vec::new()));
+        Ok(Counted::new(tally, outcomes, self.request.ignore_case))
+    }
+}
+
+impl Run<'_> {
+    fn work(&self) -> error::Result<()> {
+        let next = || lock(&self.scan.queue).pop_front();
+        while self.pairs.load(Relaxed) < BATCH_PAIRS
+            && let Some(Job { input, member }) = next()
+        {
+            let name = member.as_ref().map(|(nth, member, _)| (*nth, member.name.clone()));
+            let outcome = |about| Outcome { input, member: name.clone(), about };
+            match guarded("file's", || self.count(Job { input, member }, &outcome)) {
+                Err(fault) if fault.is_stop() => return Err(Error::Stopped),
+                Err(fault) => lock(&self.done).1.push(outcome(Err(fault))),
+                Ok(()) => {}
+            }
+        }
+        self.idle.fetch_add(1, Relaxed);
+        Ok(())
+    }
+
+    fn count(&self, job: Job, outcome: &dyn Fn(Result<About>) -> Outcome) -> Result<()> {
+        let (input, is_member) = (&self.scan.inputs[job.input], job.member.is_some());
+        let (source, inner_path, target) = match job.member {
+            Some((_, member, target)) => {
+                ((member.open)(self.stop)?, Some(input.path.join(member.name)), target)
+            }
+            None => {
+                (Source::open(&input.path, input.is_file, self.stop)?, None, input.target.clone())
+            }
+        };
+        let own = target.map(|it| Request { target: Some(it), ..self.scan.request.clone() });
+        let (request, may_wait) = (own.as_ref().unwrap_or(&self.scan.request), source.may_wait());
+        let path = inner_path.as_deref().unwrap_or(&input.path);
+        let mut table = match formats::open(
+            source,
+            &Context { path, request, isa: self.scan.isa, stop: self.stop },
+        )? {
+            Opened::Table(table) => table,
+            Opened::Archive(_) if is_member => {
+                return Err(Cause::Refused(Refusal::InnerArchive).into());
+            }
+            Opened::Archive(members) => return self.unpack(job.input, members),
+        };
+        for (name, cell) in &input.folders {
+            table.columns.add_constant(name, cell.clone());
+        }
+        let selected = target::select(&mut table, request)?;
+        // An archive's members are not its bytes.
+        let progress = |bytes| (self.progress)(if is_member { 0 } else { bytes });
+        let tally = Counting {
+            table: &table,
+            selected: &selected,
+            // A thread that waits for another's read of a pipe would not see Ctrl-C.
+            idle: (!may_wait).then_some(&self.idle),
+            threads: self.threads,
+            progress: &progress,
+            stop: self.stop,
+        }
+        .run()?;
+        self.merge(&tally, table, &selected, request, outcome)
+    }
+
+    fn unpack(&self, input: usize, members: Vec<Member>) -> Result<()> {
+        let targets = (self.sift)(input, members.iter().map(|member| &*member.name).collect());
+        let job = |((nth, member), target): ((usize, Member), Option<_>)| {
+            Some(Job { input, member: Some((nth, member, target?)) })
+        };
+        let jobs: Vec<_> = members.into_iter().enumerate().zip(targets).filter_map(job).collect();
+        if jobs.is_empty() {
+            return Err(Cause::NoDataInArchive.into());
+        }
+        let mut queue = lock(&self.scan.queue);
+        jobs.into_iter().rev().for_each(|job| queue.push_front(job));
+        Ok(())
+    }
+
+    fn merge(
+        &self,
+        tally: &Tally,
+        Table { columns, mut notes, reader }: Table,
+        selected: &[usize],
+        request: &Request,
+        outcome: &dyn Fn(Result<About>) -> Outcome,
+    ) -> Result<()> {
+        notes.extend(reader.late_notes());
+        drop(reader);
+        let labels = spelled(tally.labels(), &columns, selected[0], true, request)?;
+        let keys = tally.keys().zip(&selected[1..]);
+        let keys = keys.map(|(values, &column)| spelled(values, &columns, column, false, request));
+        let keys = keys.collect::<Result<Vec<Values>>>()?;
+        let (levels, target) = (spelled_levels(&columns, selected[0]), columns.title(selected[0]));
+        let (pairs, has_nulls) = (tally.pairs(), columns.has_nulls(selected[0]));
+        if pairs == 0 {
+            return Err(Fault::from(Cause::NoRows));
+        }
+
+        let (run, outcomes) = &mut *lock(&self.done);
+        let file = Value::Integer(outcomes.len() as i64);
+        run.merge_as(tally, &[file], &labels, &keys.iter().collect::<Vec<_>>())?;
+        let declared = levels.map(|levels| levels.iter().map(|level| run.declare(level)).collect());
+        outcomes.push(outcome(Ok(About { target, notes, declared, has_nulls })));
+        let is_full = run.labels().len() > BATCH_LABELS || run.text_bytes() > BATCH_BYTES;
+        self.pairs.fetch_add(if is_full { BATCH_PAIRS } else { pairs }, Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,217 @@
+//! Counts the labels of one file, on more threads as they come free.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+use arrow_array::Array;
+
+use crate::parallel::{Stop, lock};
+use crate::read::columns::{Columns, Types};
+use crate::read::fault::{Cause, Fault, Result};
+use crate::read::limits::{MAX_DISTINCT, MAX_DISTINCT_BYTES};
+use crate::read::text::shown;
+use crate::read::{Batch, Cell, Sink, Table};
+use crate::tally::column::{Chunk, Column, Storage};
+use crate::tally::{Samples, Tally, Value};
+
+/// A file is worth another thread each time that it has taken this many more reads.
+const READS_PER_THREAD: usize = 4;
+/// The limits are checked between so many rows of a long batch.
+const PUSHED_ROWS: usize = 1 << 14;
+/// Counting the pairs takes a pass over them, so it waits for at least this many rows.
+const ROWS_BETWEEN_CHECKS: usize = 1 << 19;
+
+/// Told how many more bytes have been read. Returns false to stop.
+pub type Progress<'a> = &'a (dyn Fn(u64) -> bool + Sync);
+
+/// One file's part of a run.
+pub struct Counting<'a> {
+    pub table: &'a Table,
+    /// The target, then the keys.
+    pub selected: &'a [usize],
+    /// How many threads have nothing to do. `None` keeps the file to this one.
+    pub idle: Option<&'a AtomicUsize>,
+    pub threads: usize,
+    pub progress: Progress<'a>,
+    pub stop: &'a Stop<'a>,
+}
+
+/// What the threads of a file share.
+struct Shared {
+    /// The columns that are read.
+    wanted: Vec<usize>,
+    total: Mutex<Option<Tally>>,
+    has_failed: AtomicBool,
+}
+
+struct LabelSink<'a> {
+    counting: &'a Counting<'a>,
+    shared: &'a Shared,
+    tally: Tally,
+    /// The rows that may be added before the pairs need be counted again.
+    unchecked_rows: usize,
+}
+
+impl Counting<'_> {
+    pub fn run(&self) -> Result<Tally> {
+        let columns = &self.table.columns;
+        self.selected.iter().try_for_each(|&column| check_flat(columns, column))?;
+        let read = self.selected.iter().filter(|column| !columns.constant.contains_key(column));
+        let mut wanted: Vec<_> = read.copied().collect();
+        if wanted.is_empty() {
+            // Something must be read for the rows to be counted.
+            wanted.push(columns.last);
+        }
+        let shared = Shared { wanted, total: Mutex::default(), has_failed: AtomicBool::default() };
+        let work = |between: &mut dyn FnMut()| {
+            self.work(&shared, between).inspect_err(|_| shared.has_failed.store(true, Relaxed))
+        };
+        let first_fault = thread::scope(|scope| {
+            let (mut helpers, mut reads) = (Vec::new(), 0);
+            let own = work(&mut || {
+                reads += 1;
+                let take = |idle: &&AtomicUsize| {
+                    idle.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).is_ok()
+                };
+                if let Some(idle) = self.idle.filter(|_| reads % READS_PER_THREAD == 0).filter(take)
+                {
+                    let help = move || (work(&mut || ()), idle.fetch_add(1, Relaxed)).0;
+                    // Where the system refuses a thread, the others do its share.
+                    helpers.extend(thread::Builder::new().spawn_scoped(scope, help));
+                }
+            });
+            let others = helpers
+                .into_iter()
+                .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            others.chain([own]).filter_map(Result::err).min_by_key(Fault::place)
+        });
+        let total = lock(&shared.total).take().unwrap_or_else(|| self.empty());
+        first_fault.map_or(Ok(total), Err)
+    }
+
+    fn empty(&self) -> Tally {
+        Tally::new(self.selected.len() - 1)
+    }
+
+    fn work(&self, shared: &Shared, between: &mut dyn FnMut()) -> Result<()> {
+        let unchecked_rows = MAX_DISTINCT / self.threads;
+        let mut sink = LabelSink { counting: self, shared, tally: self.empty(), unchecked_rows };
+        while !shared.has_failed.load(Relaxed)
+            && let Some(bytes) = self.table.reader.read(&shared.wanted, &mut sink, self.stop)?
+        {
+            if !(self.progress)(bytes) {
+                return Err(Cause::Stopped.into());
+            }
+            between();
+        }
+        sink.hand_in()
+    }
+}
+
+fn check_flat(columns: &Columns, column: usize) -> Result<()> {
+    let Types::Arrow(fields) = &columns.types else {
+        return Ok(());
+    };
+    match fields.get(column).map(|field| field.data_type()) {
+        Some(kind) if Chunk::of_arrow(&arrow_data::ArrayData::new_empty(kind)).is_none() => {
+            Err(Cause::nested(columns, column, kind).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+impl LabelSink<'_> {
+    /// Moves this thread's counts to those of the file, where the limits hold for all together.
+    fn hand_in(&mut self) -> Result<()> {
+        let Counting { table, selected, .. } = self.counting;
+        let own = std::mem::replace(&mut self.tally, self.counting.empty());
+        let mut total = lock(&self.shared.total);
+        let total = match total.as_mut() {
+            Some(total) => total.merge(&own).map(|()| total)?,
+            None => total.insert(own),
+        };
+        let most_pairs = total.group_rows().len().saturating_mul(total.labels().len());
+        if total.text_bytes() > MAX_DISTINCT_BYTES
+            || (most_pairs > MAX_DISTINCT && total.pairs() > MAX_DISTINCT)
+        {
+            let (target, is_grouped) = (table.columns.shown(selected[0]), selected.len() > 1);
+            return Err(Cause::TooManyLabels { target, is_grouped }.into());
+        }
+        Ok(())
+    }
+
+    fn is_over_share(&mut self, rows: usize) -> bool {
+        let threads = self.counting.threads;
+        self.unchecked_rows = self.unchecked_rows.saturating_sub(rows);
+        if self.unchecked_rows > 0 {
+            return self.tally.text_bytes() > MAX_DISTINCT_BYTES / threads;
+        }
+        let room = (MAX_DISTINCT / threads).checked_sub(self.tally.pairs());
+        self.unchecked_rows = room.unwrap_or(MAX_DISTINCT / threads).max(ROWS_BETWEEN_CHECKS);
+        room.is_none()
+    }
+
+    /// A list or an object is no label. Few labels are new, so only those are looked at.
+    fn check_json(&self, known: usize, batch: &Batch) -> Result<()> {
+        let (Types::Json, Batch::Text { line, .. }) = (&self.counting.table.columns.types, batch)
+        else {
+            return Ok(());
+        };
+        let labels = self.tally.labels();
+        for (code, row) in labels.first_rows().iter().enumerate().skip(known) {
+            if let Value::Bytes(nested @ [b'[' | b'{', ..]) = labels.get(code as u32) {
+                return Err(Fault {
+                    line: Some(line(*row)),
+                    ..Cause::NotOneLabel(shown(nested)).into()
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Sink for LabelSink<'_> {
+    fn push(&mut self, batch: &Batch) -> Result<()> {
+        let Counting { table, selected, stop, .. } = self.counting;
+        let (wanted, len) = (&self.shared.wanted, batch.rows());
+        let data: Vec<_> = match batch {
+            Batch::Arrow { arrays, .. } => arrays.iter().map(Array::to_data).collect(),
+            Batch::Text { .. } => Vec::new(),
+        };
+        let constant = |column| table.columns.constant.get(column)?.as_deref().map(Into::into);
+        let constants: Vec<[Cell; 1]> = selected.iter().map(|column| [constant(column)]).collect();
+        let of_cells = |cells, stride| Chunk {
+            len,
+            storage: Storage::Cells { cells, stride },
+            validity: None,
+        };
+        let column = |(slot, column): (usize, &usize)| {
+            let chunk = match (wanted.iter().position(|read| read == column), batch) {
+                (None, _) => Some(of_cells(&constants[slot][..], 0)),
+                (Some(nth), Batch::Text { cells, .. }) => {
+                    Some(of_cells(&cells[nth..], wanted.len()))
+                }
+                (Some(nth), Batch::Arrow { .. }) => {
+                    Chunk::of_arrow(&data[nth]).filter(|it| it.len == len)
+                }
+            };
+            let chunk = chunk.ok_or_else(|| Fault::damaged("Arrow", "a column is not as declared"));
+            chunk.map(|chunk| Column::new(vec![chunk]))
+        };
+        let columns = selected.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
+        let samples = Samples { labels: &columns[0], keys: &columns[1..] };
+        for start in (0..len).step_by(PUSHED_ROWS) {
+            let (rows, known) = (start..len.min(start + PUSHED_ROWS), self.tally.labels().len());
+            self.tally.push_rows(&samples, rows.clone(), stop)?;
+            self.check_json(known, batch)?;
+            if self.is_over_share(rows.len()) {
+                self.hand_in()?;
+            }
+            if start > 0 {
+                stop.check()?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! What is done with the rows of files: they are counted by label, or taken as vectors or features.
+
+pub mod counted;
+pub mod features;
+pub mod files;
+pub mod spellings;
+pub mod vectors;
+
+mod labels;
+#[cfg(test)]
+mod tests;
