@@ -53,7 +53,7 @@ def test_patterns(folder):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["*", "*.csv", "**/*.csv", "./**/1.csv", "*/1.csv", "?/**/[12].*", "a/*/*", "**/b/*", "a/**"],
+    ["*", "*.csv", "**/*.csv", "./**/1.csv", "*/1.csv", "?/**/[12].*", "a/*/*", "**/b/*", "a/**", "**"],
 )
 @pytest.mark.parametrize("is_absolute", [False, True])
 def test_a_pattern_matches_what_glob_does(tmp_path, monkeypatch, pattern, is_absolute):
@@ -100,6 +100,11 @@ def test_without_inodes_folders_and_files_stay_apart(folder, no_inodes, tmp_path
 def test_without_inodes_a_loop_is_still_found(folder, no_inodes):
     (folder / "b" / "up").symlink_to("..")
     assert [entry.path for entry in search(folder).entries if entry.error] == ["data/b/up"]
+
+
+def test_everything_below_a_folder_is_still_sifted(tmp_path):
+    save(tmp_path, "About", "README")
+    assert result(f"{tmp_path}/**")["error"].startswith("no data files")
 
 
 def test_a_name_that_looks_like_a_pattern(tmp_path):

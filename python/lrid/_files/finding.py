@@ -159,7 +159,8 @@ def _matches(pattern: str) -> _Listing:
     """As `glob.glob`, which here finds only the folders, since it forgets what it has listed."""
     parent, last = os.path.split(pattern)
     if last == "**":
-        parent, last = pattern, "*"
+        # A folder that matches is walked anyway.
+        parent, last = (parent, "") if parent else ("**", "*")
     folders = glob.glob(os.path.join(parent, ""), recursive=True)  # noqa: PTH118, PTH207
     # glob never gives the current folder, whose name is empty.
     if set(Path(parent).parts) <= {"**"} and (not parent or parent.startswith("**")):
