@@ -6,7 +6,7 @@ export VIRTUAL_ENV := $(VENV)
 export PATH := $(BIN):$(PATH)
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: run test lint bench bench-cluster comparison wheel test-wheel test-emulated clean
+.PHONY: run test lint bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
 
 run: .venv/core
 	$(BIN)/lrid demo
@@ -24,13 +24,14 @@ lint: .venv/extras .venv/group-test .venv/group-lint
 
 # `make bench ONLY=labels` runs the benchmarks with that word in their name.
 bench: .venv/extras .venv/group-test .venv/group-bench
-	$(BIN)/pytest benches --benchmark-quiet -m "not cluster" -k "$(ONLY)"
+	$(BIN)/pytest benches -m "not cluster" -k "$(ONLY)"
 
 bench-cluster: .venv/extras .venv/group-test .venv/group-bench
-	$(BIN)/pytest benches --benchmark-quiet -m cluster
+	$(BIN)/pytest benches -m cluster
 
-comparison: .venv/extras .venv/group-test .venv/group-bench
-	$(BIN)/python benches/comparison.py docs
+# Runs them all and rewrites their page. With ONLY, the others keep their stored results.
+benchmark-page: .venv/extras .venv/group-test .venv/group-bench
+	$(BIN)/python benches/page.py $(ONLY)
 
 wheel: .venv/group-wheel
 	rm -rf dist

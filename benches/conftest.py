@@ -3,98 +3,155 @@
 A missed target is reported, not failed: only a wrong answer fails a benchmark.
 """
 
+import json
+import math
+import os
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 import lrid
+from results import REST_SECONDS, THREADS, duration
+
+# Before the peers are imported. lrid heeds the first, except in a Dask task.
+for pool in ("OMP_NUM", "POLARS_MAX", "NUMBA_NUM"):
+    os.environ.setdefault(f"{pool}_THREADS", str(min(THREADS, os.cpu_count())))
 
 
 class Line(NamedTuple):
-    name: str
+    #: The benchmark's file and name, which stay the same from run to run.
+    key: str
+    group: str
+    work: str
     figure: str
     target: str
     met: bool | None
     detail: str
+    is_headline: bool
 
 
 LINES = []
-# Thread pools spin for a while after a call, which would take a core from the next tool.
-REST_SECONDS = 0.05
 BUILD = lrid.build_info()
+#: A peer that takes this many times as long as the fastest is not timed again.
+OUT_OF_THE_RACE = 1.6
+_WORDING = {
+    "classes": "{:,} classes".format,
+    "high": "counts to {:,}".format,
+    "rows": "{:,} rows".format,
+    "threads": lambda threads: f"{threads} thread{'s' * (threads != 1)}",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--lines", type=Path, help="write the final table to this JSON file")
+    parser.addoption(
+        "--seconds", type=float, default=1.0, help="start no round after so long (default: 1)"
+    )
+
+
+def work_of(test):
+    """Its `work` mark, filled in with its parameters; else its name and theirs."""
+    parameters = test.callspec.params if hasattr(test, "callspec") else {}
+    if mark := test.get_closest_marker("work"):
+        return mark.args[0].format(**parameters)
+    name = test.originalname.removeprefix("test_").replace("_", " ").replace("lrid", "LRID")
+    words = [
+        _WORDING[key](value) if key in _WORDING and isinstance(value, int) else value
+        for key, value in parameters.items()
+    ]
+    words = [word for word in words if isinstance(word, str)]
+    if parameters and not words:
+        words = [test.callspec.id]
+    return name[0].upper() + name[1:] + ": " * bool(words) + ", ".join(words)
 
 
 @pytest.fixture
 def report(request):
     """``report(value, unit, at_least= or at_most=, detail=)`` adds a line to the final table."""
+    test = request.node
 
     def add(value, unit, *, at_least=None, at_most=None, detail=""):
         target, met = "", None
         if at_least is not None:
-            target, met = f">= {at_least:g}", value >= at_least
+            target, met = f"≥ {at_least:g}", bool(value >= at_least)
         if at_most is not None:
-            target, met = f"<= {at_most:g}", value <= at_most
-        name = request.node.name.removeprefix("test_")
-        LINES.append(Line(name, f"{value:.2f}{unit}", target, met, detail))
+            target, met = f"≤ {at_most:g}", bool(value <= at_most)
+        figure = f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+        figure += f"×{unit[1:]}" if unit.startswith("x") else unit
+        group = test.path.stem.removeprefix("test_")
+        is_headline = bool(test.get_closest_marker("headline"))
+        LINES.append(
+            Line(test.nodeid, group, work_of(test), figure, target, met, detail, is_headline)
+        )
 
     return add
 
 
 @pytest.fixture
-def compare(benchmark, report):
+def compare(report, pytestconfig):
     """``compare(ours, {"peer": function}, check)`` reports the best time of each.
 
     The figure is the fastest peer's time over ours or, with `at_most`, ours over the peer's.
     `check(our_result, peer_result)` must assert that they agree. `beside` holds functions that
-    are only shown, and `per` divides all the times, as by the number of vectors.
+    are only shown (``read`` is the cost of reading the input), and `per` divides all the times,
+    as by the number of vectors. There are at most `rounds` after the one that is checked, and
+    fewer once ``--seconds`` have passed.
     """
 
     def run(ours, peers, check, *, at_least=None, at_most=None, beside=None, per=1, rounds=11):
         assert lrid.build_info() == BUILD, "an earlier benchmark changed the default thread count"
-        result = ours()
-        for peer in peers.values():
-            check(result, peer())
-        del result
         best = {}
 
-        def time_each(functions):
+        def timed(name, function):
             time.sleep(REST_SECONDS)
-            for name, function in functions.items():
-                start = time.perf_counter()
-                function()
-                best[name] = min(best.get(name, float("inf")), time.perf_counter() - start)
-                time.sleep(REST_SECONDS)
+            start = time.perf_counter()
+            result = function()
+            best[name] = min(best.get(name, math.inf), time.perf_counter() - start)
+            return result
 
-        benchmark.pedantic(ours, setup=lambda: time_each(peers), rounds=rounds)
-        for _ in range(2):
-            time_each(beside or {})
-        best = {"lrid": benchmark.stats.stats.min, **best}
-        ratio = min(best[name] for name in peers) / best["lrid"]
-        ratio = ratio if at_most is None else 1 / ratio
-        benchmark.extra_info.update(ratio=ratio, seconds={k: v / per for k, v in best.items()})
+        result = timed("lrid", ours)
+        for name, peer in peers.items():
+            check(result, timed(name, peer))
+        del result
+        start = time.perf_counter()
+        for done in range(1, rounds + 1):
+            fastest = min(best[name] for name in peers)
+            # A first call may have been mostly compiling, unless all of them took long.
+            cut_off = OUT_OF_THE_RACE * fastest if done > 1 or fastest > 3 else math.inf
+            timed("lrid", ours)
+            for name in [name for name in peers if best[name] < cut_off]:
+                timed(name, peers[name])
+            # A long round is steady enough alone. Short ones need a few.
+            spent = (time.perf_counter() - start) / pytestconfig.option.seconds
+            if spent > (1 if done >= 3 else 5):
+                break
+        for name, function in 2 * list((beside or {}).items()):
+            timed(name, function)
+
+        rival = min(peers, key=best.get)
+        ratio = best[rival] / best["lrid"] if at_most is None else best["lrid"] / best[rival]
         detail = ", ".join(f"{name} {duration(seconds / per)}" for name, seconds in best.items())
-        unit = "x as fast" if at_most is None else "x the time"
+        unit = f"x as fast as {rival}" if at_most is None else f"x the time of {rival}"
+        # A target names its peer, but the reader is owed the ratio to the fastest tool too.
+        quickest = min((name for name in best if name not in ("lrid", "read")), key=best.get)
+        if quickest != rival and at_most is None:
+            unit += f", {best[quickest] / best['lrid']:.2f}× {quickest}"
         report(ratio, unit, at_least=at_least, at_most=at_most, detail=detail)
         return best
 
     return run
 
 
-def duration(seconds):
-    for unit, size in [("s", 1), ("ms", 1e-3), ("us", 1e-6)]:
-        if seconds >= size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds / 1e-9:.3g} ns"
-
-
-def pytest_terminal_summary(terminalreporter):
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.lines:
+        config.option.lines.write_text(json.dumps([line._asdict() for line in LINES]))
     if not LINES:
         return
     terminalreporter.section("ratios and targets: {simd}, {threads} threads".format(**BUILD))
-    width = max(len(line.name) for line in LINES)
+    work, figure = (max(len(getattr(line, n)) for line in LINES) for n in ("work", "figure"))
     for line in LINES:
         verdict = {True: "met", False: "MISSED", None: ""}[line.met]
-        terminalreporter.line(
-            f"{line.name:{width}}  {line.figure:>16}  {line.target:7} {verdict:6}  {line.detail}"
-        )
+        result = f"{line.figure:{figure}}  {line.target:7} {verdict:6}"
+        terminalreporter.line(f"{line.work:{work}}  {result}  {line.detail}")

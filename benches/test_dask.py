@@ -46,6 +46,7 @@ def assert_same_total(ours, theirs):
     assert ours == pytest.approx(theirs, rel=1e-12)
 
 
+@pytest.mark.work("40 chunks, made and scored")
 def test_chunks_made_and_scored(compare):
     _, counts = random_counts(40)
     shares = [range(worker, 40, WORKERS) for worker in range(WORKERS)]
@@ -54,34 +55,39 @@ def test_chunks_made_and_scored(compare):
         Client(cluster),
         ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn")) as pool,
     ):
-        loop = {"plain loop": lambda: sum(pool.map(loop_total, shares))}
+        loop = {"a plain loop": lambda: sum(pool.map(loop_total, shares))}
         ours = lambda: lrid.lrid(counts).sum().compute()
         compare(ours, loop, assert_same_total, at_most=1.3, per=len(counts), rounds=7)
 
 
+@pytest.mark.work("60 chunks in memory")
 def test_chunks_in_memory(compare):
     """The harder case: the kernel is all the work that there is to hide Dask's behind."""
     make, counts = random_counts(60)
     with cluster_of(WORKERS) as cluster, Client(cluster):
         wait(counts := counts.persist())
         chunks = [make((number,)) for number in range(60)]
-        loop = {"plain loop": lambda: sum(lrid.lrid(c, threads=WORKERS).sum() for c in chunks)}
+        loop = {"a plain loop": lambda: sum(lrid.lrid(c, threads=WORKERS).sum() for c in chunks)}
         ours = lambda: lrid.lrid(counts).sum().compute()
         compare(ours, loop, assert_same_total, at_most=1.3, per=len(counts), rounds=9)
 
 
+@pytest.mark.work("400 files of 40,000 rows on two workers")
 def test_files_on_two_workers(compare, tmp_path):
     rng = np.random.default_rng(0)
     table = pl.DataFrame(rng.random((40_000, 8)).round(4))
-    for number in range(400):
+    for number in range(40):
         labels = pl.Series("class", rng.integers(0, 2 + number % 9, len(table)))
         table.with_columns(labels).write_csv(tmp_path / f"{number}.csv")
+        for copy in range(1, 10):
+            (tmp_path / f"{number}-{copy}.csv").hardlink_to(tmp_path / f"{number}.csv")
     with cluster_of(1) as one, cluster_of(2) as two, Client(one) as single, Client(two) as double:
         peers = {"one worker": lambda: lrid.score_files(tmp_path, scheduler=single)}
         ours = lambda: lrid.score_files(tmp_path, scheduler=double)
         compare(ours, peers, assert_frame_equal, at_least=1.6, rounds=9)
 
 
+@pytest.mark.work("10^9 vectors")
 @pytest.mark.cluster
 def test_a_billion_vectors(report):
     _, counts = random_counts(10**9 // CHUNK[0])

@@ -1,4 +1,4 @@
-"""Labels to scores, with every library on all the cores."""
+"""Labels to scores, with every library on as many threads."""
 
 import duckdb
 import numpy as np
@@ -30,35 +30,38 @@ def agree(ours, theirs):
     np.testing.assert_allclose(ours["lrid"], theirs["lrid"], rtol=1e-9, atol=1e-9)
 
 
-@pytest.mark.parametrize("library", ["polars", "pandas"])
+@pytest.mark.work("5 million {labels} labels in 100,000 groups, from {library}")
+@pytest.mark.parametrize("library", [pytest.param("polars", marks=pytest.mark.headline), "pandas"])
 @pytest.mark.parametrize(
     ("labels", "target"), [("integer", 4), ("text", 3)], ids=["integer", "text"]
 )
 def test_table(compare, labels, target, library):
     frame = samples(5_000_000, text=labels == "text")
-    connection = duckdb.connect()
+    connection = duckdb.connect(config={"threads": pl.thread_pool_size()})
     connection.from_arrow(frame.to_arrow()).create("samples")
     peers = {
         "DuckDB": lambda: duckdb_grouped_lrid(connection, CLASSES),
         "polars": lambda: polars_grouped_lrid(frame, CLASSES, "in-memory"),
-        "polars streaming": lambda: polars_grouped_lrid(frame, CLASSES, "streaming"),
+        "streaming polars": lambda: polars_grouped_lrid(frame, CLASSES, "streaming"),
     }
     table = frame if library == "polars" else frame.to_pandas()
     compare(lambda: scores(table), peers, agree, at_least=target)
 
 
+@pytest.mark.work("200 masks of 512 × 512, in patches of {patch} × {patch}")
 @pytest.mark.parametrize("patch", [1, 64], ids=["noise", "patches"])
 def test_masks(compare, patch):
     coarse = np.random.default_rng(0).integers(0, 21, (200, 512 // patch, 512 // patch), np.uint8)
     masks = coarse.repeat(patch, axis=1).repeat(patch, axis=2)
     compare(
         lambda: lrid.lrid(lrid.count_classes(masks, axis=(1, 2))),
-        {"bincount": lambda: bincount_lrid(masks, 21)},
+        {"`np.bincount`": lambda: bincount_lrid(masks, 21)},
         lambda ours, theirs: np.testing.assert_allclose(ours, theirs, rtol=1e-9),
         at_least=3,
     )
 
 
+@pytest.mark.work("50 million labels")
 def test_ten_times_the_rows(compare):
     large = samples(50_000_000)
     small = large.head(5_000_000)
@@ -81,6 +84,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.work("Memory for {shape}")
 @pytest.mark.parametrize("shape", SHAPES)
 def test_memory(report, shape):
     labels, by, pairs = SHAPES[shape]

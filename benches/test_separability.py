@@ -25,7 +25,7 @@ def random_labels_on(layout, n_rows):
 
 def best_seconds(X, y):
     times = []
-    for _ in range(5):
+    for _ in range(3):
         start = time.perf_counter()
         index = lrid.separability_index(X, y)
         times.append(time.perf_counter() - start)
@@ -33,6 +33,7 @@ def best_seconds(X, y):
     return min(times)
 
 
+@pytest.mark.work("100,000 rows of two features")
 def test_separability_against_scikit_learn(compare):
     X, y = random_labels_on("scattered", N_ROWS)
 
@@ -46,6 +47,7 @@ def test_separability_against_scikit_learn(compare):
     compare(lambda: lrid.separability_index(X, y), {"scikit-learn": by_scikit_learn}, check)
 
 
+@pytest.mark.work("Ten times the rows: {layout}")
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_separability_of_ten_times_the_rows(layout, report):
     small, large = (best_seconds(*random_labels_on(layout, n)) for n in (N_ROWS // 10, N_ROWS))
@@ -53,6 +55,7 @@ def test_separability_of_ten_times_the_rows(layout, report):
     report(large / small, "x the time", at_most=20, detail=f"{N_ROWS:,} rows in {large:.3f} s")
 
 
+@pytest.mark.work("Memory: {layout}")
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_separability_memory(layout, report):
     X, y = random_labels_on(layout, N_ROWS)
