@@ -53,7 +53,18 @@ def test_patterns(folder):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["*", "*.csv", "**/*.csv", "./**/1.csv", "*/1.csv", "?/**/[12].*", "a/*/*", "**/b/*", "a/**", "**"],
+    [
+        "*",
+        "*.csv",
+        "**/*.csv",
+        "./**/1.csv",
+        "*/1.csv",
+        "?/**/[12].*",
+        "a/*/*",
+        "**/b/*",
+        "a/**",
+        "**",
+    ],
 )
 @pytest.mark.parametrize("is_absolute", [False, True])
 def test_a_pattern_matches_what_glob_does(tmp_path, monkeypatch, pattern, is_absolute):
