@@ -36,35 +36,31 @@ const USUAL_NAMES: [&str; 25] = [
     "ytrue",
     "y",
 ];
-/// A column with one of these in its name is the first rival to a guess.
-const HINTS: [&str; 12] = [
-    "label",
-    "class",
-    "target",
-    "outcome",
-    "surviv",
-    "diagnos",
-    "sentiment",
-    "categor",
-    "species",
-    "churn",
-    "result",
-    "type",
-];
+/// These often name what is predicted, and sometimes a feature. They come after the usual names.
+const LIKELY_NAMES: [&str; 7] =
+    ["survived", "outcome", "diagnosis", "sentiment", "churn", "churned", "species"];
+/// A column with one of these, or of the former, in its name is the first rival to a guess.
+const HINTS: [&str; 6] = ["label", "class", "target", "categor", "result", "status"];
 /// Most columns show within these rows that they hold no classes. The others get a longer look.
 const GLANCE_ROWS: usize = 64;
 const LOOK_ROWS: usize = 2000;
 /// A guess looks at this many columns from each end.
 const END_COLUMNS: usize = 200;
 
-fn usual_rank(name: &str) -> Option<usize> {
+fn rank_among(names: &[&str], name: &str) -> Option<usize> {
     let letters = || name.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
-    USUAL_NAMES.iter().position(|usual| letters().eq(usual.chars()))
+    names.iter().position(|known| letters().eq(known.chars()))
+}
+
+/// Whether a name has a word that speaks of labels.
+pub(super) fn hints_at_labels(name: &str) -> bool {
+    let name = name.to_lowercase();
+    HINTS.iter().chain(&LIKELY_NAMES).any(|hint| name.contains(hint))
 }
 
 /// Whether a column of this name is, as a rule, one of labels.
 pub fn names_labels(name: &str) -> bool {
-    usual_rank(name).is_some()
+    rank_among(&USUAL_NAMES, name).is_some()
 }
 
 /// Whether this is what a table library calls the result of counting the rows of each group.
@@ -109,21 +105,50 @@ pub fn select(table: &mut Table, request: &Request) -> Result<Vec<usize>> {
 }
 
 fn found(table: &mut Table, keys: &[usize]) -> Result<usize> {
-    let columns = &table.columns;
+    let mut sure = Vec::new();
     for name in SURE_NAMES {
-        if let Some(column) = columns.named(name)?.filter(|it| !columns.index.contains(it)) {
-            return Ok(column);
+        match table.columns.named(name) {
+            Err(twice) if sure.is_empty() => return Err(twice),
+            named => {
+                sure.extend(named.ok().flatten().filter(|it| !table.columns.index.contains(it)))
+            }
         }
     }
-    let is_free = |column: &usize| !columns.index.contains(column) && !keys.contains(column);
-    let free: Vec<_> = (0..columns.own).filter(is_free).collect();
-    let ranked = free.iter().filter(|&&column| !is_coordinate(columns, column));
-    let mut usual: Vec<_> =
-        ranked.filter_map(|&column| Some((usual_rank(&columns.names[column])?, column))).collect();
-    usual.sort_unstable();
-    let usual: Vec<_> = usual.into_iter().map(|(_, column)| column).collect();
-    let fit = usual.iter().zip(fitness(table, &usual)).find(|(_, fit)| *fit > Fitness::Unfit);
-    Ok(fit.map_or_else(|| guessed(table, free), |(column, _)| *column))
+    if let [first, ref others @ ..] = sure[..] {
+        let is_flat = |column: &usize| {
+            *column >= table.columns.own || !profiles(table, &[*column], 1)[0].is_nested()
+        };
+        return Ok(if others.is_empty() {
+            first
+        } else {
+            sure.into_iter().find(is_flat).unwrap_or(first)
+        });
+    }
+    let is_free = |column: &usize| !table.columns.index.contains(column) && !keys.contains(column);
+    let free: Vec<_> = (0..table.columns.own).filter(is_free).collect();
+    if let Some(usual) = named(table, &free, &USUAL_NAMES) {
+        return Ok(usual);
+    }
+    let (last, likely) = (table.columns.last, named(table, &free, &LIKELY_NAMES));
+    if likely.is_some_and(|it| it != last) && fitness(table, &[last])[0] > Fitness::Unfit {
+        table.notes.push(Note::Guessed { rival: table.columns.shown(last) });
+    }
+    Ok(likely.unwrap_or_else(|| guessed(table, free)))
+}
+
+/// The column with the first of these names that could hold classes.
+fn named(table: &mut Table, free: &[usize], names: &[&str]) -> Option<usize> {
+    let columns = &table.columns;
+    let ranked = free.iter().filter_map(|&it| Some((rank_among(names, &columns.names[it])?, it)));
+    let mut ranked: Vec<_> =
+        ranked.filter(|(_, column)| !is_coordinate(columns, *column)).collect();
+    ranked.sort_unstable();
+    let ranked: Vec<_> = ranked.into_iter().map(|(_, column)| column).collect();
+    ranked
+        .iter()
+        .zip(fitness(table, &ranked))
+        .find(|(_, fit)| *fit > Fitness::Unfit)
+        .map(|it| *it.0)
 }
 
 /// The `y` of `x,y,kind`.
@@ -151,12 +176,13 @@ fn guessed(table: &mut Table, mut free: Vec<usize>) -> usize {
         first if is(first, Fitness::Possible) => first,
         _ => only(Fitness::Plausible).or_else(|| only(Fitness::Possible)).unwrap_or(last),
     };
-    let is_hinted = |column: usize| {
-        let name = table.columns.names[column].to_lowercase();
-        HINTS.iter().any(|hint| name.contains(hint))
-    };
-    let rivals = at_least(Fitness::Plausible).filter(|column| *column != target);
-    let rival = rivals.min_by_key(|column| !is_hinted(*column));
+    // A target that has not shown a repeated value is doubted sooner.
+    let least = if is(target, Fitness::Possible) { Fitness::Sorted } else { Fitness::Possible };
+    let rivals = at_least(least).filter(|column| *column != target);
+    let rival = rivals.min_by_key(|&column| {
+        let is_weak = column != free[0] && !is(column, Fitness::Plausible);
+        (!hints_at_labels(&table.columns.names[column]), is_weak)
+    });
     if rival.is_some() || target != last {
         let rival = table.columns.shown(rival.unwrap_or(last));
         table.notes.push(Note::Guessed { rival });
@@ -171,10 +197,9 @@ fn fitness(table: &mut Table, columns: &[usize]) -> Vec<Fitness> {
     let mut longer = open.iter().zip(profiles(table, &open, LOOK_ROWS)).peekable();
     let judge = |(column, first): (&usize, &Profile)| {
         let longer = longer.next_if(|(open, _)| *open == column).map(|(_, profile)| profile);
-        match table.columns.declared.get(column) {
-            Some(_) => Fitness::Plausible,
-            None => longer.as_ref().unwrap_or(first).fitness(&table.columns.names[*column]),
-        }
+        let (profile, name) = (longer.as_ref().unwrap_or(first), &table.columns.names[*column]);
+        let is_declared = table.columns.declared.contains_key(column) && !profile.is_id(name);
+        if is_declared { Fitness::Plausible } else { profile.fitness(name) }
     };
     columns.iter().zip(&glance).map(judge).collect()
 }

@@ -222,7 +222,7 @@ impl Display for Note {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         out.write_str(&match self {
             Self::Guessed { rival } => {
-                format!("the target was guessed: it may be {rival} (--target settles it)")
+                format!("the target was guessed: it may be column {rival} (--target settles it)")
             }
             Self::EmptyLastColumn => {
                 "the last column starts empty, so an earlier one was taken".into()

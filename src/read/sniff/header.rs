@@ -9,7 +9,7 @@ use crate::read::columns::Columns;
 use crate::read::fault::Note;
 use crate::read::index::stored_index;
 use crate::read::request::Choice;
-use crate::read::target::names_target;
+use crate::read::target::{hints_at_labels, names_target};
 use crate::read::text::{decode, is_gap, looks_numeric, shown};
 
 /// Rows that decide whether a column is numeric.
@@ -97,6 +97,13 @@ impl<'a> Body<'a> {
             if is_numbered && is_indexed {
                 return verdict(true, false);
             }
+            // A row of data seldom counts up this far.
+            if is_numbered
+                && row.cells.len() > 3
+                && self.rows.iter().all(|it| it.cells != row.cells)
+            {
+                return verdict(true, true);
+            }
             if let Some(verdict) = self.judge_series(row) {
                 return verdict;
             }
@@ -112,7 +119,10 @@ impl<'a> Body<'a> {
         };
         let categorical = columns().filter(|&column| self.is_categorical(column));
         match columns().filter(is_shared).count() {
-            0 => verdict(true, categorical.take(2).count() < 2),
+            0 => {
+                let is_hinted = || row.cells.iter().any(|cell| hints_at_labels(&decode(cell)));
+                verdict(true, categorical.take(2).count() < 2 && !is_hinted())
+            }
             shared => verdict(false, 2 * shared < row.filled()),
         }
     }

@@ -28,6 +28,8 @@ pub enum Fitness {
     Unproven,
     /// Some values come again.
     Possible,
+    /// It has one value so far, as where the rows are sorted by class.
+    Sorted,
     /// It has the few, repeated values of classes.
     Plausible,
 }
@@ -163,28 +165,42 @@ impl Profile {
             || (is_varied && (self.fractions > 0 || self.is_prose()))
     }
 
+    pub fn is_nested(&self) -> bool {
+        self.nested > 0
+    }
+
+    pub fn is_id(&self, name: &str) -> bool {
+        (self.filled() >= FEWEST_ID_ROWS && 10 * self.hashes.len() >= 9 * self.filled())
+            || (self.is_all_distinct() && names_id(name))
+    }
+
     pub fn fitness(&self, name: &str) -> Fitness {
         let (filled, distinct) = (self.filled(), self.hashes.len());
-        let is_id = (filled >= FEWEST_ID_ROWS && 10 * distinct >= 9 * filled)
-            || (self.is_all_distinct() && names_id(name));
         let is_few = distinct <= FEW_NUMBERS;
         let (low, high) = self.range.unwrap_or_default();
         let are_codes = (-1.0..=1.0).contains(&low) && high <= 2.0 * distinct as f64;
         let is_continuous = match self.fractions {
             // Dates and amounts.
             _ if !self.holds_numbers() => 2 * self.numeric > filled && distinct > 2 * FEW_NUMBERS,
-            0 => !is_few && high - low > 5.0 * distinct as f64 && 5 * distinct > filled,
+            // A sample of many classes has codes from near 0, with few gaps.
+            0 => {
+                !is_few
+                    && 5 * distinct > filled
+                    && (high > 5.0 * distinct as f64 || low.abs() > 1.0 + high / 30.0)
+            }
             _ => !is_few || 10 * distinct > filled,
         };
-        if self.nested > 0 || is_id || is_continuous || self.is_prose() {
+        if self.is_nested() || self.is_id(name) || is_continuous || self.is_prose() {
             return Fitness::Unfit;
         }
         if filled == 0 {
             return if self.is_partial { Fitness::Unproven } else { Fitness::Unfit };
         }
-        // Rows that are sorted by class start with one value.
         if distinct == filled || (distinct == 1 && !self.is_partial) {
             return Fitness::Unproven;
+        }
+        if distinct == 1 {
+            return Fitness::Sorted;
         }
         let is_repeated = filled >= FEWEST_CLASS_ROWS && 3 * distinct <= 2 * filled;
         let is_like_codes = self.fractions == 0 && (is_few || are_codes);
