@@ -51,6 +51,13 @@ pub struct Columns {
 
 /// Names as people retype them: in any case, padded, or in the single quotes of Weka's exports.
 pub fn same_name(one: &str, other: &str) -> bool {
+    if let ([first, ..], [second, ..]) = (one.as_bytes(), other.as_bytes())
+        && first.is_ascii_alphanumeric()
+        && second.is_ascii_alphanumeric()
+        && !first.eq_ignore_ascii_case(second)
+    {
+        return false;
+    }
     let (one, other) = (one.trim().trim_matches('\''), other.trim().trim_matches('\''));
     if one.is_ascii() && other.is_ascii() {
         return one.eq_ignore_ascii_case(other);

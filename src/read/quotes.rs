@@ -110,9 +110,7 @@ impl Splitter {
             outcome.is_err_and(|flaw| *flaw.cause == Cause::OpenQuote)
         };
         let is_open = is_open(self.quoting.unwrap_or(Quoting::Double))
-            || (self.quoting.is_none()
-                && is_open(Quoting::Backslash)
-                && self.split(text, start, tokens).is_err());
+            || (self.quoting.is_none() && is_open(Quoting::Backslash));
         // A row at the start has a whole block under it to go by.
         let is_settled = || match self.split(text, start, &mut Vec::new()) {
             Ok(_) if self.may_have_plain_quotes() => self.are_whole_rows(text),

@@ -74,10 +74,12 @@ pub fn names_counts(name: &str) -> bool {
 
 /// Whether a cell, as a column's name, would surely make that column the target.
 pub(super) fn names_target(cell: &[u8], target: Option<&Choice>) -> bool {
-    let cell = String::from_utf8_lossy(cell);
+    let Ok(cell) = str::from_utf8(cell) else {
+        return false;
+    };
     let is_asked = matches!(target, Some(Choice::Name(name))
-        if name.parse::<i64>().is_err() && same_name(name, &cell));
-    is_asked || SURE_NAMES.iter().any(|name| same_name(name, &cell))
+        if name.parse::<i64>().is_err() && same_name(name, cell));
+    is_asked || SURE_NAMES.iter().any(|name| same_name(name, cell))
 }
 
 /// The target, followed by the group keys. What is assumed goes into the table's notes.

@@ -87,14 +87,21 @@ pub fn may_mark_thousands(number: &[u8], mark: u8) -> bool {
 }
 
 /// Digits and no words: numbers however they are spelled, amounts, dates and times.
+#[inline]
 pub fn looks_numeric(cell: &[u8]) -> bool {
-    let Some(first_digit) = cell.iter().position(u8::is_ascii_digit) else {
-        return false;
+    let has_no_word = |digits: &[u8]| {
+        digits.iter().all(|byte| (byte | 0x20).wrapping_sub(b'a') >= 26 || byte | 0x20 == b'e')
     };
-    let (sign, digits) = cell.split_at(first_digit);
+    if let [b'0'..=b'9', rest @ ..] | [b'-', b'0'..=b'9', rest @ ..] = cell {
+        return has_no_word(rest);
+    }
+    if cell.first().is_none_or(u8::is_ascii_alphabetic) {
+        return false;
+    }
     let is_sign = |c: char| !c.is_alphabetic() && !matches!(c, '_' | '#' | '[' | '{');
-    (sign.is_empty() || String::from_utf8_lossy(sign).chars().all(is_sign))
-        && (digits.iter()).all(|byte| !byte.is_ascii_alphabetic() || b"eE".contains(byte))
+    cell.iter().position(u8::is_ascii_digit).is_some_and(|first| {
+        String::from_utf8_lossy(&cell[..first]).chars().all(is_sign) && has_no_word(&cell[first..])
+    })
 }
 
 /// A cell that says nothing about the kind of its column.

@@ -49,13 +49,17 @@ class Totals:
     ) -> None:
         self.n_files, self.files, self.labels, self.sizes = n_files, files, labels, sizes
 
-    def only(self, is_kept: NDArray[np.bool_]) -> "Totals":
+    def only(self, is_kept: NDArray[np.bool_] | slice) -> "Totals":
         """Some of the entries."""
+        if not isinstance(is_kept, slice) and is_kept.all():
+            return self
         return Totals(self.n_files, self.files[is_kept], self.labels[is_kept], self.sizes[is_kept])
 
     def with_labels(self, is_kept: NDArray[np.bool_]) -> "Totals":
         """The entries of some labels."""
-        return self.only(is_kept[self.labels])
+        if is_kept.all():
+            return self
+        return self.only(is_kept[self.labels] if is_kept.any() else slice(0))
 
     def lengths(self) -> NDArray[np.int64]:
         """The number of entries of each file."""

@@ -12,14 +12,13 @@ use crate::read::cells::{Quoting, Separator, Token};
 use crate::read::cuts::Scanner;
 use crate::read::fault::{Cause, Flaw, Result};
 use crate::read::quotes::Splitter;
-use crate::read::request::Choice;
 use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::sniff::grid::{Cutter, Grid, SAMPLE_ROWS};
+use crate::read::sniff::grid::{Cutter, SAMPLE_ROWS};
 use crate::read::sniff::{header, separator};
 use crate::read::text::{line_end, strip_prefix_any_case, trim};
 
-/// A header that names the target above this many even rows leaves nothing to work out.
-const PLAIN_ROWS: usize = 8;
+/// Most files show within these rows that they are plain, which spares a longer look.
+const PLAIN_ROWS: usize = 5;
 
 pub struct Delimited {
     pub splitter: Splitter,
@@ -56,11 +55,16 @@ pub fn open_as(
             None => separator::detect(cutter, is_named, target),
         }
     };
-    let glance =
-        Some(cut(PLAIN_ROWS)).filter(|(grid, note)| note.is_none() && is_plain(grid, target));
-    let (grid, note) = glance.unwrap_or_else(|| cut(SAMPLE_ROWS));
-    let separator = grid.separator;
-    let layout = header::find(sample, grid, context.request.header, target);
+    let (glance, doubt) = cut(PLAIN_ROWS);
+    let is_open = doubt.is_none() && context.request.header != Some(false);
+    let (layout, separator, note) =
+        if let Some(layout) = header::plain(&glance, target).filter(|_| is_open) {
+            (layout, glance.separator, None)
+        } else {
+            let (grid, note) = cut(SAMPLE_ROWS);
+            let separator = grid.separator;
+            (header::find(sample, grid, context.request.header, target), separator, note)
+        };
     blocks.skip(layout.start);
     let splitter = Splitter { separator, quoting, width: layout.columns.names.len() };
     let format = Delimited { splitter, has_header: layout.has_header, isa: context.isa };
@@ -69,16 +73,6 @@ pub fn open_as(
         notes: note.into_iter().chain(layout.notes).collect(),
         reader: TextReader::boxed(format, blocks),
     }
-}
-
-/// Whether the first row is full and names the target, and the others are like each other.
-fn is_plain(grid: &Grid, target: Option<&Choice>) -> bool {
-    grid.misfits == 0
-        && grid.width > 1
-        && grid.separator != Separator::Spaces
-        && grid.names_target(target)
-        && grid.rows.iter().all(|row| !row.follows_gap && !row.is_comment())
-        && header::is_above_like_rows(grid)
 }
 
 impl TextFormat for Delimited {

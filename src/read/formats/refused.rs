@@ -28,17 +28,19 @@ pub fn check_signature(head: &[u8]) -> Result<()> {
 
 pub fn check_text(sample: Sample, request: &Request) -> Result<()> {
     let start = &sample.text[..sample.text.len().min(SNIFFED_BYTES)];
-    let is_control = |byte: u8| matches!(byte, 0..=8 | 14..=25 | 28..=31);
-    let controls = start.iter().fold(0_u16, |sum, &byte| sum + u16::from(is_control(byte)));
+    let is_control =
+        |byte: u8| (byte < 9) | (byte.wrapping_sub(14) < 12) | (byte.wrapping_sub(28) < 4);
+    // Sums of single bytes are the quickest for vectors.
+    let in_chunk =
+        |chunk: &[u8]| chunk.iter().fold(0_u8, |sum, &it| sum + u8::from(is_control(it)));
+    let controls: usize = start.chunks(128).map(|chunk| usize::from(in_chunk(chunk))).sum();
     let parts_cells = matches!(request.separator, Some(Separator::Byte(..=8 | 14..=31)));
     let is_markup = |line| {
         ["<!doctype", "<html", "<?xml"].iter().any(|tag| strip_prefix_any_case(line, tag).is_some())
     };
     let cause = match lines(sample.text).next() {
         None => Cause::Empty,
-        Some(_) if controls > 2 && 25 * usize::from(controls) > start.len() && !parts_cells => {
-            Cause::NotText
-        }
+        Some(_) if controls > 2 && 25 * controls > start.len() && !parts_cells => Cause::NotText,
         Some((_, line)) if is_markup(line) => Cause::Refused(Refusal::WebPage),
         Some(_) => return Ok(()),
     };

@@ -158,18 +158,38 @@ fn numbers_columns(row: &Row) -> bool {
     count >= 2 && cells().skip(count).all(|cell| names_target(cell, None))
 }
 
-/// Whether the first row is all words, and the rows under it have numbers in the same columns.
-pub fn is_above_like_rows(grid: &Grid) -> bool {
+/// That of a table that leaves nothing to work out: its first row is all words and names the
+/// target, and the rows under it are full and have numbers in the same columns.
+pub fn plain(grid: &Grid, target: Option<&Choice>) -> Option<Layout> {
     let [head, first, rest @ ..] = &grid.rows[..] else {
-        return false;
+        return None;
     };
-    let is_like = |row: &Row, column| {
-        let (cell, model) = (row.cell(column), first.cell(column));
-        !is_gap(cell) && !is_gap(model) && looks_numeric(cell) == looks_numeric(model)
+    let is_like = |(column, model): (usize, &std::borrow::Cow<[u8]>)| {
+        let mut cells = rest.iter().map(|row| row.cell(column));
+        if looks_numeric(model) {
+            cells.all(looks_numeric)
+        } else {
+            !is_gap(model) && cells.all(|cell| !is_gap(cell) && !looks_numeric(cell))
+        }
     };
-    head.cells.iter().all(|name| !name.is_empty() && !looks_numeric(name))
+    let is_plain = grid.misfits == 0
+        && grid.width > 1
+        && grid.separator != Separator::Spaces
+        && grid.rows.iter().all(|row| !row.follows_gap && !row.is_comment())
+        && head.cells.iter().all(|name| !name.is_empty() && !looks_numeric(name))
+        && head.cells.iter().rev().any(|name| names_target(name, target))
         && first.cells.iter().any(|cell| looks_numeric(cell))
-        && rest.iter().all(|row| (0..grid.width).all(|column| is_like(row, column)))
+        && first.cells.iter().enumerate().all(is_like);
+    is_plain.then(|| {
+        let columns = columns_of(head.cells.iter().map(|name| decode(name)).collect(), grid);
+        Layout { columns, has_header: true, start: head.end, notes: Vec::new() }
+    })
+}
+
+fn columns_of(names: Vec<String>, grid: &Grid) -> Columns {
+    let (index, has_decimal_commas) =
+        (stored_index(&names, None), grid.separator == Separator::Byte(b';'));
+    Columns { index, has_decimal_commas, ..Columns::new(names) }
 }
 
 /// `header` is the user's word on it.
@@ -204,15 +224,13 @@ pub fn find(
         names.resize(grid.width, String::new());
     }
 
-    let mut columns = Columns::new(names);
+    let mut columns = columns_of(names, &grid);
     let is_used = |&column: &usize| !columns.names[column].is_empty() || !is_unused(column);
     columns.last = (0..columns.names.len()).rfind(is_used).unwrap_or(0);
-    columns.index = stored_index(&columns.names, None);
     // pandas and R write an index with no name.
     if has_header && columns.last > 0 && columns.names[0].is_empty() {
         columns.index.push(0);
     }
-    columns.has_decimal_commas = grid.separator == Separator::Byte(b';');
     if !has_header && target.is_none() && columns.last + 1 < grid.width {
         notes.push(Note::EmptyLastColumn);
     }

@@ -33,7 +33,7 @@ impl Grid<'_> {
         self.first_cells().filter(|cell| is_number(cell)).count()
     }
 
-    pub fn names_target(&self, target: Option<&Choice>) -> bool {
+    fn names_target(&self, target: Option<&Choice>) -> bool {
         let mut cells = self.rows.iter().take(1).flat_map(|row| &row.cells);
         cells.any(|cell| names_target(cell, target))
     }
