@@ -3,6 +3,7 @@
 use memchr::{memchr, memchr_iter, memrchr2};
 
 use super::fault::{Cause, Fault, Flaw, Limit, Result};
+use super::json_text::is_unfinished;
 use super::limits::MAX_ROW_BYTES;
 use super::source::Source;
 use super::text::lines;
@@ -22,6 +23,8 @@ pub struct Origin {
     lines_before: u64,
     /// The byte that is counted: a line feed, unless the file has none.
     line_end: u8,
+    /// Whether the text runs to the end of the file.
+    pub is_last: bool,
 }
 
 impl Origin {
@@ -65,6 +68,8 @@ pub struct Blocks {
     pending: Vec<u8>,
     origin: Origin,
     ended: bool,
+    /// Whether the file starts with a long JSON value, whose lines may be of any length.
+    is_unlined: bool,
 }
 
 /// The length of the whole lines at the start of `text`.
@@ -75,10 +80,11 @@ pub fn whole_lines(text: &[u8]) -> usize {
 impl Blocks {
     /// Reads enough for a first [`Sample`].
     pub fn new(source: Source, stop: &Stop) -> Result<Self> {
-        let mut blocks =
-            Self { source, pending: Vec::new(), origin: Origin::default(), ended: false };
+        let (pending, origin) = (Vec::new(), Origin::default());
+        let mut blocks = Self { source, pending, origin, ended: false, is_unlined: false };
         blocks.fill(BLOCK_BYTES, stop)?;
-        while !blocks.ended {
+        blocks.is_unlined = !blocks.ended && is_unfinished(&blocks.pending);
+        while !blocks.ended && !blocks.is_unlined {
             let wanted = match blocks.pending.len() {
                 ..SAMPLE_BYTES => SAMPLE_LINES,
                 _ => FEWEST_SAMPLE_LINES,
@@ -87,7 +93,8 @@ impl Blocks {
                 break;
             }
         }
-        blocks.origin.line_end = memchr(b'\n', &blocks.pending).map_or(b'\r', |_| b'\n');
+        let has_feeds = blocks.is_unlined || memchr(b'\n', &blocks.pending).is_some();
+        blocks.origin.line_end = if has_feeds { b'\n' } else { b'\r' };
         if !blocks.ended && blocks.sample().text.is_empty() {
             return Err(blocks.row_too_long());
         }
@@ -95,8 +102,12 @@ impl Blocks {
     }
 
     pub fn sample(&self) -> Sample<'_> {
-        let length = if self.ended { self.pending.len() } else { whole_lines(&self.pending) };
-        Sample { text: &self.pending[..length], origin: self.origin }
+        let is_whole = self.ended || self.is_unlined;
+        let length = if is_whole { self.pending.len() } else { whole_lines(&self.pending) };
+        Sample {
+            text: &self.pending[..length],
+            origin: Origin { is_last: self.ended, ..self.origin },
+        }
     }
 
     /// Whether the sample is all that is left.
@@ -151,7 +162,7 @@ impl Blocks {
         self.pending.clear();
         self.pending.extend_from_slice(&block.text[length..]);
         block.text.truncate(length);
-        block.origin = self.origin;
+        block.origin = Origin { is_last: self.ended, ..self.origin };
         if !self.ended {
             self.origin.lines_before = self.origin.line(&block.text, length) - 1;
         }
@@ -164,7 +175,7 @@ impl Blocks {
         self.ended = true;
     }
 
-    fn row_too_long(&self) -> Fault {
+    pub fn row_too_long(&self) -> Fault {
         self.origin.locate(&self.pending, Flaw::new(0, Cause::Over(Limit::RowBytes)))
     }
 }

@@ -38,6 +38,8 @@ pub struct Columns {
     pub types: Types,
     /// The output that the file declares.
     pub output: Option<usize>,
+    /// Or else the 0/1 columns that it declares as its labels: two or more, in their order.
+    pub label_columns: Vec<usize>,
     /// The last column that is in use.
     pub last: usize,
     /// The columns of a stored index.
@@ -47,6 +49,8 @@ pub struct Columns {
     pub constant: HashMap<usize, Option<Vec<u8>>>,
     /// Whether a number may have a point between its thousands.
     pub has_decimal_commas: bool,
+    /// Whether the format, though text, has a null of its own.
+    pub has_own_null: bool,
 }
 
 /// Names as people retype them: in any case, padded, or in the single quotes of Weka's exports.
@@ -89,7 +93,8 @@ impl Columns {
 
     /// Whether a column has a null of its own, apart from any mark in text.
     pub fn has_nulls(&self, column: usize) -> bool {
-        !matches!(self.types, Types::Text) && !self.constant.contains_key(&column)
+        (self.has_own_null || !matches!(self.types, Types::Text))
+            && !self.constant.contains_key(&column)
     }
 
     pub fn is_boolean(&self, column: usize) -> bool {

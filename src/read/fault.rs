@@ -77,11 +77,10 @@ pub enum Cause {
 
     // ARFF.
     NoDataLine,
-    Relational,
+    OpenRelational,
     ArffWidth {
         values: usize,
         attributes: usize,
-        has_weight: bool,
     },
     OpenSparseRow,
     SparseEntry {
@@ -96,10 +95,20 @@ pub enum Cause {
         reason: String,
         byte: usize,
     },
-    JsonDocument,
+    BrokenJson {
+        text: Shown,
+        reason: String,
+    },
+    NoJsonRows(JsonShape),
+    SeveralJsonLists([Shown; 2]),
+    LaterJsonList(Shown),
     MixedRows {
         text: Shown,
-        wants_list: bool,
+        wanted: RowShape,
+    },
+    ListWidth {
+        values: usize,
+        width: usize,
     },
     NotOneLabel(Shown),
 
@@ -107,11 +116,40 @@ pub enum Cause {
     SeveralLabels(Shown),
     NotFeature(Shown),
 
+    // CoNLL, and time series.
+    TokenWidth {
+        cells: usize,
+        width: usize,
+    },
+    NotSeries {
+        dimensions: usize,
+    },
+
     // Count vectors.
     NotCount {
         class: String,
         value: Option<Shown>,
     },
+}
+
+/// What a JSON file holds in place of labelled rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum JsonShape {
+    Object,
+    HugeObject,
+    /// An object of objects, of which either level may be the rows.
+    Grid,
+    Coco,
+    /// Rows, in which nothing could be a class.
+    Unlabelled,
+}
+
+/// What each row of a JSON file is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum RowShape {
+    Object,
+    List,
+    Scalar,
 }
 
 /// A format that is known and not read.
@@ -163,6 +201,8 @@ pub enum Note {
     // Other formats.
     LargestSheet { name: Shown, sheets: usize },
     NoEndMarker,
+    RowWeights,
+    OneJsonList(Shown),
 }
 
 impl Cause {
@@ -179,7 +219,10 @@ impl Fault {
 
     /// Whether the file is sound, but no table of labels: in a folder it is then passed over.
     pub fn is_not_data(&self) -> bool {
-        matches!(*self.cause, Cause::Refused(Refusal::NumpyArray) | Cause::NoDataInArchive)
+        matches!(
+            *self.cause,
+            Cause::NoJsonRows(_) | Cause::Refused(Refusal::NumpyArray) | Cause::NoDataInArchive
+        )
     }
 
     /// Of several faults, the one that comes first in the file is reported.

@@ -17,6 +17,11 @@ pub trait TextFormat: Send + Sync {
         whole_lines(text)
     }
 
+    /// The length of about the first `rows` of `text`, or `None` if it has no more.
+    fn first_rows(&self, text: &[u8], rows: usize) -> Option<usize> {
+        lines(text).nth(rows).map(|(end, _)| self.whole_rows(&text[..end]))
+    }
+
     /// Adds the `wanted` cells of each row of `text` to `rows`.
     fn split<'a>(&'a self, text: &'a [u8], wanted: &[usize], rows: &mut Rows<'a, '_>)
     -> Result<()>;
@@ -60,6 +65,11 @@ impl<'a> Rows<'a, '_> {
     pub fn row(&mut self, at: usize, cells: impl IntoIterator<Item = Cell<'a>>) -> Result<()> {
         self.cells.extend(cells);
         self.end_row(at)
+    }
+
+    /// Whether no more of the file follows this text.
+    pub fn ends_file(&self) -> bool {
+        self.origin.is_last
     }
 
     pub fn locate(&self, flaw: Flaw) -> Fault {
@@ -108,8 +118,7 @@ impl Reader for TextReader {
     fn preview(&mut self, wanted: &[usize], rows: usize, sink: &mut dyn Sink) -> bool {
         let (blocks, _) = self.blocks.get_mut().unwrap_or_else(PoisonError::into_inner);
         let sample = blocks.sample();
-        let end = lines(sample.text).nth(rows).map(|(at, _)| at);
-        let length = end.map(|end| self.format.whole_rows(&sample.text[..end]));
+        let length = self.format.first_rows(sample.text, rows);
         let text = &sample.text[..length.filter(|length| *length > 0).unwrap_or(sample.text.len())];
         drop(push(&*self.format, (text, sample.origin), wanted, sink));
         blocks.has_ended() && text.len() == sample.text.len()

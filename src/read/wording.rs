@@ -3,7 +3,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::fault::{Cause, Fault, Limit, Note, Refusal};
+use super::fault::{Cause, Fault, JsonShape, Limit, Note, Refusal, RowShape};
 use super::limits::{
     MAX_BATCH_BYTES, MAX_COLUMNS, MAX_DISTINCT, MAX_DISTINCT_BYTES, MAX_HELD_BYTES, MAX_PAGE_BYTES,
     MAX_ROW_BYTES, MAX_SHEET_BYTES,
@@ -105,16 +105,14 @@ fn cause(cause: &Cause) -> String {
             "no @data line ends the header (within {}): add one above the first row",
             size(MAX_ROW_BYTES)
         ),
-        Cause::Relational => {
-            "a relational attribute holds a table in each cell: flatten the data first".into()
+        Cause::OpenRelational => {
+            "a relational attribute has no @end line: add one below its own attributes".into()
         }
-        Cause::ArffWidth { values, attributes, has_weight } => format!(
+        Cause::ArffWidth { values, attributes } => format!(
             "{} for {}: {}",
             plural(*values, "value"),
             plural(*attributes, "attribute"),
-            if *has_weight {
-                "remove the row's weight in braces, since rows are counted, not weighed"
-            } else if values < attributes {
+            if values < attributes {
                 "complete the row or delete it"
             } else {
                 "remove the stray comma, or put quotes around the value that holds one"
@@ -123,22 +121,40 @@ fn cause(cause: &Cause) -> String {
         Cause::OpenSparseRow => {
             "a sparse row does not end in '}': complete the row or delete it".into()
         }
-        Cause::SparseEntry { entry, attributes } => format!(
-            "{entry} is not an index below {attributes} and a value: correct it, and remove any \
-             weight after the row"
-        ),
+        Cause::SparseEntry { entry, attributes } => {
+            format!("{entry} is not an index below {attributes} and a value: correct it")
+        }
         Cause::RepeatedIndex(index) => format!("index {index} comes twice: remove one"),
 
         Cause::NotJson { text, reason, byte } => format!(
             "{text} is not valid JSON ({reason}, at byte {byte}): JSON Lines has one whole object \
              on each line"
         ),
-        Cause::JsonDocument => "this is one JSON list, not JSON Lines: put each row on a line of \
-                                its own, as with jq -c '.[]'"
-            .into(),
-        Cause::MixedRows { text, wants_list } => format!(
-            "{text} is not {}, as the first line is: correct it",
-            if *wants_list { "a list" } else { "an object" }
+        Cause::BrokenJson { text, reason } => format!(
+            "the JSON is cut off or not valid near {text} ({reason}): correct it, or download the \
+             file again"
+        ),
+        Cause::NoJsonRows(shape) => json_shape(*shape),
+        Cause::SeveralJsonLists([first, second]) => format!(
+            "the JSON object holds several lists of rows, such as {first} and {second}: save each \
+             as a file of its own, as with jq '.NAME'"
+        ),
+        Cause::LaterJsonList(name) => format!(
+            "the JSON object holds a second list of rows, {name}: save each as a file of its own, \
+             as with jq '.NAME'"
+        ),
+        Cause::MixedRows { text, wanted } => format!(
+            "{text} is not {}, as the first row is: correct it",
+            match wanted {
+                RowShape::Object => "an object",
+                RowShape::List => "a list",
+                RowShape::Scalar => "one value",
+            }
+        ),
+        Cause::ListWidth { values, width } => format!(
+            "a list of {}, but the table has {}: correct the row or delete it",
+            plural(*values, "value"),
+            plural(*width, "column")
         ),
         Cause::NotOneLabel(text) => format!(
             "{text} is not one label: choose a column with one class in each row with --target"
@@ -149,6 +165,15 @@ fn cause(cause: &Cause) -> String {
              count vector"
         ),
         Cause::NotFeature(word) => format!("{word} is not index:value: correct it"),
+
+        Cause::TokenWidth { cells, width } => format!(
+            "{}, but other tokens of this CoNLL file have {width}: correct the line or delete it",
+            plural(*cells, "field")
+        ),
+        Cause::NotSeries { dimensions } => format!(
+            "this .ts row is not {dimensions} series and a label, with ':' between them: complete \
+             the row or delete it"
+        ),
 
         Cause::NotCount { class, value } => format!(
             "the count of class {class} is {}, but must be finite and not negative, with no mark \
@@ -171,6 +196,29 @@ fn refusal(format: Refusal) -> &'static str {
         Refusal::SeveralFiles => "an archive of several files: unpack it, and name one",
         Refusal::NumpyArray => "a NumPy array: if its rows are counts, use lrid vectors",
         Refusal::WebPage => "a web page or XML, not a table: download the raw file",
+    }
+}
+
+fn json_shape(shape: JsonShape) -> String {
+    const AS_ROWS: &str = "as with jq '.NAME' or pandas' to_json(orient='records')";
+    match shape {
+        JsonShape::Object => {
+            format!(
+                "this is one JSON object, with no labelled rows: save a list of rows, {AS_ROWS}"
+            )
+        }
+        JsonShape::HugeObject => format!(
+            "this is one JSON object, over the limit of {}: save a list of rows, {AS_ROWS}",
+            size(MAX_ROW_BYTES)
+        ),
+        JsonShape::Grid => "this is a JSON object of objects, as in pandas' orient 'columns' or \
+                            'index', and either level may be the rows: save it with \
+                            orient='records'"
+            .into(),
+        JsonShape::Coco => "this is JSON of COCO annotations, not a table: use lrid audit".into(),
+        JsonShape::Unlabelled => "nothing in this JSON looks like a column of classes: name one \
+                                  with --target (0 for a plain list, a.b for a nested field)"
+            .into(),
     }
 }
 
@@ -262,6 +310,8 @@ impl Display for Note {
             Self::LargestSheet { name, sheets } => {
                 format!("sheet {name} was read, the largest of {sheets}")
             }
+            Self::RowWeights => "the rows have weights, but each was counted once".into(),
+            Self::OneJsonList(name) => format!("of the JSON object's lists, only {name} was read"),
             Self::NoEndMarker => {
                 "the Arrow stream has no end marker, so later batches may be lost".into()
             }

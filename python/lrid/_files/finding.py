@@ -50,7 +50,9 @@ _NOT_DATA_EXTENSION = re.compile(
     """,
     re.VERBOSE,
 )
-_JSON_LINES = re.compile(rb"(\xef\xbb\xbf)?\s*\{[^\r\n]*(\}\s*[\r\n]\s*\{|[^\r\n]{60000})")
+#: A list; an object with a list or another object in it, or after it.
+_JSON_ROWS = re.compile(rb"(\xef\xbb\xbf)?\s*(\[|\{([^{\[]*+[{\[]|[^{\[]{60000}))")
+_JSON_COMMENT = re.compile(rb"^[ \t]*/[/*]|[,{\[][ \t]+/[/*][^\"\n]*$", re.MULTILINE)
 _JSON_PEEK_BYTES = 1 << 16
 
 
@@ -278,15 +280,17 @@ def _may_be_data(path: str) -> bool:
     if _is_other_name(name):
         # A folder may well be called `index` or `images.png`.
         return not name.startswith((".", "__")) and os.path.isdir(path)  # noqa: PTH112
-    return not name.endswith(".json") or _may_be_json_lines(Path(path))
+    return not name.endswith(".json") or _may_hold_rows(Path(path))
 
 
-def _may_be_json_lines(path: Path) -> bool:
-    """Most ``.json`` files describe a data set, and some are one."""
+def _may_hold_rows(path: Path) -> bool:
+    """Most ``.json`` files describe a data set, and some are one. The core tells which."""
     try:
         if not path.is_file():
             return True
         with path.open("rb") as file:
-            return bool(_JSON_LINES.match(file.read(_JSON_PEEK_BYTES)))
+            start = file.read(_JSON_PEEK_BYTES)
     except OSError:
         return True
+    # Settings may have comments, for which the core would fail the file.
+    return bool(_JSON_ROWS.match(start)) and not _JSON_COMMENT.search(start)

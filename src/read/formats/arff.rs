@@ -1,40 +1,34 @@
 //! ARFF, dense and sparse, and KEEL, which is a dialect of it.
 //!
-//! Real headers vary in case, spacing and spelling, so they are read liberally. Rows are not.
+//! A row is read as Weka reads it, with commas and blanks alike between its values. Where that
+//! does not fit the header, it is read as KEEL does, whose bare values may hold blanks.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use memchr::memchr2;
 
 use super::Context;
+use super::arff_header::{Header, Kind, header, without_comment, without_weight};
 use crate::read::blocks::{Blocks, Sample};
-use crate::read::cells::{Dialect, Quoting, Separator, Token};
-use crate::read::columns::{Columns, Declared, same_name};
+use crate::read::cells::{Dialect, Quoting, Token};
+use crate::read::columns::{Columns, Declared};
 use crate::read::fault::{Cause, Flaw, Note, Parsed, Result};
 use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::text::{decode, is_space, lines, shown, strip_prefix_any_case, trim};
+use crate::read::text::{is_space, lines, parse_number, shown, strip_prefix_any_case, trim};
 use crate::read::{Cell, Table};
 
-const SPACED: Dialect = Dialect { separator: Separator::Spaces, quoting: Quoting::Arff };
 const SNIFFED_LINES: usize = 20;
-const TYPES: [&str; 6] = ["real", "integer", "numeric", "string", "date", "relational"];
-
-enum Kind {
-    Numeric,
-    Text,
-    Nominal(Vec<Vec<u8>>),
-}
 
 struct Arff {
-    dialect: Dialect,
     kinds: Vec<Kind>,
+    /// Weka passes over a comma with no value before it. That is taken for a habit if the first
+    /// row has one, and else for a value that was lost.
+    has_spare_commas: bool,
+    has_weights: AtomicBool,
 }
 
-struct Header {
-    rows: Arff,
-    columns: Columns,
-    /// The position of the first row.
-    start: usize,
-    notes: Vec<Note>,
-}
+type Entries<'a> = Vec<(usize, Token<'a>)>;
 
 /// Whether an attribute is declared near the start, where a stray line of prose may come first.
 pub fn is(Sample { text, .. }: Sample, _: &Context) -> bool {
@@ -49,9 +43,9 @@ pub fn is(Sample { text, .. }: Sample, _: &Context) -> bool {
 }
 
 pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
-    let Header { rows, mut columns, start, notes } = loop {
+    let Header { names, kinds, outputs, start } = loop {
         let sample = blocks.sample();
-        if let Some(header) = header(sample).map_err(|flaw| sample.locate(flaw))? {
+        if let Some(header) = header(sample.text).map_err(|flaw| sample.locate(flaw))? {
             break header;
         }
         if !blocks.grow(context.stop)? {
@@ -59,119 +53,22 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
         }
     };
     blocks.skip(start);
-    for (column, kind) in rows.kinds.iter().enumerate() {
+    let mut columns = Columns { has_own_null: true, ..Columns::new(names) };
+    for (column, kind) in kinds.iter().enumerate() {
         if let Kind::Nominal(levels) = kind {
             columns.declared.insert(column, Declared::Labels(levels.clone()));
         }
     }
-    Ok(Table { columns, notes, reader: TextReader::boxed(rows, blocks) })
+    let notes = outputs.declare(&mut columns, context.path)?.into_iter().collect();
+    let mut format = Arff { kinds, has_spare_commas: false, has_weights: AtomicBool::new(false) };
+    let first = samples(blocks.sample().text).next().filter(|(_, row)| !row.starts_with(b"{"));
+    format.has_spare_commas =
+        first.is_some_and(|(_, row)| format.dense(row, &mut Vec::new()).is_err());
+    Ok(Table { columns, notes, reader: TextReader::boxed(format, blocks) })
 }
 
-/// `None` if the sample ends before the rows start.
-fn header(sample: Sample) -> Parsed<Option<Header>> {
-    let (mut names, mut kinds, mut outputs) = (Vec::new(), Vec::new(), None);
-    let mut lines = lines(sample.text).filter(|(_, line)| !line.starts_with(b"%")).peekable();
-    while let Some((at, line)) = lines.next() {
-        let after = |keyword| strip_prefix_any_case(line, keyword);
-        if let Some(rest) = after("@attribute") {
-            // A long list of values may run over several lines.
-            let mut declaration = trim(rest).to_vec();
-            while let Some((_, more)) = lines.next_if(|(_, line)| !line.starts_with(b"@")) {
-                declaration.push(b' ');
-                declaration.extend(more);
-            }
-            if lines.peek().is_none() {
-                break;
-            }
-            let (name, kind) = attribute(&declaration).map_err(|flaw| Flaw { at, ..flaw })?;
-            names.push(name);
-            kinds.push(kind);
-        } else if let Some(rest) = after("@outputs").or(after("@output")) {
-            outputs = Some(decode(rest));
-        } else if after("@data").is_some() {
-            let first_row = lines.next();
-            let mut columns = Columns::new(names);
-            let notes = outputs.and_then(|list| declare_output(&mut columns, &list));
-            let dialect = dialect_of(first_row.map_or(&[], |(_, line)| line), kinds.len());
-            return Ok(Some(Header {
-                rows: Arff { dialect, kinds },
-                columns,
-                start: first_row.map_or(sample.text.len(), |(at, _)| at),
-                notes: notes.into_iter().collect(),
-            }));
-        }
-    }
-    Ok(None)
-}
-
-fn attribute(declaration: &[u8]) -> Parsed<(String, Kind)> {
-    let (name, rest) = if let [quote @ (b'\'' | b'"'), inner @ ..] = declaration {
-        let is_close = |&at: &usize| inner[at] == *quote && !inner[..at].ends_with(b"\\");
-        let length = (0..inner.len()).find(is_close).unwrap_or(inner.len());
-        let token = Token { text: &inner[..length], is_quoted: true, quoting: Quoting::Arff };
-        (token.value(), inner.get(length + 1..).unwrap_or_default())
-    } else {
-        // KEEL has names with spaces, and names with no space after them.
-        let starts_type = |&at: &usize| {
-            let is_type = |name| {
-                strip_prefix_any_case(&declaration[at..], name)
-                    .is_some_and(|rest| !rest.first().is_some_and(u8::is_ascii_alphanumeric))
-            };
-            declaration[at] == b'{'
-                || (is_space(declaration[at - 1]) && TYPES.into_iter().any(is_type))
-        };
-        let first_gap = || declaration.iter().position(|&byte| is_space(byte) || byte == b'[');
-        let length = (1..declaration.len()).find(starts_type).or_else(first_gap);
-        let (name, rest) = declaration.split_at(length.unwrap_or(declaration.len()));
-        (Cow::Borrowed(trim(name)), rest)
-    };
-    let rest = trim(rest);
-    let is = |name| strip_prefix_any_case(rest, name).is_some();
-    let kind = if let Some(list) = rest.strip_prefix(b"{") {
-        let length = list.iter().rposition(|&byte| byte == b'}');
-        Kind::Nominal(levels(&list[..length.unwrap_or(list.len())])?)
-    } else if is("relational") {
-        return Err(Flaw::new(0, Cause::Relational));
-    } else if is("string") || is("date") {
-        Kind::Text
-    } else {
-        Kind::Numeric
-    };
-    Ok((decode(&name), kind))
-}
-
-fn levels(list: &[u8]) -> Parsed<Vec<Vec<u8>>> {
-    let mut tokens = Vec::new();
-    let dialect = if list.contains(&b',') { Dialect::ARFF } else { SPACED };
-    dialect.split(list, 0, &mut tokens)?;
-    tokens.retain(|token| token.is_quoted || !token.text.is_empty());
-    Ok(tokens.into_iter().map(|token| token.value().into_owned()).collect())
-}
-
-/// Returns a note unless the list names exactly one attribute.
-fn declare_output(columns: &mut Columns, list: &str) -> Option<Note> {
-    let (first, others) = list.split_once(',').unwrap_or((list, ""));
-    let names = || columns.names.iter();
-    columns.output = (names().position(|name| name == first.trim()))
-        .or_else(|| names().position(|name| same_name(name, first)));
-    match columns.output {
-        None => Some(Note::UnknownOutput(shown(first.trim()))),
-        Some(_) if others.trim().is_empty() => None,
-        Some(_) => Some(Note::SeveralOutputs(shown(list.trim()))),
-    }
-}
-
-/// Weka also reads values that are set apart by tabs or spaces.
-fn dialect_of(first_row: &[u8], width: usize) -> Dialect {
-    let fits = |dialect: Dialect| {
-        let mut tokens = Vec::new();
-        dialect.split(first_row, 0, &mut tokens).is_ok() && tokens.len() == width
-    };
-    if !first_row.contains(&b',') && !fits(Dialect::ARFF) && fits(SPACED) {
-        SPACED
-    } else {
-        Dialect::ARFF
-    }
+fn samples(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    lines(text).filter(|(_, line)| !line.starts_with(b"%"))
 }
 
 impl TextFormat for Arff {
@@ -182,43 +79,163 @@ impl TextFormat for Arff {
         rows: &mut Rows<'a, '_>,
     ) -> Result<()> {
         let (mut tokens, mut entries) = (Vec::new(), Vec::new());
-        for (at, line) in lines(text).filter(|(_, line)| !line.starts_with(b"%")) {
+        for (at, line) in samples(text) {
             let on_this_line = |flaw| rows.locate(Flaw { at, ..flaw });
             if let Some(inner) = line.strip_prefix(b"{") {
                 self.sparse(inner, &mut entries).map_err(on_this_line)?;
                 let cell = |column| match entries.binary_search_by_key(column, |&(index, _)| index)
                 {
-                    Ok(entry) => value(entries[entry].1),
+                    Ok(entry) => self.value(*column, entries[entry].1),
                     Err(_) => self.omitted(*column),
                 };
                 rows.row(at, wanted.iter().map(cell))?;
             } else {
                 self.dense(line, &mut tokens).map_err(on_this_line)?;
-                rows.row(
-                    at,
-                    wanted.iter().map(|&column| tokens.get(column).copied().and_then(value)),
-                )?;
+                rows.row(at, wanted.iter().map(|&it| self.value(it, *tokens.get(it)?)))?;
             }
         }
         Ok(())
     }
+
+    fn late_notes(&self) -> Vec<Note> {
+        self.has_weights.load(Relaxed).then_some(Note::RowWeights).into_iter().collect()
+    }
+}
+
+/// Takes the commas and blanks from the start of `rest`, and returns how many commas there were.
+#[inline]
+fn take_gap(rest: &mut &[u8]) -> usize {
+    let mut commas = 0;
+    while let [first, after @ ..] = *rest
+        && (*first == b',' || is_space(*first))
+    {
+        (commas, *rest) = (commas + usize::from(*first == b','), after);
+    }
+    commas
+}
+
+/// Takes a value from the start of `rest`, unless a comment, a brace or nothing stands there.
+#[inline]
+fn take_word<'a>(rest: &mut &'a [u8]) -> Option<Token<'a>> {
+    let ends_word = |&byte: &u8| matches!(byte, b',' | b'{' | b'}') || is_space(byte);
+    let (text, length, is_quoted) = match **rest {
+        [quote @ (b'\'' | b'"'), ..] => {
+            let mut close = 1;
+            loop {
+                close += memchr2(quote, b'\\', rest.get(close..)?)?;
+                if rest[close] == quote {
+                    break;
+                }
+                close += 2;
+            }
+            rest.get(close + 1).is_none_or(|it| ends_word(it) || *it == b'%').then_some(())?;
+            (&rest[1..close], close + 1, true)
+        }
+        [b'%', ..] => return None,
+        _ => {
+            let length = rest.iter().position(ends_word).unwrap_or(rest.len());
+            (rest.get(..length).filter(|word| !word.is_empty())?, length, false)
+        }
+    };
+    *rest = &rest[length..];
+    Some(Token { text, is_quoted, quoting: Quoting::Arff })
 }
 
 impl Arff {
     fn dense<'a>(&self, line: &'a [u8], tokens: &mut Vec<Token<'a>>) -> Parsed<()> {
-        let line = without_comment(line);
-        self.dialect.split(line, 0, tokens)?;
-        if tokens.len() == self.kinds.len() {
+        if self.values_as_weka(line, tokens).is_some() {
             return Ok(());
         }
+        Dialect::ARFF.split(self.bare(line), 0, tokens)?;
         let (values, attributes) = (tokens.len(), self.kinds.len());
-        Err(Flaw::new(0, Cause::ArffWidth { values, attributes, has_weight: line.ends_with(b"}") }))
+        if values == attributes {
+            return Ok(());
+        }
+        Err(Flaw::new(0, Cause::ArffWidth { values, attributes }))
+    }
+
+    fn values_as_weka<'a>(&self, mut rest: &'a [u8], tokens: &mut Vec<Token<'a>>) -> Option<()> {
+        tokens.clear();
+        for column in 0..self.kinds.len() {
+            let is_spare = take_gap(&mut rest) > usize::from(column > 0);
+            tokens.push(take_word(&mut rest).filter(|_| self.has_spare_commas || !is_spare)?);
+        }
+        let last = tokens.last_mut()?;
+        if let Some(value) = self.before_comment(*last, rest) {
+            last.text = value;
+            return Some(());
+        }
+        self.end_row(rest, self.has_spare_commas)
+    }
+
+    /// The last value of a row, if a comment starts inside its word: `a%why`, but not `10%`.
+    fn before_comment<'a>(&self, word: Token<'a>, rest: &[u8]) -> Option<&'a [u8]> {
+        let length = word.text.iter().position(|&byte| byte == b'%').filter(|_| !word.is_quoted)?;
+        let (value, column) = (&word.text[..length], self.kinds.len() - 1);
+        let has_words = length + 1 < word.text.len() || !rest.is_empty();
+        let is_value = match self.kinds[column] {
+            Kind::Nominal(_) => self.declares(column, value) && !self.declares(column, word.text),
+            Kind::Numeric => has_words && parse_number(value).is_some(),
+            Kind::Text => has_words,
+        };
+        (is_value || value == b"?").then_some(value)
+    }
+
+    /// Passes what may follow the values: a weight, and a comment.
+    #[inline]
+    fn end_row(&self, mut rest: &[u8], may_end_in_comma: bool) -> Option<()> {
+        let commas = take_gap(&mut rest);
+        if !rest.starts_with(b"{") {
+            let is_end = matches!(rest, [] | [b'%', ..]);
+            return (is_end && (commas == 0 || may_end_in_comma)).then_some(());
+        }
+        let (weight, mut rest) = rest.split_at(memchr::memchr(b'}', rest)? + 1);
+        let (_, weight) = without_weight(weight)?;
+        take_gap(&mut rest);
+        matches!(rest, [] | [b'%', ..]).then(|| self.weigh(weight))
+    }
+
+    fn weigh(&self, weight: f64) {
+        if weight != 1.0 && !self.has_weights.load(Relaxed) {
+            self.has_weights.store(true, Relaxed);
+        }
+    }
+
+    /// A row without its comment and its weight.
+    fn bare<'a>(&self, line: &'a [u8]) -> &'a [u8] {
+        let line = without_comment(line, false);
+        without_weight(line).inspect(|(_, weight)| self.weigh(*weight)).map_or(line, |it| it.0)
     }
 
     /// Reads `1 x, 3 'y z'}` into entries, in the order of their columns.
-    fn sparse<'a>(&self, row: &'a [u8], entries: &mut Vec<(usize, Token<'a>)>) -> Parsed<()> {
+    fn sparse<'a>(&self, row: &'a [u8], entries: &mut Entries<'a>) -> Parsed<()> {
+        if self.entries_as_weka(row, entries).is_none() {
+            self.entries_at_commas(self.bare(row), entries)?;
+        }
+        entries.sort_by_key(|&(index, _)| index);
+        match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(pair) => Err(Flaw::new(0, Cause::RepeatedIndex(pair[0].0))),
+            None => Ok(()),
+        }
+    }
+
+    fn entries_as_weka<'a>(&self, mut rest: &'a [u8], entries: &mut Entries<'a>) -> Option<()> {
+        entries.clear();
+        loop {
+            take_gap(&mut rest);
+            if let Some(rest) = rest.strip_prefix(b"}") {
+                return self.end_row(rest, true);
+            }
+            let index = str::from_utf8(take_word(&mut rest)?.text).ok()?.parse().ok()?;
+            take_gap(&mut rest);
+            entries.push((index, take_word(&mut rest).filter(|_| index < self.kinds.len())?));
+        }
+    }
+
+    /// Reads `1 x, 3 y z}`, in which only commas end a value.
+    fn entries_at_commas<'a>(&self, row: &'a [u8], entries: &mut Entries<'a>) -> Parsed<()> {
         let fail = |cause| Err(Flaw::new(0, cause));
-        let Some(row) = without_comment(row).strip_suffix(b"}") else {
+        let Some(row) = row.strip_suffix(b"}") else {
             return fail(Cause::OpenSparseRow);
         };
         entries.clear();
@@ -239,11 +256,22 @@ impl Arff {
             }
             at = Dialect::ARFF.skip_padding(row, end + 1);
         }
-        entries.sort_by_key(|&(index, _)| index);
-        match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(pair) => fail(Cause::RepeatedIndex(pair[0].0)),
-            None => Ok(()),
-        }
+        Ok(())
+    }
+
+    fn declares(&self, column: usize, value: &[u8]) -> bool {
+        matches!(&self.kinds[column], Kind::Nominal(levels) if levels.iter().any(|it| it == value))
+    }
+
+    /// ARFF's null is a bare `?`, and KEEL's is `<null>`.
+    #[inline]
+    fn value<'a>(&self, column: usize, token: Token<'a>) -> Cell<'a> {
+        let is_null = match trim(token.text) {
+            b"?" => true,
+            null @ b"<null>" => !self.declares(column, null),
+            _ => false,
+        };
+        (token.is_quoted || !is_null).then(|| token.value())
     }
 
     /// A sparse row leaves out zeros, and the first value of a nominal attribute is its zero.
@@ -254,28 +282,4 @@ impl Arff {
             Kind::Text => None,
         }
     }
-}
-
-fn value(token: Token<'_>) -> Cell<'_> {
-    (token.is_quoted || token.text != b"?").then(|| token.value())
-}
-
-/// Leaves out ` % ...` at the end of a row. KEEL has bare values such as `10%`.
-fn without_comment(line: &[u8]) -> &[u8] {
-    if memchr::memchr(b'%', line).is_none() {
-        return line;
-    }
-    let (mut quote, mut is_escaped, mut previous) = (None, false, b' ');
-    for (at, &byte) in line.iter().enumerate() {
-        match (quote, byte) {
-            _ if is_escaped => is_escaped = false,
-            (Some(_), b'\\') => is_escaped = true,
-            (Some(open), _) if byte == open => quote = None,
-            (None, b'\'' | b'"') if previous == b',' || is_space(previous) => quote = Some(byte),
-            (None, b'%') if is_space(previous) => return trim(&line[..at]),
-            _ => {}
-        }
-        previous = byte;
-    }
-    line
 }

@@ -17,8 +17,14 @@ use crate::read::{Cell, Table};
 
 const SNIFFED_ROWS: usize = 50;
 
-/// `None` is `qid`, the query that a row belongs to.
-type Index = Option<u64>;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Index {
+    /// `qid`, the query that a row belongs to.
+    Query,
+    Feature(u64),
+    /// SVMlight's `cost` and `sid`, which steer its training and are no columns.
+    Setting,
+}
 
 struct Libsvm {
     /// Of the columns after the label.
@@ -49,13 +55,15 @@ fn feature(word: &[u8]) -> Option<(Index, &[u8])> {
     if name.is_empty() || value.is_empty() || !value.iter().all(in_number) {
         return None;
     }
-    if name == b"qid" {
-        return Some((None, value));
+    match name {
+        b"qid" => return Some((Index::Query, value)),
+        b"cost" | b"sid" => return Some((Index::Setting, value)),
+        _ => {}
     }
     let index = name.iter().try_fold(0_u64, |index, &byte| {
         index.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?.into())
     })?;
-    Some((Some(index), value))
+    Some((Index::Feature(index), value))
 }
 
 /// Whether most of the first rows are a label and features. `10 12:30` is, and `noon 12:30` is not.
@@ -90,8 +98,12 @@ pub fn open(blocks: Blocks, context: &Context) -> Result<Table> {
     let sampled = samples(blocks.sample().text);
     let sampled = sampled.take(if wants_label_only { 0 } else { key_rows(context) });
     let found = sampled.flat_map(|(_, _, rest)| features(rest).flatten());
-    let indices: BTreeSet<_> = found.map(|(index, _)| index).collect();
-    let name = |index: &Index| index.map_or("qid".to_owned(), |index| format!("x{index}"));
+    let indices: BTreeSet<_> =
+        found.map(|(index, _)| index).filter(|index| *index != Index::Setting).collect();
+    let name = |index: &Index| match index {
+        Index::Feature(index) => format!("x{index}"),
+        _ => "qid".to_owned(),
+    };
     let names = std::iter::once("label".to_owned()).chain(indices.iter().map(name));
     let columns = Columns::new(names.collect());
     let reader = TextReader::boxed(Libsvm { indices: indices.into_iter().collect() }, blocks);

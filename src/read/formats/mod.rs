@@ -1,10 +1,15 @@
 //! The registry of formats. Each is one file, and is told from its content.
 
 mod arff;
+mod arff_header;
+mod arff_outputs;
 mod arrow_schema;
 mod delimited;
+mod fasttext;
 mod ipc;
 mod json;
+mod json_object;
+mod json_rows;
 mod libsvm;
 mod parquet;
 mod parquet_pages;
@@ -76,6 +81,7 @@ const SIGNED: &[Signed] = &[
 const WORDED: &[Worded] = &[
     Worded { is: arff::is, open: arff::open },
     Worded { is: json::is, open: json::open },
+    Worded { is: fasttext::is, open: fasttext::open },
     Worded { is: libsvm::is, open: libsvm::open },
 ];
 

@@ -1,0 +1,100 @@
+//! fastText: a text on each line, in which the words that start with `__label__` are its labels.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::Context;
+use crate::read::Table;
+use crate::read::blocks::{Blocks, Sample};
+use crate::read::columns::Columns;
+use crate::read::fault::{Cause, Flaw, Result};
+use crate::read::rows::{Rows, TextFormat, TextReader};
+use crate::read::target::names_target;
+use crate::read::text::{is_space, lines, shown};
+
+const PREFIX: &[u8] = b"__label__";
+const SNIFFED_BYTES: usize = 1 << 15;
+const SNIFFED_LINES: usize = 50;
+
+static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(PREFIX));
+
+struct FastText;
+
+/// The labels of a line, without their prefix.
+fn labels(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    // A CSV writer puts quotes around a line that has a comma.
+    let line = match line {
+        [b'"', inner @ .., b'"'] if inner.starts_with(PREFIX) => inner,
+        _ => line,
+    };
+    let starts = FINDER.find_iter(line).filter(|&at| at == 0 || is_space(line[at - 1]));
+    starts.filter_map(|at| line[at + PREFIX.len()..].split(|&byte| is_space(byte)).next())
+}
+
+/// Whether a fair share of the first lines have a label, and the labels are no cells of a table.
+pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
+    let request = context.request;
+    if FINDER.find(&text[..text.len().min(SNIFFED_BYTES)]).is_none()
+        || request.separator.is_some()
+        || request.header == Some(true)
+    {
+        return false;
+    }
+    let is_separator = |byte: &u8| b",;\t|".contains(byte);
+    let is_header = |line: &[u8]| {
+        labels(line).next().is_none()
+            && line.split(is_separator).any(|cell| names_target(cell, request.target.as_ref()))
+    };
+    let (mut all, mut labelled, mut joined) = (0, 0, 0);
+    for (_, line) in lines(text).take(SNIFFED_LINES) {
+        if all == 0 && is_header(line) {
+            return false;
+        }
+        all += 1;
+        if let Some(label) = labels(line).next() {
+            labelled += 1;
+            joined += usize::from(label.iter().rev().skip(1).any(is_separator));
+        }
+    }
+    4 * labelled >= all && 2 * joined < labelled
+}
+
+/// The columns are `label` and `text`.
+#[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
+pub fn open(blocks: Blocks, _: &Context) -> Result<Table> {
+    let names = vec!["label".to_owned(), "text".to_owned()];
+    let columns = Columns { output: Some(0), has_own_null: true, ..Columns::new(names) };
+    Ok(Table { columns, notes: Vec::new(), reader: TextReader::boxed(FastText, blocks) })
+}
+
+fn without_labels(line: &[u8]) -> Vec<u8> {
+    let words = line.split(|&byte| is_space(byte));
+    let is_text = |word: &&[u8]| !word.is_empty() && labels(word).next().is_none();
+    words.filter(is_text).collect::<Vec<_>>().join(&b' ')
+}
+
+impl TextFormat for FastText {
+    fn split<'a>(
+        &'a self,
+        text: &'a [u8],
+        wanted: &[usize],
+        rows: &mut Rows<'a, '_>,
+    ) -> Result<()> {
+        for (at, line) in lines(text) {
+            let mut found = labels(line);
+            let label = found.next();
+            if found.next().is_some() {
+                let all = labels(line).collect::<Vec<_>>().join(&b' ');
+                return Err(rows.locate(Flaw::new(at, Cause::SeveralLabels(shown(all)))));
+            }
+            let cell = |&column: &usize| match column {
+                0 => label.map(Cow::Borrowed),
+                _ => Some(Cow::Owned(without_labels(line))),
+            };
+            rows.row(at, wanted.iter().map(cell))?;
+        }
+        Ok(())
+    }
+}
