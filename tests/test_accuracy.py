@@ -43,6 +43,22 @@ def test_against_the_oracle(batch):
         oracle.assert_close(row_of(scores, row), oracle.scores(counts), counts)
 
 
+@pytest.mark.parametrize("classes", [2, 3, 10, 60])
+@pytest.mark.parametrize("share", [20, 1000, 4000, 10**7])
+def test_rows_that_cross_from_the_exact_sums_to_the_quick_ones(classes, share):
+    random = np.random.default_rng(classes)
+    spreads = np.geomspace(1e-3, 0.3, 40)[:, np.newaxis]
+    counts = np.ceil(share * (1 + spreads * random.uniform(-1, 1, (40, classes)))).astype(int)
+    # Many times over, since a short batch is never looked up in place.
+    many = np.tile(counts, (20, 1))
+    scores = lrid.score(many, "all")
+    for row, vector in enumerate(counts.tolist()):
+        oracle.assert_close(row_of(scores, row), oracle.scores(vector), vector)
+    for name in ("lrid", "p_value", "id_hellinger"):
+        for form in (many, many.astype(float), np.asfortranarray(many), many.astype(np.int32)):
+            np.testing.assert_array_equal(lrid.score(form, name)[name], scores[name])
+
+
 @pytest.mark.parametrize("classes", [255, 256, 257, 1024, 1031, 4100])
 @pytest.mark.parametrize(("low", "high"), [(0, 3), (1, 10**7), (10**12, 10**12 + 2), (900, 1100)])
 def test_long_rows(classes, low, high):

@@ -13,7 +13,7 @@ from lrid._files.file_counts import FileCounts
 from lrid._files.finding import Entry, Paths, measured, search
 from lrid._files.options import Options, check_options, check_reading
 from lrid._files.targets import check_targets
-from lrid._scoring.score import Settings, score_counts
+from lrid._scoring.score import Settings, score_counts, selection
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,6 +23,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _DISTANCES = ("tv", "hellinger", "euclidean", "chebyshev", "kl", "chi2")
 _LRID, _IR = METRIC_INDEX["lrid"], METRIC_INDEX["ir"]
+_score_default = selection(DEFAULT_METRICS).score
 
 _COUNTS = """counts : array_like, mapping, Ragged, ClassCounts, sparse or Dask array, or frame
         The size of each class: one vector, or a batch of them. Floats that are not all whole are
@@ -103,7 +104,14 @@ def score(
     >>> lrid.score([[30, 10], [10, 30]], "shift", reference=[3, 1])["shift"].round(2)
     array([ 0.  , 43.94])
     """
+    plain = axis == -1 and empty == "keep" and invalid == "raise" and threads is None
+    if plain and reference is None and metrics is DEFAULT_METRICS:
+        scores = _score_default(counts)
+        if scores is not None:
+            return scores
     names = metrics_to_score(metrics, reference)
+    if plain and reference is None and (scores := selection(names).score(counts)) is not None:
+        return scores
     settings = Settings(
         drop_empty=_is_second("empty", empty, ("keep", "drop")),
         skip_invalid=_is_second("invalid", invalid, ("raise", "nan")),

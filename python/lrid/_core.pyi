@@ -11,7 +11,6 @@ __version__: str
 MAX_DISTINCT: int
 # Name, type, heading, whether it ranks descending, and whether it needs a reference.
 MEASURES: tuple[tuple[str, Literal["count", "total", "float"], str, bool, bool], ...]
-METRICS: tuple[str, ...]
 MISSING: int
 # The marks of a label in a file.
 BINARY: int
@@ -23,6 +22,11 @@ class InvalidRow(ValueError): ...
 @final
 class Reference:
     def __new__(cls, weights: NDArray[np.float64]) -> Reference: ...
+
+@final
+class Selection:
+    def __new__(cls, indices: Sequence[int]) -> Selection: ...
+    def score(self, counts: object, /) -> dict[str, Any] | None: ...
 
 @final
 class Pool:
@@ -149,4 +153,5 @@ def score(
     skip_invalid: bool,
     threads: int,
 ) -> None: ...
+def join_lists(rows: object, /) -> tuple[NDArray[Any], NDArray[np.int64]] | None: ...
 def score_small(counts: object, index: int, /) -> float | NDArray[Any] | None: ...

@@ -3,6 +3,7 @@
 mod arrays;
 mod arrow;
 mod columns;
+mod lists;
 mod request;
 mod runtime;
 mod scan;
@@ -18,6 +19,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     arrow::register(module)?;
     request::register(module)?;
+    lists::register(module)?;
     runtime::register(module)?;
     scan::register(module)?;
     score::register(module)?;

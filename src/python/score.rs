@@ -9,13 +9,12 @@ use super::arrays::{Array, contiguous, indices, strided};
 use super::runtime::{detached, isa};
 use crate::score::compensated::Compensated;
 use crate::score::counts::{Classes, Counts, Layout};
-use crate::score::metric::{MEASURES, Measure, Metric, ValueType};
+use crate::score::metric::{MEASURES, Measure, ValueType};
 use crate::score::reference;
 use crate::score::{self as core, Column, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MEASURES", PyTuple::new(module.py(), MEASURES.iter().map(facts))?)?;
-    module.add("METRICS", PyTuple::new(module.py(), MEASURES.iter().map(|each| each.name))?)?;
     module.add_class::<Reference>()?;
     module.add_class::<Pool>()?;
     module.add_function(wrap_pyfunction!(score, module)?)
@@ -77,11 +76,8 @@ impl<'py> Output<'py> {
     }
 }
 
-pub fn metric(index: usize) -> PyResult<Metric> {
-    MEASURES
-        .get(index)
-        .map(|measure| measure.metric)
-        .ok_or_else(|| PyValueError::new_err("no such metric"))
+pub fn measure(index: usize) -> PyResult<&'static Measure> {
+    MEASURES.get(index).ok_or_else(|| PyValueError::new_err("no such measure"))
 }
 
 /// Fills each output with the measure at its index of `MEASURES`.
@@ -106,7 +102,7 @@ fn score(
             Output::Real(array) => Column::Real(array.as_slice_mut()?),
             Output::Whole(array) => Column::Whole(array.as_slice_mut()?),
         };
-        columns.push((metric(*index)?, column));
+        columns.push((measure(*index)?.metric, column));
     }
     let reference = reference.map(|reference| &reference.0);
     let options = Options { isa: isa()?, threads, epsilon, reference, skip_invalid };

@@ -1,20 +1,21 @@
-//! The quick way for one measure of a small input, where Python's checks would be most of the time.
+//! The quick way to score a small input, where Python's checks would be most of the time.
 
-use numpy::{PyArray1, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::ffi;
+use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyList, PyTuple};
+use pyo3::types::{PyDict, PyFloat, PyString};
 
 use super::arrays::{Array, strided};
+use super::lists::{Number, Sequence};
 use super::runtime::{detached, isa};
-use super::score::metric;
+use super::score::measure;
 use crate::error::Error;
 use crate::parallel::CELLS_PER_THREAD;
 use crate::score::counts::{Classes, Counts, Layout, Values};
-use crate::score::metric::Metric;
+use crate::score::metric::{MEASURES, Metric, ValueType};
 use crate::score::{self as core, Column, ONE_MAX, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Selection>()?;
     module.add_function(wrap_pyfunction!(score_small, module)?)
 }
 
@@ -26,24 +27,62 @@ fn score_small<'py>(
     counts: &Bound<'py, PyAny>,
     index: usize,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
-    let (metric, mut buffer) = (metric(index)?, [0.0; ONE_MAX]);
-    let read = if let Ok(list) = counts.cast_exact::<PyList>() {
-        read_numbers(counts, list.len(), ffi::PyList_GetItem, &mut buffer)
-    } else if let Ok(tuple) = counts.cast_exact::<PyTuple>() {
-        read_numbers(counts, tuple.len(), ffi::PyTuple_GetItem, &mut buffer)
-    } else if let Ok(array) = counts.cast_exact::<PyUntypedArray>() {
-        if array.ndim() == 2 {
-            return score_matrix(array, metric);
+    let (metric, mut buffer, mut result) = (measure(index)?.metric, [0.0; ONE_MAX], [0.0]);
+    let Some((values, epsilon)) = read_vector(counts, &mut buffer) else {
+        return counts.cast_exact().map_or(Ok(None), |array| score_matrix(array, metric));
+    };
+    let valid = core::score_one(values, epsilon, &[metric], isa()?, &mut result);
+    Ok(valid.then(|| PyFloat::new(counts.py(), result[0]).into_any()))
+}
+
+/// Some measures that need no reference, made ready for many calls.
+#[pyclass(frozen, module = "lrid._core")]
+struct Selection {
+    metrics: Vec<Metric>,
+    names: Vec<Py<PyString>>,
+    /// Has the names as its keys. A copy of it never has to grow.
+    template: Py<PyDict>,
+}
+
+#[pymethods]
+impl Selection {
+    /// Takes indices of `MEASURES`.
+    #[new]
+    fn new(py: Python<'_>, indices: Vec<usize>) -> PyResult<Self> {
+        let (mut metrics, mut names, template) = (Vec::new(), Vec::new(), PyDict::new(py));
+        for index in indices {
+            let (measure, before) = (measure(index)?, template.len());
+            let name = PyString::intern(py, measure.name);
+            template.set_item(&name, py.None())?;
+            if template.len() > before {
+                metrics.push(measure.metric);
+                names.push(name.unbind());
+            }
         }
-        read_array(array, &mut buffer)
-    } else {
-        None
-    };
-    let Some((values, epsilon)) = read else {
-        return Ok(None);
-    };
-    let value = core::score_one(values, epsilon, metric, isa()?);
-    Ok(value.map(|value| PyFloat::new(counts.py(), value).into_any()))
+        Ok(Self { metrics, names, template: template.unbind() })
+    }
+
+    /// The measures of a short vector, by name. `None` as from `score_small`.
+    #[pyo3(signature = (counts, /))]
+    fn score<'py>(&self, counts: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let (mut buffer, mut results) = ([0.0; ONE_MAX], [0.0; MEASURES.len()]);
+        let Some((values, epsilon)) = read_vector(counts, &mut buffer) else {
+            return Ok(None);
+        };
+        if !core::score_one(values, epsilon, &self.metrics, isa()?, &mut results) {
+            return Ok(None);
+        }
+        let scores = self.template.bind(counts.py()).copy()?;
+        for ((name, metric), result) in self.names.iter().zip(&self.metrics).zip(results) {
+            match (metric.value_type(), epsilon) {
+                (ValueType::Count, _) | (ValueType::Total, None) => {
+                    scores.set_item(name, result as i64)?;
+                }
+                _ => scores.set_item(name, result)?,
+            }
+        }
+        Ok(Some(scores))
+    }
 }
 
 #[inline(never)]
@@ -72,39 +111,23 @@ fn score_matrix<'py>(array: &Array<'py>, metric: Metric) -> PyResult<Option<Boun
 /// The values, and their precision if any is a float.
 type Vector<'a> = (&'a [f64], Option<f64>);
 
-type GetItem = unsafe extern "C" fn(*mut ffi::PyObject, ffi::Py_ssize_t) -> *mut ffi::PyObject;
-
-/// Borrows each item. The safe iterators count references, which under the stable ABI makes a
-/// call on ten numbers a quarter slower.
 #[inline(always)]
-fn read_numbers<'a>(
-    sequence: &Bound<'_, PyAny>,
-    len: usize,
-    get_item: GetItem,
-    buffer: &'a mut [f64],
-) -> Option<Vector<'a>> {
-    let (buffer, mut epsilon) = (buffer.get_mut(..len)?, None);
-    for (index, slot) in buffer.iter_mut().enumerate() {
-        // SAFETY: `get_item` is that of the sequence's type, and `index` is under its length. The
-        // module requires a GIL, which is held, and none of these calls on exact ints and
-        // floats runs Python code, so the sequence cannot change and keeps the item alive.
-        *slot = unsafe {
-            let item = get_item(sequence.as_ptr(), index as ffi::Py_ssize_t);
-            if ffi::PyLong_CheckExact(item) != 0 {
-                // On overflow this is -1, an invalid count, which the full path then words.
-                ffi::PyLong_AsLongLongAndOverflow(item, &mut 0) as f64
-            } else if ffi::PyFloat_CheckExact(item) != 0 {
-                epsilon = Some(f64::EPSILON);
-                ffi::PyFloat_AsDouble(item)
-            } else {
-                return None;
-            }
-        };
-    }
-    Some((buffer, epsilon))
+fn read_vector<'a>(counts: &Bound<'_, PyAny>, buffer: &'a mut [f64]) -> Option<Vector<'a>> {
+    let Some(sequence) = Sequence::of(counts) else {
+        return read_array(counts.cast_exact().ok()?, buffer);
+    };
+    let mut floats = false;
+    let len = sequence.read(buffer, |number| {
+        floats |= matches!(number, Number::Float(_));
+        number.to_f64()
+    })?;
+    Some((&buffer[..len], floats.then_some(f64::EPSILON)))
 }
 
 fn read_array<'a>(array: &Array, buffer: &'a mut [f64]) -> Option<Vector<'a>> {
+    if array.ndim() != 1 {
+        return None;
+    }
     let (values, [(len, stride)]) = strided(array).ok()?;
     let buffer = buffer.get_mut(..len)?;
     for (class, slot) in buffer.iter_mut().enumerate() {

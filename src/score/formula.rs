@@ -28,8 +28,8 @@ impl<S: Simd> Summary<S> {
             Metric::Ratio => self.ratio(),
             Metric::Lrid => self.lrid(),
             Metric::LridNormalized => {
-                let ceiling = self.balance.scaled_total * ln(classes);
-                let share = (self.divergence() / ceiling).min(1.0);
+                let ceiling = self.balance.scaled_total * self.balance.ln_classes;
+                let share = (self.divergence / ceiling).min(1.0);
                 let extreme = self.census.present.simd_eq(1.0);
                 classes.simd_gt(1.0).select(extreme.select(self.constant(1.0), share), nan)
             }
@@ -78,17 +78,7 @@ impl<S: Simd> Summary<S> {
     /// Equation 3: 2 Σ n ln(n / e).
     #[inline(always)]
     fn lrid(&self) -> Vector<S> {
-        self.divergence() * 2.0 * self.balance.unit
-    }
-
-    /// Σ n ln(n / e), in scaled units.
-    #[inline(always)]
-    fn divergence(&self) -> Vector<S> {
-        let balance = &self.balance;
-        // Measuring from a rounded share adds residual² / 2N, as a wrong mean adds to a variance.
-        // No count is nearer to e than the share is, so at most half of the sum cancels.
-        let excess = balance.residual * balance.residual / (balance.scaled_total * 2.0);
-        (self.empty().mul_add(balance.share, self.sums.divergence) - excess).max(0.0)
+        self.divergence * 2.0 * self.balance.unit
     }
 
     /// The first term of equation 2: d(p, b) / d(p_m, b), where p_m has m empty classes and one
@@ -110,7 +100,7 @@ impl<S: Simd> Summary<S> {
                 let below = -self.balance.deviation(self.census.least);
                 above.max(empty.simd_gt(0.0).select(e, below)) / (e * m)
             }
-            Distance::KullbackLeibler => self.divergence() / (e * largest * ln(largest)),
+            Distance::KullbackLeibler => self.divergence / (e * largest * ln(largest)),
         };
         m.simd_gt(0.0).select(quotient.min(1.0), self.constant(0.0))
     }

@@ -90,15 +90,22 @@ pub(crate) struct Needs(u8);
 
 impl Needs {
     pub const NOTHING: Self = Self(0);
-    pub const EXTREMES: Self = Self(1);
+    /// The extremes and the number of positive counts, which take a tile.
+    pub const CENSUS: Self = Self(1);
     /// The number of minorities too.
     pub const DEVIATIONS: Self = Self(1 << 1);
     /// Summed with the deviations only.
     pub const ROOTS: Self = Self(1 << 2);
     pub const DIVERGENCE: Self = Self(1 << 3);
     pub const SHIFT: Self = Self(1 << 4);
+    pub const LN_CLASSES: Self = Self(1 << 5);
     /// The sums that take one loop over a tile.
     pub const DISTANCES: Self = Self::DEVIATIONS.and(Self::SHIFT);
+
+    #[inline(always)]
+    pub fn of(metrics: impl Iterator<Item = Metric>) -> Self {
+        metrics.fold(Self::NOTHING, |needs, metric| needs.and(metric.needs()))
+    }
 
     #[inline(always)]
     pub const fn and(self, other: Self) -> Self {
@@ -132,10 +139,11 @@ impl Metric {
     #[inline]
     pub(crate) fn needs(self) -> Needs {
         match self {
-            Self::Samples | Self::Classes | Self::Empty => Needs::NOTHING,
+            Self::Samples | Self::Classes => Needs::NOTHING,
             Self::Minority => Needs::DEVIATIONS,
-            Self::Ratio => Needs::EXTREMES,
-            Self::Lrid | Self::LridNormalized | Self::PValue => Needs::DIVERGENCE,
+            Self::Ratio | Self::Empty => Needs::CENSUS,
+            Self::Lrid | Self::PValue => Needs::DIVERGENCE,
+            Self::LridNormalized => Needs::DIVERGENCE.and(Needs::CENSUS).and(Needs::LN_CLASSES),
             Self::Shift | Self::ShiftPValue => Needs::SHIFT,
             Self::Degree(distance) | Self::DegreeStar(distance) => {
                 Needs::DEVIATIONS.and(match distance {
@@ -143,7 +151,7 @@ impl Metric {
                         Needs::NOTHING
                     }
                     Distance::Hellinger => Needs::ROOTS,
-                    Distance::Chebyshev => Needs::EXTREMES,
+                    Distance::Chebyshev => Needs::CENSUS,
                     Distance::KullbackLeibler => Needs::DIVERGENCE,
                 })
             }

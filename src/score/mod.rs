@@ -12,6 +12,7 @@ mod output;
 #[cfg(test)]
 mod tests;
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -20,11 +21,12 @@ use self::compensated::Compensated;
 use self::counts::Counts;
 use self::kernel::across::Block;
 use self::kernel::along::LongRow;
-use self::kernel::sums::Summary;
+use self::kernel::in_place::InPlace;
 use self::kernel::window::Window;
 use self::kernel::{Job, LANES, Places, Plan, SHORT_ROW, single};
 use self::metric::{Metric, Needs};
 pub use self::output::Column;
+use self::output::Output;
 use self::reference::Reference;
 use crate::error::{Error, Result};
 use crate::isa::{Isa, vectorized, with_simd};
@@ -52,7 +54,7 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
     if columns.iter().any(|(_, column)| column.len() != rows) {
         return Err(Error::shape("each output needs one value for each row"));
     }
-    let needs = columns.iter().fold(Needs::NOTHING, |needs, (metric, _)| needs.and(metric.needs()));
+    let needs = Needs::of(columns.iter().map(|(metric, _)| *metric));
     let plan = Plan {
         needs,
         epsilon: counts.values().is_float().then_some(options.epsilon),
@@ -71,7 +73,9 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
     let tasks = (0..rows).step_by(task_rows.max(1)).map(move |first| {
         let rows = first..rows.min(first + task_rows);
         let columns = columns.iter_mut().map(|(metric, rest)| (*metric, rest.take(rows.len())));
-        Task { columns: columns.collect(), rows, skip_invalid: options.skip_invalid }
+        let output =
+            Output { first: rows.start, columns: columns.collect(), reference: plan.reference };
+        Task { output, rows, skip_invalid: options.skip_invalid }
     });
     let work = |(): &mut (), task| run_task(task, options.isa, job, row_threads, stop);
     parallel::run(tasks, workers, stop, || (), work).map(drop)
@@ -86,14 +90,24 @@ fn run_task(task: Task, isa: Isa, job: Job, row_threads: usize, stop: &Stop) -> 
 /// The longest vector for [`score_one`].
 pub const ONE_MAX: usize = 64;
 
-/// One measure of one vector, with the bits that [`score`] gives but none of its set-up. `None`
-/// for an invalid vector. `epsilon` is for floats.
-pub fn score_one(values: &[f64], epsilon: Option<f64>, metric: Metric, isa: Isa) -> Option<f64> {
-    let plan = Plan { needs: metric.needs(), epsilon, reference: None };
+/// The measures of one vector, with the bits that [`score`] gives but none of its set-up. Says
+/// whether the vector is valid. `epsilon` is for floats.
+#[inline(never)]
+pub fn score_one(
+    values: &[f64],
+    epsilon: Option<f64>,
+    metrics: &[Metric],
+    isa: Isa,
+    results: &mut [f64],
+) -> bool {
+    let plan = Plan { needs: Needs::of(metrics.iter().copied()), epsilon, reference: None };
     with_simd!(isa, simd => vectorized!(simd, {
         let summary = single::summarize(simd, values, plan);
-        let value = summary.measure(metric, None)[0];
-        summary.balance.valid.test(0).then_some(value)
+        for (result, metric) in results.iter_mut().zip(metrics) {
+            // Or the compiler would work out every measure ahead of the loop.
+            *result = black_box(&summary).measure(*metric, None)[0];
+        }
+        summary.balance.valid.test(0)
     }))
 }
 
@@ -117,7 +131,7 @@ pub fn pool(counts: &Counts, pool: &mut [Compensated], stop: &Stop) -> Result<()
 /// Consecutive rows, and their part of the output.
 struct Task<'a> {
     rows: Range<usize>,
-    columns: Columns<'a>,
+    output: Output<'a>,
     skip_invalid: bool,
 }
 
@@ -125,20 +139,35 @@ impl Task<'_> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S, job: Job, row_threads: usize, stop: &Stop) -> Result<()> {
         let (mut window, mut pace) = (Window::default(), Pace::new(stop));
+        let (mut in_place, mut refused) = (InPlace::new(simd), Vec::new());
         let mut block = Block::new(simd, self.rows.len());
         let mut long_row = LongRow::new(simd, job, stop);
         while window.rows.end < self.rows.end {
             window.fill(job.counts, window.rows.end.max(self.rows.start)..self.rows.end)?;
-            let (mut done, mut valid) = (0, true);
-            while done < window.rows.len() - window.long.len() {
-                let places = block.load(job, &window, done)?;
-                valid &= self.write(job, &places, block.summarize(job, &places));
-                done += places.len();
+            block.look_ahead(job, window.end);
+            refused.clear();
+            let (mut rest, mut valid) = (window.short_rows(), true);
+            while rest.len() > 0 {
+                if in_place.suits(job, &rest) {
+                    let (places, summaries) = in_place.summarize(job, &mut rest, &mut refused);
+                    self.output.write(simd, &places, summaries);
+                } else {
+                    let summed = block.summarize(job, &mut rest, false);
+                    self.output.write(simd, &summed.places, summed.summaries);
+                    in_place.learn(summed.admitted, summed.places.len());
+                    valid &= summed.all_valid;
+                }
+            }
+            let mut rest = Places::Listed(&refused);
+            while rest.len() > 0 {
+                let summed = block.summarize(job, &mut rest, true);
+                self.output.write(simd, &summed.places, summed.summaries);
+                valid &= summed.all_valid;
             }
             for long in &window.long {
                 let summary = long_row.summarize(long.0, long.1, row_threads)?;
-                let places = Places::Listed(std::slice::from_ref(long));
-                valid &= self.write(job, &places, std::iter::once(&summary));
+                self.output.write(simd, &Places::Listed(&[*long]), &[summary]);
+                valid &= summary.balance.valid.all_true();
             }
             if !valid && !self.skip_invalid {
                 return Err(job.counts.explain(window.rows));
@@ -146,27 +175,5 @@ impl Task<'_> {
             pace.advance(window.rows.len() * SHORT_ROW)?;
         }
         Ok(())
-    }
-
-    /// Writes every measure, and says whether all the rows are valid.
-    #[inline(always)]
-    fn write<'s, S: Simd>(
-        &mut self,
-        job: Job,
-        places: &Places,
-        summaries: impl Iterator<Item = &'s Summary<S>> + Clone,
-    ) -> bool {
-        for (metric, column) in &mut self.columns {
-            for (group, summary) in summaries.clone().enumerate() {
-                let values = summary.measure(*metric, job.plan.reference);
-                column.store(self.rows.start, places, group, values);
-            }
-        }
-        for summary in summaries {
-            if summary.balance.valid.any_false() {
-                return false;
-            }
-        }
-        true
     }
 }

@@ -3,7 +3,11 @@
 use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
 
-use crate::score::kernel::{LANES, Places, Vector};
+use super::kernel::sums::Summary;
+use super::kernel::{LANES, Places, Vector};
+use super::metric::{Distance, Metric};
+use super::reference::Reference;
+use crate::isa::vectorized;
 
 /// Where one measure goes, a value for each row.
 #[derive(Debug)]
@@ -30,19 +34,56 @@ impl<'a> Column<'a> {
 
     /// Stores the lanes of one group of `places`, in a column that starts at row `first`.
     #[inline(always)]
-    pub(crate) fn store<S: Simd>(
-        &mut self,
-        first: usize,
-        places: &Places,
-        group: usize,
-        values: Vector<S>,
-    ) {
+    fn store<S: Simd>(&mut self, first: usize, places: &Places, group: usize, values: Vector<S>) {
         match self {
             Self::Real(column) => store(column, first, places, group, *values),
             Self::Whole(column) => {
                 store(column, first, places, group, *values.to_int::<i64x8<S>>());
             }
         }
+    }
+}
+
+/// The columns of some consecutive rows.
+pub(super) struct Output<'a> {
+    pub first: usize,
+    pub columns: Vec<(Metric, Column<'a>)>,
+    pub reference: Option<&'a Reference>,
+}
+
+impl Output<'_> {
+    /// Writes every measure of the rows in `places`.
+    #[inline(never)]
+    #[allow(clippy::redundant_pattern, reason = "the last arm of `fill`")]
+    pub fn write<S: Simd>(&mut self, simd: S, places: &Places, summaries: &[Summary<S>]) {
+        let (first, reference) = (self.first, self.reference);
+        vectorized!(simd, {
+            for (metric, column) in &mut self.columns {
+                // A loop of its own spares each of the usual measures the choice among all.
+                macro_rules! fill {
+                    ($($pattern:pat),*) => {
+                        match *metric {
+                            $(metric @ $pattern => {
+                                for (group, summary) in summaries.iter().enumerate() {
+                                    column.store(first, places, group, summary.measure(metric, reference));
+                                }
+                            })*
+                        }
+                    };
+                }
+                fill!(
+                    Metric::Samples,
+                    Metric::Classes,
+                    Metric::Minority,
+                    Metric::Ratio,
+                    Metric::Lrid,
+                    Metric::LridNormalized,
+                    Metric::Degree(Distance::TotalVariation),
+                    Metric::Degree(Distance::Hellinger),
+                    _
+                );
+            }
+        });
     }
 }
 
@@ -55,7 +96,7 @@ fn store<T: Copy>(
     lanes: [T; LANES],
 ) {
     match places {
-        Places::Run(rows) => {
+        Places::Run(rows, _) => {
             column[rows.start - first + group * LANES..][..LANES].copy_from_slice(&lanes);
         }
         Places::Listed(rows) => {

@@ -7,7 +7,7 @@ use crate::score::counts::{Classes, Counts, Indices, Layout, Values};
 use crate::score::metric::{Distance, Metric};
 use crate::score::{Column, ONE_MAX, Options, score, score_one};
 
-const HELLINGER: Metric = Metric::DegreeStar(Distance::Hellinger);
+pub(super) const HELLINGER: Metric = Metric::DegreeStar(Distance::Hellinger);
 const TOTAL_VARIATION: Metric = Metric::DegreeStar(Distance::TotalVariation);
 const CHECKED: [Metric; 5] =
     [Metric::Minority, Metric::Ratio, Metric::Lrid, TOTAL_VARIATION, HELLINGER];
@@ -40,10 +40,10 @@ fn oracle(row: &[i64], metric: Metric) -> f64 {
 }
 
 /// A seeded generator of rows at every size and distance from balance.
-struct Rows(u64);
+pub(super) struct Rows(pub u64);
 
 impl Rows {
-    fn below(&mut self, bound: u64) -> u64 {
+    pub(super) fn below(&mut self, bound: u64) -> u64 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         ((u128::from(self.0) * u128::from(bound)) >> 64) as u64
     }
@@ -57,7 +57,12 @@ impl Rows {
     }
 }
 
-fn scored(counts: &Counts, metric: Metric, isa: Isa, threads: usize) -> Result<Vec<f64>> {
+pub(super) fn scored(
+    counts: &Counts,
+    metric: Metric,
+    isa: Isa,
+    threads: usize,
+) -> Result<Vec<f64>> {
     let mut results = vec![0.0; counts.rows()];
     let options =
         Options { isa, threads, epsilon: f64::EPSILON, reference: None, skip_invalid: false };
@@ -66,17 +71,17 @@ fn scored(counts: &Counts, metric: Metric, isa: Isa, threads: usize) -> Result<V
     Ok(results)
 }
 
-fn dense(values: &[i64], width: usize) -> Counts<'_> {
+pub(super) fn dense(values: &[i64], width: usize) -> Counts<'_> {
     let layout = Layout::Dense { rows: values.len() / width, width, row_stride: width, stride: 1 };
     Counts::new(Values::I64(values), layout, Classes::Stored).unwrap()
 }
 
-fn ragged<'a>(values: &'a [i64], offsets: &'a [i64]) -> Counts<'a> {
+pub(super) fn ragged<'a>(values: &'a [i64], offsets: &'a [i64]) -> Counts<'a> {
     let layout = Layout::Ragged { offsets: Indices::I64(offsets), positions: None };
     Counts::new(Values::I64(values), layout, Classes::Stored).unwrap()
 }
 
-fn assert_accurate(rows: &[Vec<i64>], counts: &Counts) {
+pub(super) fn assert_accurate(rows: &[Vec<i64>], counts: &Counts) {
     for metric in CHECKED {
         let exact: Vec<_> = rows.iter().map(|row| oracle(row, metric)).collect();
         for isa in Isa::available() {
@@ -134,7 +139,9 @@ fn a_row_has_the_same_bits_in_any_company() {
             assert_eq!(scored(&dense(row, row.len()), metric, isa, 1).unwrap(), [expected]);
             if row.len() <= ONE_MAX {
                 let floats: Vec<_> = row.iter().map(|n| *n as f64).collect();
-                assert_eq!(score_one(&floats, None, metric, isa), Some(expected));
+                let mut alone = [0.0];
+                assert!(score_one(&floats, None, &[metric], isa, &mut alone));
+                assert_eq!(alone, [expected]);
             }
         }
     }

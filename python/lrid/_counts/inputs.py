@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lrid import _core
 from lrid._base.errors import NOT_COUNTS
 from lrid._base.libraries import is_from_table_library, is_instance
 from lrid._counts.arrays import NULL_TYPES, coarsest, flat, from_array, from_numbers, readable
@@ -86,27 +87,35 @@ def _from_sequence(items: Sequence[Any], axis: int) -> Batch:
         isinstance(first, list | tuple) and first and _is_vector(first[0])
     ):
         return _from_nested(items, axis)
-    values, lengths, dtype, ordered = _join_vectors(items)
+    values, offsets, dtype, ordered = _join_vectors(items)
     if not ordered:
         require_rows(axis, "a sequence of labelled vectors")
-    if min(lengths) == max(lengths):
-        batch = from_array(values.reshape(len(items), lengths[0]), axis)
+    lengths = np.diff(offsets)
+    if lengths.min() == lengths.max():
+        batch = from_array(values.reshape(len(lengths), lengths[0]), axis)
     else:
         require_rows(axis, "vectors of unequal length")
-        rows = Rows(values, offsets_of(lengths))
-        batch = Batch((len(items),), lambda: [rows], dtype)
+        rows = Rows(values, offsets)
+        batch = Batch((len(lengths),), lambda: [rows], dtype)
     return replace(batch, dtype=dtype, ordered=ordered, nan_means="null")
 
 
-def _join_vectors(items: Sequence[Any]) -> tuple[NDArray[Any], list[int], np.dtype[Any], bool]:
-    """The values end to end, each vector's length, their type, and whether positions agree."""
+def _join_vectors(items: Sequence[Any]) -> tuple[NDArray[Any], NDArray[Any], np.dtype[Any], bool]:
+    """The values end to end, the vectors' offsets, their type, and whether positions agree."""
+    if joined := _core.join_lists(items):
+        return *joined, joined[0].dtype, True
     kinds = set(map(type, items))
     if kinds <= {list, tuple}:
         values, dtype = from_numbers(list(chain.from_iterable(items)))
-        return values, list(map(len, items)), dtype, True
+        return values, offsets_of(list(map(len, items))), dtype, True
     if kinds == {np.ndarray} and all(v.ndim == 1 and v.dtype.kind in "iuf" for v in items):
         dtypes = list({vector.dtype for vector in items if vector.size})
-        return flat(np.concatenate(items)), list(map(len, items)), coarsest(dtypes), True
+        return (
+            flat(np.concatenate(items)),
+            offsets_of(list(map(len, items))),
+            coarsest(dtypes),
+            True,
+        )
     vectors = [as_batch([None] if _is_null(item) else item) for item in items]
     for row, vector in enumerate(vectors):
         if vector.shape != ():
@@ -114,7 +123,7 @@ def _join_vectors(items: Sequence[Any]) -> tuple[NDArray[Any], list[int], np.dty
     arrays = [vector.vector() for vector in vectors]
     ordered = all(vector.labels is None for vector in vectors)
     dtype = coarsest([vector.dtype for vector in vectors])
-    return flat(np.concatenate(arrays)), list(map(len, arrays)), dtype, ordered
+    return flat(np.concatenate(arrays)), offsets_of(list(map(len, arrays))), dtype, ordered
 
 
 def _from_nested(items: Sequence[Any], axis: int) -> Batch:

@@ -1,5 +1,6 @@
 """Hands a batch to the core, and shapes what comes back."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -30,6 +31,12 @@ def result_dtype(name: str, counts_dtype: np.dtype[Any]) -> np.dtype[Any]:
     kind = NUMBER_COLUMNS[name].type
     whole = kind == "count" or (kind == "total" and counts_dtype.kind != "f")
     return np.dtype(np.int64 if whole else np.float64)
+
+
+@functools.lru_cache(maxsize=64)
+def selection(names: tuple[str, ...]) -> _core.Selection:
+    """What scores one short vector by these measures, with none of a batch's set-up."""
+    return _core.Selection([METRIC_INDEX[name] for name in names])
 
 
 def score_counts(

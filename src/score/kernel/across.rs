@@ -1,20 +1,22 @@
 //! Short rows, eight to a vector.
 //!
 //! A block goes through each stage as a whole. One group's stages depend on each other, but its
-//! neighbour's do not, and so the CPU can overlap them.
+//! neighbour's do not, and so the CPU can overlap them. Each stage is a function of its own, which
+//! leaves it all the registers.
 
 use std::ops::Range;
 
+use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::load::{self, Rectangle};
 use super::logarithm::{QUICK, Reduced};
 use super::prefetch::Prefetch;
 use super::sums::Summary;
-use super::window::{Grid, Window};
-use super::{Job, LANES, Places, Vector, grown};
-use crate::error::Result;
-use crate::score::counts::{Layout, Span};
+use super::window::Grid;
+use super::{Job, LANES, Places, Plan, SetBits, Vector, direct, grown, length, table};
+use crate::isa::vectorized;
+use crate::score::counts::{Classes, Layout, Span};
 use crate::score::metric::Needs;
 use crate::score::reference::Reference;
 
@@ -29,13 +31,25 @@ struct Group<S: Simd> {
     cells: Range<usize>,
     /// How many values each stores.
     stored: Vector<S>,
-    summary: Summary<S>,
+    /// Those that have their divergence from a quick way.
+    admitted: mask64x8<S>,
 }
 
-/// Some rows of a window, and their sums. The buffers are reused from block to block.
+/// Some rows of a window, and their sums.
+pub struct Summed<'p, 's, S: Simd> {
+    pub places: Places<'p>,
+    /// One for every eight rows.
+    pub summaries: &'s [Summary<S>],
+    pub all_valid: bool,
+    /// How many rows the table has admitted.
+    pub admitted: usize,
+}
+
+/// The buffers of one thread, which are reused from block to block.
 pub struct Block<S: Simd> {
     simd: S,
     groups: Vec<Group<S>>,
+    summaries: Vec<Summary<S>>,
     /// The width of the grid that `groups` are laid out for, if any.
     grid_width: Option<usize>,
     next: Prefetch,
@@ -47,89 +61,194 @@ pub struct Block<S: Simd> {
 impl<S: Simd> Block<S> {
     #[inline(always)]
     pub fn new(simd: S, rows: usize) -> Self {
-        let group =
-            Group { cells: 0..0, stored: Vector::splat(simd, 0.0), summary: Summary::new(simd) };
-        let groups = vec![group; rows.div_ceil(LANES).min(MAX_GROUPS)];
+        let (stored, admitted) = (Vector::splat(simd, 0.0), mask64x8::splat(simd, false));
+        let size = rows.div_ceil(LANES).min(MAX_GROUPS);
+        let groups = vec![Group { cells: 0..0, stored, admitted }; size];
         Self {
             simd,
             grid_width: None,
             next: Prefetch::idle(&groups),
             groups,
+            summaries: vec![Summary::new(simd); size],
             tile: Vec::new(),
             weights: Vec::new(),
             reduced: Vec::new(),
         }
     }
 
-    /// Loads a block of the window's short rows, after the first `done`, and says which they are.
+    /// Has the values from `start` on read ahead, while listed rows are summed.
     #[inline(always)]
-    pub fn load<'w>(&mut self, job: Job, window: &'w Window, done: usize) -> Result<Places<'w>> {
-        let places = if let Some(grid) = window.grid {
-            let first = window.rows.start + done;
-            Places::Run(first..first + self.load_grid(job, grid, done, window.rows.len()))
-        } else {
-            if done == 0 {
-                self.next = Prefetch::from(job.counts.values(), window.end);
-            }
-            let rest = &window.short[done..];
-            Places::Listed(&rest[..self.load_listed(job, rest)])
-        };
-        if let Some(reference) = job.plan.reference {
-            self.load_weights(job, reference, &places)?;
-        }
-        Ok(places)
+    pub fn look_ahead(&mut self, job: Job, start: usize) {
+        self.next = Prefetch::from(job.counts.values(), start);
     }
 
-    /// Sums what is loaded, and gives a summary for every eight rows.
+    /// Sums a block off the front of `rest`. `refused` says that the table has been tried.
     #[inline(always)]
-    pub fn summarize(
+    pub fn summarize<'p>(
         &mut self,
         job: Job,
-        places: &Places,
-    ) -> impl Iterator<Item = &Summary<S>> + Clone {
-        let groups = &mut self.groups[..places.len().div_ceil(LANES)];
-        let tile = &self.tile[..groups.last().map_or(0, |group| group.cells.end)];
-        let (plan, mut next) = (job.plan, self.next);
-        for (index, group) in groups.iter_mut().enumerate() {
-            let summary = &mut group.summary;
-            summary.census.take(&tile[group.cells.clone()], plan);
-            let row_in_lane = |lane| places.row(index * LANES + lane);
-            let classes = job.class_counts(group.stored, &summary.census, row_in_lane);
-            summary.balance.settle(&summary.census, classes, plan);
+        rest: &mut Places<'p>,
+        refused: bool,
+    ) -> Summed<'p, '_, S> {
+        let places = rest.take(match *rest {
+            Places::Run(ref rows, grid) => self.load_grid(job, grid, rows.len()),
+            Places::Listed(rows) => self.load_listed(job, rows),
+        });
+        if let Some(reference) = job.plan.reference {
+            self.load_weights(job, reference, &places);
         }
-        if plan.needs.has(Needs::DIVERGENCE) {
-            let reduced = grown(&mut self.reduced, Reduced::zero(self.simd), 0..tile.len());
-            for Group { cells, summary, .. } in &mut *groups {
-                let reduced = &mut reduced[cells.clone()];
-                summary.start_divergence(&tile[cells.clone()], reduced, plan, &mut next);
+        let (groups, mut admitted) = (places.len().div_ceil(LANES), 0);
+        let (all_valid, any_small) = self.take_census(job, &places);
+        if job.plan.needs.has(Needs::DIVERGENCE) {
+            let table = any_small && !refused;
+            let mut left = u64::MAX >> (64 - groups);
+            let tried = table || direct::is_available(self.simd);
+            if tried {
+                (left, admitted) = self.sum_quickly(groups, table);
             }
-            for Group { cells, summary, .. } in &mut *groups {
-                summary.finish_divergence(&reduced[cells.clone()], QUICK);
+            if left != 0 {
+                self.sum_exactly(job.plan, left, tried);
             }
         } else {
-            for _ in tile {
-                next.step();
-            }
+            self.next.steps(self.groups[groups - 1].cells.end);
         }
-        if plan.needs.has(Needs::DISTANCES) {
-            for Group { cells, summary, .. } in &mut *groups {
-                let weights = self.weights.get(cells.clone()).unwrap_or_default();
+        if job.plan.needs.has(Needs::DISTANCES) {
+            self.sum_distances(job.plan, groups);
+        }
+        Summed { places, summaries: &self.summaries[..groups], all_valid, admitted }
+    }
+
+    /// Says whether all the rows are valid, and whether any has only counts that the table has.
+    #[inline(never)]
+    fn take_census(&mut self, job: Job, places: &Places) -> (bool, bool) {
+        vectorized!(self.simd, {
+            // The usual case gets a loop with no choices left in it.
+            if job.plan.epsilon.is_none() && matches!(job.counts.classes, Classes::Stored) {
+                self.take_census_of(None, Plan { epsilon: None, ..job.plan }, places)
+            } else {
+                self.take_census_of(Some(job), job.plan, places)
+            }
+        })
+    }
+
+    /// `classes` says how many each row has, where that is not what it stores.
+    #[inline(always)]
+    fn take_census_of(
+        &mut self,
+        classes: Option<Job>,
+        plan: Plan,
+        places: &Places,
+    ) -> (bool, bool) {
+        let (tile, none) = (&self.tile[..], mask64x8::splat(self.simd, false));
+        let (mut valid, mut small) = (!none, none);
+        let groups = self.groups[..places.len().div_ceil(LANES)].iter().zip(&mut self.summaries);
+        for (index, (group, Summary { census, balance, .. })) in groups.enumerate() {
+            census.take(&tile[group.cells.clone()], plan);
+            let classes = match classes {
+                Some(job) => job
+                    .class_counts(group.stored, census, |lane| places.get(index * LANES + lane).0),
+                None => group.stored,
+            };
+            balance.settle(census, classes, plan);
+            valid &= balance.valid;
+            small |= census.greatest.simd_lt(table::END as f64);
+        }
+        (valid.all_true(), small.any_true())
+    }
+
+    /// Tries the direct sum, and the table if asked. Gives a bit for each group that has rows
+    /// left, and how many rows the table has admitted.
+    #[inline(never)]
+    fn sum_quickly(&mut self, groups: usize, table: bool) -> (u64, usize) {
+        let (simd, tile, next) = (self.simd, &self.tile[..], self.next);
+        let groups = self.groups[..groups].iter_mut().zip(&mut self.summaries);
+        vectorized!(simd, {
+            let (mut left, mut count, mut next) = (0, 0, next);
+            for (index, (group, summary)) in groups.enumerate() {
+                let (tile, mut admitted) =
+                    (&tile[group.cells.clone()], mask64x8::splat(simd, false));
+                next.steps(tile.len());
+                if table {
+                    admitted = summary.try_table(tile);
+                    count += admitted.to_bitmask().count_ones() as usize;
+                }
+                if direct::is_available(simd) {
+                    admitted |= summary.try_direct(tile);
+                }
+                group.admitted = admitted;
+                left |= u64::from(admitted.any_false()) << index;
+            }
+            self.next = next;
+            (left, count)
+        })
+    }
+
+    /// Gives the rows of the `chosen` groups a divergence, but for those that a quick way has admitted.
+    #[inline(never)]
+    fn sum_exactly(&mut self, plan: Plan, chosen: u64, tried: bool) {
+        let (groups, summaries, tile) = (&self.groups[..], &mut self.summaries[..], &self.tile[..]);
+        let reduced = grown(&mut self.reduced, Reduced::zero(self.simd), 0..tile.len());
+        let next = if tried { Prefetch::idle(tile) } else { self.next };
+        let next = vectorized!(self.simd, {
+            let (mut next, mut near) = (next, plan.epsilon.is_none());
+            for nth in SetBits(chosen) {
+                let lanes = summaries[nth].near_balance();
+                near &= if tried { lanes | groups[nth].admitted } else { lanes }.all_true();
+                if !near {
+                    break;
+                }
+            }
+            if near {
+                for nth in SetBits(chosen) {
+                    summaries[nth].sum_near_balance(
+                        &tile[groups[nth].cells.clone()],
+                        QUICK,
+                        &mut next,
+                    );
+                }
+            } else {
+                for nth in SetBits(chosen) {
+                    let cells = &groups[nth].cells;
+                    let (tile, reduced) = (&tile[cells.clone()], &mut reduced[cells.clone()]);
+                    summaries[nth].start_divergence(tile, reduced, plan, &mut next);
+                }
+                for nth in SetBits(chosen) {
+                    summaries[nth].finish_divergence(&reduced[groups[nth].cells.clone()], QUICK);
+                }
+            }
+            for nth in SetBits(chosen) {
+                let (summary, admitted) = (&mut summaries[nth], groups[nth].admitted);
+                let exact = summary.exact_divergence();
+                summary.divergence =
+                    if tried { admitted.select(summary.divergence, exact) } else { exact };
+            }
+            next
+        });
+        if !tried {
+            self.next = next;
+        }
+    }
+
+    #[inline(never)]
+    fn sum_distances(&mut self, plan: Plan, groups: usize) {
+        let (tile, weights) = (&self.tile[..], &self.weights[..]);
+        let groups = self.groups[..groups].iter().zip(&mut self.summaries);
+        vectorized!(self.simd, {
+            for (Group { cells, .. }, summary) in groups {
+                let weights = weights.get(cells.clone()).unwrap_or_default();
                 summary.sum_distances(&tile[cells.clone()], weights, plan);
             }
-        }
-        self.next = next;
-        groups.iter().map(|group| &group.summary)
+        });
     }
 
     /// Returns how many rows it has taken.
     #[inline(always)]
-    fn load_grid(&mut self, job: Job, grid: Grid, done: usize, rows: usize) -> usize {
+    fn load_grid(&mut self, job: Job, grid: Grid, rows: usize) -> usize {
         let Grid { start, width, row_stride } = grid;
         let (values, stride) = (job.counts.values(), job.counts.stride());
         // A column-major block stays tall, or each run of a class would be too short.
         let fitting = if row_stride == 1 { MAX_GROUPS } else { TILE_VECTORS / width };
-        let groups = fitting.clamp(1, MAX_GROUPS).min((rows - done) / LANES);
-        let start = start + done * row_stride;
+        let groups = fitting.clamp(1, MAX_GROUPS).min(rows / LANES);
         let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..groups * width);
         load::rectangle(
             self.simd,
@@ -157,32 +276,34 @@ impl<S: Simd> Block<S> {
         self.grid_width = None;
         let (mut filled, mut taken) = (0, 0);
         for (group, eight) in self.groups.iter_mut().zip(rows.chunks(LANES)) {
-            let mut spans = [Span::default(); LANES];
-            for (slot, (_, span)) in spans.iter_mut().zip(eight) {
-                *slot = *span;
-            }
-            group.cells = filled..filled + eight.last().map_or(0, |(_, longest)| longest.len);
-            group.stored = Vector::from_fn(self.simd, |lane| f64::from(spans[lane].len as i32));
-            let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), group.cells.clone());
-            load::spans(self.simd, job.counts.values(), &spans, job.counts.stride(), tile);
+            let longest = eight[eight.len() - 1].1.len;
+            group.cells = filled..filled + longest;
+            group.stored = if eight[0].1.len == longest {
+                Vector::splat(self.simd, length(longest))
+            } else {
+                let len = |lane| eight.get(lane).map_or(0, |(_, span): &(usize, Span)| span.len);
+                Vector::from_fn(self.simd, |lane| length(len(lane)))
+            };
             (filled, taken) = (group.cells.end, taken + eight.len());
             if filled >= TILE_VECTORS {
                 break;
             }
         }
+        let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..filled);
+        load::listed(self.simd, job.counts.values(), &rows[..taken], job.counts.stride(), tile);
         taken
     }
 
     /// Lays the reference out as the tile is.
     #[inline(always)]
-    fn load_weights(&mut self, job: Job, reference: &Reference, places: &Places) -> Result<()> {
+    fn load_weights(&mut self, job: Job, reference: &Reference, places: &Places) {
         let sparse = matches!(job.counts.layout(), Layout::Ragged { positions: Some(_), .. });
         for (first, group) in (0..places.len()).step_by(LANES).zip(&self.groups) {
             let weights =
                 grown(&mut self.weights, Vector::splat(self.simd, 0.0), group.cells.clone());
             if sparse {
                 for (lane, nth_row) in (first..places.len()).take(LANES).enumerate() {
-                    let span = job.counts.span(places.row(nth_row))?;
+                    let span = places.get(nth_row).1;
                     for (nth, cell) in weights.iter_mut().take(span.len).enumerate() {
                         cell[lane] = reference.weight(job.counts.class(span, nth));
                     }
@@ -193,6 +314,5 @@ impl<S: Simd> Block<S> {
                 }
             }
         }
-        Ok(())
     }
 }

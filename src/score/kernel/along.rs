@@ -84,7 +84,10 @@ impl<'a, S: Simd> LongRow<'a, S> {
             });
             summary.sums
         })?;
-        summary.sums = vectorized!(simd, sums.over_lanes());
+        vectorized!(simd, {
+            summary.sums = sums.over_lanes();
+            summary.divergence = summary.exact_divergence();
+        });
         Ok(summary)
     }
 

@@ -3,7 +3,8 @@
 use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
-use super::{Cell, Plan, Vector, power_of_two};
+use super::logarithm::ln;
+use super::{Cell, Plan, Vector, length, power_of_two};
 use crate::score::counts::EXACT_LIMIT;
 use crate::score::metric::Needs;
 
@@ -31,13 +32,13 @@ impl<S: Simd> Census<S> {
     pub fn take(&mut self, tile: &[impl Cell<S>], plan: Plan) {
         let simd = self.total.simd;
         let (zero, one, infinity) = (0.0.lanes(simd), 1.0.lanes(simd), f64::INFINITY.lanes(simd));
-        let (mut total, mut lowest) = (zero, infinity);
+        let (mut total, mut lowest, mut greatest) = (zero, infinity, zero);
         for cell in tile {
             let n = cell.lanes(simd);
             total += n;
-            lowest = lowest.min(n);
+            (lowest, greatest) = (lowest.min(n), greatest.max(n));
         }
-        let (mut present, mut least) = (f64::from(tile.len() as u32).lanes(simd), lowest);
+        let (mut present, mut least) = (length(tile.len()).lanes(simd), lowest);
         if lowest.simd_gt(zero).any_false() {
             (present, least) = (zero, infinity);
             for cell in tile {
@@ -47,13 +48,7 @@ impl<S: Simd> Census<S> {
             }
         }
         (self.total, self.lowest, self.present, self.least) = (total, lowest, present, least);
-        if plan.needs.has(Needs::EXTREMES) || plan.epsilon.is_some() {
-            let mut greatest = zero;
-            for cell in tile {
-                greatest = greatest.max(cell.lanes(simd));
-            }
-            self.greatest = greatest;
-        }
+        self.greatest = greatest;
         if plan.epsilon.is_some() {
             let mut fractions = zero;
             for cell in tile {
@@ -72,15 +67,14 @@ pub struct Balance<S: Simd> {
     /// The row holds counts, not weights.
     pub whole: mask64x8<S>,
     pub classes: Vector<S>,
-    /// A power of two: scaled = count / unit.
+    pub ln_classes: Vector<S>,
+    /// scaled = count / unit. A power of four, so that not even a square root shows it.
     pub unit: Vector<S>,
     pub scaled_total: Vector<S>,
     /// N / C, rounded. No count lies between this and the exact quotient.
     pub share: Vector<S>,
     /// `N - C share`, exactly.
     pub residual: Vector<S>,
-    /// The part of N / C that `share` has rounded away. Set for the distances only.
-    pub share_error: Vector<S>,
 }
 
 impl<S: Simd> Balance<S> {
@@ -92,7 +86,7 @@ impl<S: Simd> Balance<S> {
         if plan.epsilon.is_some() {
             let bounded = census.total.max(power_of_two(-1000));
             let bounded = bounded.min(power_of_two(1000));
-            self.unit = Vector::from_bits(bounded.to_bits() & f64::INFINITY.to_bits());
+            self.unit = Vector::from_bits((bounded.to_bits() & f64::INFINITY.to_bits()) | 1 << 52);
             scaled_total *= inverse(self.unit);
         }
         let mut share = scaled_total / classes;
@@ -105,12 +99,19 @@ impl<S: Simd> Balance<S> {
             share = equal.select(census.least * inverse(self.unit), share);
             residual = self.whole.select(residual, 0.0.lanes(simd));
         }
-        if plan.needs.has(Needs::DEVIATIONS) {
-            self.share_error = residual / classes;
+        // A summary is reused, and its last rows had as many classes more often than not.
+        if plan.needs.has(Needs::LN_CLASSES) && classes.simd_eq(self.classes).any_false() {
+            self.ln_classes = ln(classes);
         }
         self.valid = census.lowest.simd_ge(0.0) & census.total.simd_lt(limit);
         (self.classes, self.scaled_total) = (classes, scaled_total);
         (self.share, self.residual) = (share, residual);
+    }
+
+    /// Any amount of samples, in scaled units.
+    #[inline(always)]
+    pub fn in_units(&self, amount: Vector<S>) -> Vector<S> {
+        amount * inverse(self.unit)
     }
 
     #[inline(always)]
@@ -133,7 +134,8 @@ impl<S: Simd> Balance<S> {
     /// The same, of a count that is positive and scaled.
     #[inline(always)]
     pub fn beyond_share(&self, scaled: Vector<S>) -> Vector<S> {
-        (scaled - self.share) - self.share_error
+        // The last term is the part of N / C that the share has rounded away.
+        (scaled - self.share) - self.residual / self.classes
     }
 
     /// A class is a minority below this. Weights get room for their rounding errors.

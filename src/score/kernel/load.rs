@@ -62,18 +62,34 @@ fn rectangle_of<S: Simd, T: Count>(
         }
         return;
     }
+    // SAFETY: `window` has the extent of exactly these two axes.
+    unsafe {
+        // With so few classes, finding the rows would take as long as loading them.
+        match (size_of::<T>(), width, row_stride, stride) {
+            (8, 2, 2, 1) => row_major(widener, window, groups, [2, 2, 1], tile),
+            (8, 3, 3, 1) => row_major(widener, window, groups, [3, 3, 1], tile),
+            (8, 4, 4, 1) => row_major(widener, window, groups, [4, 4, 1], tile),
+            _ => row_major(widener, window, groups, [width, row_stride, stride], tile),
+        }
+    }
+}
+
+/// # Safety
+/// `values` must hold `groups * LANES` rows of this shape.
+#[inline(always)]
+unsafe fn row_major<S: Simd, T: Count>(
+    widener: &mut Widener<S>,
+    values: &[T],
+    groups: usize,
+    [width, row_stride, stride]: [usize; 3],
+    tile: &mut [Vector<S>],
+) {
     let rows = each_lane(|lane| lane * row_stride);
     for (group, cells) in tile.chunks_exact_mut(width).take(groups).enumerate() {
-        // SAFETY: the rows are under `groups * LANES`, there are `width` cells, and `window` has
-        // the extent of exactly those two axes.
+        // SAFETY: the rows are under `groups * LANES`, and there are `width` cells.
         unsafe {
-            transpose(
-                widener,
-                window.get_unchecked(group * LANES * row_stride..),
-                rows,
-                stride,
-                cells,
-            );
+            let values = values.get_unchecked(group * LANES * row_stride..);
+            transpose(widener, values, rows, stride, cells);
         }
     }
 }
@@ -99,59 +115,92 @@ unsafe fn transpose<S: Simd, T: Count>(
         return;
     }
     // Two classes at a time take half the loads and shuffles. The last pair may overlap.
+    debug_assert!(starts.iter().all(|start| start + tile.len() <= values.len()));
+    let rows = each_lane(|lane| values.as_ptr().wrapping_add(starts[lane]));
     let last = tile.len() - 2;
-    for step in 0..tile.len().div_ceil(2) {
-        let class = last.min(2 * step);
-        let pair = |lane: usize| {
-            // SAFETY: `class` and `class + 1` are indices of `tile`.
-            unsafe { values.as_ptr().add(starts[lane] + class).cast::<[T; 2]>().read() }
-        };
-        let pairs = [0, 2, 4, 6, 1, 3, 5, 7];
-        let pairs = each_lane(|nth| pair(pairs[nth]));
-        let halves = pairs.as_flattened().as_chunks().0;
-        let (even, odd) = (T::widen(halves[0], widener), T::widen(halves[1], widener));
-        let first = each_lane(|lane| if lane % 2 == 0 { even[lane] } else { odd[lane - 1] });
-        let second = each_lane(|lane| if lane % 2 == 0 { even[lane + 1] } else { odd[lane] });
-        tile[class] = Vector::load_array(widener.simd(), first);
-        tile[class + 1] = Vector::load_array(widener.simd(), second);
+    for (nth, cells) in tile.as_chunks_mut().0.iter_mut().enumerate() {
+        // SAFETY: the two classes are indices of `tile`.
+        *cells = unsafe { two_classes(widener, rows, 2 * nth) };
+    }
+    if last % 2 == 1 {
+        // SAFETY: so are these.
+        tile[last + 1] = unsafe { two_classes(widener, rows, last) }[1];
     }
 }
 
-/// One row in each lane, padded with zeros to the length of `tile`.
+/// # Safety
+/// Each row must have values at `class` and at `class + 1`.
+#[inline(always)]
+unsafe fn two_classes<S: Simd, T: Count>(
+    widener: &mut Widener<S>,
+    rows: [*const T; LANES],
+    class: usize,
+) -> [Vector<S>; 2] {
+    let order = [0, 2, 4, 6, 1, 3, 5, 7];
+    // SAFETY: the caller's promise.
+    let pairs = each_lane(|nth| unsafe { rows[order[nth]].add(class).cast::<[T; 2]>().read() });
+    let halves = pairs.as_flattened().as_chunks().0;
+    let (even, odd) = (T::widen(halves[0], widener), T::widen(halves[1], widener));
+    let first = each_lane(|lane| if lane % 2 == 0 { even[lane] } else { odd[lane - 1] });
+    let second = each_lane(|lane| if lane % 2 == 0 { even[lane + 1] } else { odd[lane] });
+    [Vector::load_array(widener.simd(), first), Vector::load_array(widener.simd(), second)]
+}
+
+/// One row in each lane. `rows` come sorted by length, and each eight of them take as many cells
+/// as the longest has values, padded with zeros.
 #[inline(never)]
-pub fn spans<S: Simd>(
+pub fn listed<S: Simd>(
     simd: S,
     values: Values,
-    spans: &[Span; LANES],
+    rows: &[(usize, Span)],
     stride: usize,
     tile: &mut [Vector<S>],
 ) {
-    fill!(simd, spans_of(values, spans, stride), tile);
+    fill!(simd, listed_of(values, rows, stride), tile);
+}
+
+#[inline(always)]
+fn listed_of<S: Simd, T: Count>(
+    widener: &mut Widener<S>,
+    values: &[T],
+    rows: &[(usize, Span)],
+    stride: usize,
+    mut tile: &mut [Vector<S>],
+) {
+    let (eights, rest) = rows.as_chunks();
+    let mut last = [(0, Span::default()); LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    for nth in 0..rows.len().div_ceil(LANES) {
+        let eight = eights.get(nth).unwrap_or(&last);
+        let longest = rows[(nth * LANES + LANES).min(rows.len()) - 1].1.len;
+        spans_of(widener, values, eight, stride, tile.split_off_mut(..longest).unwrap_or_default());
+    }
 }
 
 #[inline(always)]
 fn spans_of<S: Simd, T: Count>(
     widener: &mut Widener<S>,
     values: &[T],
-    spans: &[Span; LANES],
+    rows: &[(usize, Span); LANES],
     stride: usize,
     tile: &mut [Vector<S>],
 ) {
-    let starts = each_lane(|lane| spans[lane].start);
+    let starts = each_lane(|lane| rows[lane].1.start);
     let last_start = starts.iter().fold(0, |last, start| last.max(*start));
-    if stride == 1 && last_start.saturating_add(tile.len()) <= values.len() {
+    let end = extent(&[(tile.len(), stride)]).and_then(|size| size.checked_add(last_start));
+    if end.is_some_and(|end| end <= values.len()) {
         // Reading on into the next row and masking it off is quicker than branching on lengths.
         // SAFETY: no start exceeds `last_start`, after which there is room for the whole tile.
-        unsafe { transpose(widener, values, starts, 1, tile) };
-        let lens = each_lane(|lane| spans[lane].len);
-        let shortest = lens.iter().fold(usize::MAX, |least, len| least.min(*len));
-        let lens = i64x8::from_fn(widener.simd(), |lane| lens[lane] as i64);
+        unsafe { transpose(widener, values, starts, stride, tile) };
+        // The first row is the shortest, unless the last lane has none.
+        let shortest = rows[0].1.len.min(rows[LANES - 1].1.len);
         for (class, cell) in tile.iter_mut().enumerate().skip(shortest) {
+            let lens = i64x8::load_array(widener.simd(), each_lane(|lane| rows[lane].1.len as i64));
             *cell = lens.simd_gt(class as i64).select(*cell, Vector::splat(widener.simd(), 0.0));
         }
     } else {
         for (class, cell) in tile.iter_mut().enumerate() {
-            let value = |lane| value_or_zero(values, spans[lane], stride, class);
+            let value = |lane: usize| value_or_zero(values, rows[lane].1, stride, class);
             *cell = T::widen(each_lane(value), widener);
         }
     }

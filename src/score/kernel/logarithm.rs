@@ -78,8 +78,7 @@ fn nearest_octave<S: Simd>(n: Vector<S>, e: Vector<S>) -> (Vector<S>, Vector<S>)
 #[inline(always)]
 pub fn reduce<S: Simd>(n: Vector<S>, e: Vector<S>) -> (Octaves<S>, Reduced<S>) {
     let (k, b) = nearest_octave(n, e);
-    let (d, gap) = (n - b, e - b);
-    (Octaves { n, k, gap }, Reduced { s: d / (n + b), d })
+    (Octaves { n, k, gap: e - b }, Reduced::new(n, b))
 }
 
 impl<S: Simd> Octaves<S> {
@@ -102,6 +101,13 @@ impl<S: Simd> Octaves<S> {
 }
 
 impl<S: Simd> Reduced<S> {
+    /// For n within a factor √2 of b.
+    #[inline(always)]
+    pub fn new(n: Vector<S>, b: Vector<S>) -> Self {
+        let d = n - b;
+        Self { s: d / (n + b), d }
+    }
+
     pub fn zero(simd: S) -> Self {
         let zero = Vector::splat(simd, 0.0);
         Self { s: zero, d: zero }
@@ -123,7 +129,7 @@ impl<S: Simd> Reduced<S> {
 }
 
 #[inline(always)]
-fn polynomial<S: Simd>(series: Series, z: Vector<S>) -> Vector<S> {
+pub fn polynomial<S: Simd>(series: Series, z: Vector<S>) -> Vector<S> {
     let mut value = series[series.len() - 1].lanes(z.simd);
     for coefficient in series.iter().rev().skip(1) {
         value = value.mul_add(z, *coefficient);
@@ -133,8 +139,27 @@ fn polynomial<S: Simd>(series: Series, z: Vector<S>) -> Vector<S> {
 
 #[inline(always)]
 pub fn ln<S: Simd>(x: Vector<S>) -> Vector<S> {
-    let (k, b) = nearest_octave(x, Vector::splat(x.simd, 1.0));
-    let s = (x - b) / (x + b);
-    let z = s * s;
-    (s + s).mul_add(z.mul_add(polynomial(FINE, z), 1.0), k * LN_2)
+    Quotient::new(x, 1.0.lanes(x.simd)).ln(LN_2)
+}
+
+/// n / e, halfway to its logarithm.
+#[derive(Clone, Copy)]
+pub struct Quotient<S: Simd> {
+    pub k: Vector<S>,
+    s: Vector<S>,
+}
+
+impl<S: Simd> Quotient<S> {
+    #[inline(always)]
+    pub fn new(n: Vector<S>, e: Vector<S>) -> Self {
+        let (k, b) = nearest_octave(n, e);
+        Self { k, s: (n - b) / (n + b) }
+    }
+
+    /// ln(n / b) + k `per_octave`. With all of ln 2 for each octave, that is ln(n / e).
+    #[inline(always)]
+    pub fn ln(self, per_octave: f64) -> Vector<S> {
+        let z = self.s * self.s;
+        (self.s + self.s).mul_add(z.mul_add(polynomial(FINE, z), 1.0), self.k * per_octave)
+    }
 }

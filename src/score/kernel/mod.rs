@@ -6,19 +6,31 @@
 //! sparse rows all look alike from there on.
 //!
 //! Short rows go eight at a time, one in each lane ([`across`]), sorted by length ([`window`]).
-//! A long row has all the lanes to itself ([`along`]). Which way a row goes depends on its length
-//! alone, and lanes never mix, so its result does not depend on its neighbours or on the thread
-//! count.
+//! A long row has all the lanes to itself ([`along`]).
+//!
+//! The divergence, which LRID is made of, costs the most. It has an [`exact`] sum for any row, and
+//! [`quick`] ones for short rows of counts away from balance. When nothing else is wanted, small
+//! integers skip the tile too ([`in_place`]).
+//!
+//! Which arithmetic a row gets depends on that row alone, and lanes never mix, so its result does
+//! not depend on its neighbours or on the thread count.
 
 pub mod across;
 pub mod along;
 mod balance;
 mod band;
+mod direct;
+mod exact;
+pub mod in_place;
 mod load;
 pub mod logarithm;
 mod prefetch;
+mod quick;
 pub mod single;
 pub mod sums;
+mod table;
+#[cfg(test)]
+mod tests;
 mod widen;
 pub mod window;
 
@@ -27,6 +39,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use self::balance::Census;
+use self::window::Grid;
 use crate::score::counts::{Classes, Counts, Span};
 use crate::score::metric::Needs;
 use crate::score::reference::Reference;
@@ -42,6 +55,13 @@ pub const SHORT_ROW: usize = 256;
 
 const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
+/// A short length as a float. The conversion instruction would wait for the last value in its
+/// register, and so chain one group's work to the next.
+#[inline(always)]
+fn length(len: usize) -> f64 {
+    f64::from_bits(len as u64 | TWO_TO_52.to_bits()) - TWO_TO_52
 }
 
 /// One step of a tile: eight counts, or one that stands in every lane.
@@ -63,9 +83,11 @@ impl<S: Simd> Cell<S> for f64 {
     }
 }
 
-/// The rows in a block's lanes, in order.
+/// Short rows, in the order of the lanes that they take.
+#[derive(Clone)]
 pub enum Places<'a> {
-    Run(Range<usize>),
+    /// A multiple of eight.
+    Run(Range<usize>, Grid),
     Listed(&'a [(usize, Span)]),
 }
 
@@ -73,18 +95,62 @@ impl Places<'_> {
     #[inline(always)]
     pub fn len(&self) -> usize {
         match self {
-            Self::Run(rows) => rows.len(),
+            Self::Run(rows, _) => rows.len(),
             Self::Listed(rows) => rows.len(),
         }
     }
 
-    /// A lane that has no row gets one past any batch.
+    /// Splits off the first `len`.
     #[inline(always)]
-    fn row(&self, nth: usize) -> usize {
+    pub fn take(&mut self, len: usize) -> Self {
         match self {
-            Self::Run(rows) => rows.start + nth,
-            Self::Listed(rows) => rows.get(nth).map_or(usize::MAX, |(row, _)| *row),
+            Self::Run(rows, grid) => {
+                let first = Self::Run(rows.start..rows.start + len, *grid);
+                rows.start += len;
+                grid.start += len * grid.row_stride;
+                first
+            }
+            Self::Listed(rows) => Self::Listed(rows.split_off(..len).unwrap_or_default()),
         }
+    }
+
+    /// Appends to `list` the rows from `first` on whose bits are set in `chosen`.
+    #[inline(always)]
+    fn list(&self, first: usize, mut chosen: u64, list: &mut Vec<(usize, Span)>) {
+        let each = (0..chosen.count_ones()).map(|_| {
+            let nth = first + chosen.trailing_zeros() as usize;
+            chosen &= chosen - 1;
+            nth
+        });
+        match *self {
+            Self::Run(Range { start, .. }, grid) => {
+                list.extend(each.map(|nth| (start + nth, grid.span(nth))));
+            }
+            Self::Listed(rows) => list.extend(each.map(|nth| rows[nth])),
+        }
+    }
+
+    /// A lane that has no row gets an empty one, past any batch.
+    #[inline(always)]
+    fn get(&self, nth: usize) -> (usize, Span) {
+        match self {
+            Self::Run(rows, grid) => (rows.start + nth, grid.span(nth)),
+            Self::Listed(rows) => rows.get(nth).copied().unwrap_or((usize::MAX, Span::default())),
+        }
+    }
+}
+
+/// The positions of the bits that are set.
+struct SetBits(u64);
+
+impl Iterator for SetBits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lowest = std::num::NonZero::new(self.0)?.trailing_zeros() as usize;
+        self.0 &= self.0 - 1;
+        Some(lowest)
     }
 }
 

@@ -32,6 +32,13 @@ impl Prefetch {
     }
 
     #[inline(always)]
+    pub fn steps(&mut self, count: usize) {
+        for _ in 0..count {
+            self.step();
+        }
+    }
+
+    #[inline(always)]
     pub fn step(&mut self) {
         #[cfg(target_arch = "x86_64")]
         {

@@ -6,8 +6,7 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::balance::{Balance, Census};
-use super::logarithm::{FINE, Reduced, Series, reduce};
-use super::prefetch::Prefetch;
+use super::logarithm::{FINE, reduce};
 use super::{Cell, Plan, Vector, power_of_two};
 use crate::score::metric::Needs;
 use crate::score::reference::{COARSE, Reference};
@@ -35,6 +34,14 @@ pub struct Sums<S: Simd> {
     pub fine_weight: Vector<S>,
 }
 
+/// In which lanes √n and √e lie far enough apart to be subtracted.
+#[derive(Clone, Copy)]
+enum Roots<S: Simd> {
+    Unwanted,
+    Apart,
+    ApartIn(mask64x8<S>),
+}
+
 /// All that the formulas read, for eight lanes. It is updated in place, so that a call does not
 /// even pay to write the fields that it has no use for.
 #[derive(Clone, Copy)]
@@ -42,6 +49,8 @@ pub struct Summary<S: Simd> {
     pub census: Census<S>,
     pub balance: Balance<S>,
     pub sums: Sums<S>,
+    /// Σ n ln(n / e) over all the classes, in scaled units: by a quick way, or from the sums.
+    pub divergence: Vector<S>,
 }
 
 impl<S: Simd> Summary<S> {
@@ -62,11 +71,11 @@ impl<S: Simd> Summary<S> {
                 valid: yes,
                 whole: yes,
                 classes: zero,
+                ln_classes: zero,
                 unit: 1.0.lanes(simd),
                 scaled_total: zero,
                 share: zero,
                 residual: zero,
-                share_error: zero,
             },
             sums: Sums {
                 minority: zero,
@@ -78,45 +87,8 @@ impl<S: Simd> Summary<S> {
                 coarse_weight: zero,
                 fine_weight: zero,
             },
+            divergence: zero,
         }
-    }
-
-    /// The first half of the divergence. Its chain of dependent steps, done whole, is too long
-    /// for the CPU to overlap with the next cell's; in two loops it takes a quarter less time.
-    #[inline(always)]
-    pub fn start_divergence(
-        &mut self,
-        tile: &[Vector<S>],
-        reduced: &mut [Reduced<S>],
-        plan: Plan,
-        next: &mut Prefetch,
-    ) {
-        let (balance, simd) = (&self.balance, self.balance.share.simd);
-        let (share, mut octaves) = (balance.share, 0.0.lanes(simd));
-        if self.is_plain(plan) {
-            for (cell, slot) in tile.iter().zip(reduced) {
-                let (term, rest) = reduce(*cell, share);
-                (octaves, *slot) = (term.add_to(octaves), rest);
-                next.step();
-            }
-        } else {
-            let balance = *balance;
-            for (cell, slot) in tile.iter().zip(reduced) {
-                let (term, rest) = reduce(balance.scaled_or_share(*cell), share);
-                (octaves, *slot) = (term.add_to(octaves), rest);
-                next.step();
-            }
-        }
-        self.sums.divergence = octaves * LN_2;
-    }
-
-    #[inline(always)]
-    pub fn finish_divergence(&mut self, reduced: &[Reduced<S>], series: Series) {
-        let mut remainder = 0.0.lanes(self.balance.share.simd);
-        for cell in reduced {
-            remainder = cell.add_to(remainder, series);
-        }
-        self.sums.divergence += remainder;
     }
 
     /// Every sum but the divergence. `weights` is laid out as `tile` is, and read only for the
@@ -124,10 +96,23 @@ impl<S: Simd> Summary<S> {
     #[inline(always)]
     pub fn sum_distances<C: Cell<S>>(&mut self, tile: &[C], weights: &[C], plan: Plan) {
         if plan.needs.has(Needs::DEVIATIONS) {
-            if self.is_plain(plan) {
-                self.sum_deviations::<true>(tile, plan);
-            } else {
-                self.sum_deviations::<false>(tile, plan);
+            let apart =
+                if plan.needs.has(Needs::ROOTS) { Some(self.roots_lie_apart()) } else { None };
+            match (self.is_plain(plan), apart) {
+                (true, None) => self.sum_deviations::<true>(tile, plan, Roots::Unwanted),
+                (true, Some(apart)) if apart.all_true() => {
+                    self.sum_deviations::<true>(tile, plan, Roots::Apart);
+                }
+                (true, Some(apart)) => {
+                    self.sum_deviations::<true>(tile, plan, Roots::ApartIn(apart));
+                }
+                (false, None) => self.sum_deviations::<false>(tile, plan, Roots::Unwanted),
+                (false, Some(apart)) if apart.all_true() => {
+                    self.sum_deviations::<false>(tile, plan, Roots::Apart);
+                }
+                (false, Some(apart)) => {
+                    self.sum_deviations::<false>(tile, plan, Roots::ApartIn(apart));
+                }
             }
         }
         if let Some(reference) = plan.reference {
@@ -137,11 +122,16 @@ impl<S: Simd> Summary<S> {
 
     /// One loop, so that the cheap sums are done while the divider is busy.
     #[inline(always)]
-    fn sum_deviations<const PLAIN: bool>(&mut self, tile: &[impl Cell<S>], plan: Plan) {
+    fn sum_deviations<const PLAIN: bool>(
+        &mut self,
+        tile: &[impl Cell<S>],
+        plan: Plan,
+        kind: Roots<S>,
+    ) {
         let (balance, simd) = (self.balance, self.balance.share.simd);
         let (zero, one) = (0.0.lanes(simd), 1.0.lanes(simd));
-        let (bound, with_roots) = (balance.minority_bound(plan), plan.needs.has(Needs::ROOTS));
-        let root = if with_roots { balance.share.sqrt() } else { zero };
+        let bound = if PLAIN { balance.share } else { balance.minority_bound(plan) };
+        let root = if matches!(kind, Roots::Unwanted) { zero } else { balance.share.sqrt() };
         let (mut minority, mut absolute, mut squared, mut roots) = (zero, zero, zero, zero);
         for cell in tile {
             let n = cell.lanes(simd);
@@ -153,19 +143,43 @@ impl<S: Simd> Summary<S> {
             minority += n.simd_lt(bound).select(one, zero);
             absolute += deviation.abs();
             squared = deviation.mul_add(deviation, squared);
-            if with_roots {
-                // √n - √e would cancel.
-                let gap = deviation / (n.sqrt() + root);
-                roots = gap.mul_add(gap, roots);
-            }
+            let gap = match kind {
+                Roots::Unwanted => continue,
+                Roots::Apart => n.sqrt() - root,
+                Roots::ApartIn(apart) => {
+                    apart.select(n.sqrt() - root, deviation / (n.sqrt() + root))
+                }
+            };
+            roots = gap.mul_add(gap, roots);
         }
         (self.sums.minority, self.sums.roots) = (minority, roots);
         (self.sums.absolute, self.sums.squared) = (absolute, squared);
     }
 
+    /// The lanes where √n - √e may be taken as it stands. Elsewhere it would cancel, and costs a
+    /// division.
+    ///
+    /// With u = 2^-53, each gap is within 2.5 u √e + 2 u abs(gap). By Cauchy-Schwarz, R = Σ gap²
+    /// over all C classes is then within 5 u √(N / R) + 4 u of its value. The extremes alone give
+    /// R ≥ (max - min)² / (8 max). Where that is over N / 2^20, the error is under 5.8e-13, and the
+    /// formula's square root halves it. The sum of weights is itself rounded, so they never pass.
+    #[inline(always)]
+    fn roots_lie_apart(&self) -> mask64x8<S> {
+        let Census { total, greatest, .. } = self.census;
+        let spread = greatest - self.least_of_all();
+        (spread * spread).simd_gt(total * greatest * power_of_two(-17)) & self.balance.whole
+    }
+
+    /// The least count, which is 0 where a class is empty.
+    #[inline(always)]
+    pub fn least_of_all(&self) -> Vector<S> {
+        let Census { least, present, .. } = self.census;
+        present.simd_eq(self.balance.classes).select(least, 0.0.lanes(least.simd))
+    }
+
     /// Positive integers need no scaling and no masks: a loop without them gives the same bits.
     #[inline(always)]
-    fn is_plain(&self, plan: Plan) -> bool {
+    pub fn is_plain(&self, plan: Plan) -> bool {
         plan.epsilon.is_none() && self.census.lowest.simd_gt(0.0).all_true()
     }
 

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::{LANES, SHORT_ROW};
+use super::{LANES, Places, SHORT_ROW};
 use crate::error::Result;
 use crate::score::counts::{Counts, Layout, Span};
 
 /// A window has about this many values, and so stays in the cache while it is read out of order.
 const CELLS: usize = 1 << 12;
+/// A grid is read in order, but for the few rows that are done again.
+const GRID_CELLS: usize = 1 << 15;
 const MIN_ROWS: usize = 64;
 const MAX_ROWS: usize = 512;
 
@@ -19,6 +21,13 @@ pub struct Grid {
     pub row_stride: usize,
 }
 
+impl Grid {
+    #[inline(always)]
+    pub fn span(self, nth: usize) -> Span {
+        Span { start: self.start + nth * self.row_stride, len: self.width }
+    }
+}
+
 /// Consecutive rows: a grid of them, or else each one listed as short or long.
 #[derive(Default)]
 pub struct Window {
@@ -26,9 +35,9 @@ pub struct Window {
     /// Where its values end.
     pub end: usize,
     /// Has a multiple of eight rows.
-    pub grid: Option<Grid>,
+    grid: Option<Grid>,
     /// The shortest first.
-    pub short: Vec<(usize, Span)>,
+    short: Vec<(usize, Span)>,
     pub long: Vec<(usize, Span)>,
     spans: Vec<Span>,
 }
@@ -41,7 +50,8 @@ impl Window {
             && rows.len() >= LANES
         {
             let start = rows.start * row_stride;
-            self.rows = rows.start..rows.start + (rows.len() / LANES * LANES).min(CELLS);
+            self.rows =
+                rows.start..rows.start + (rows.len().min(GRID_CELLS / width) / LANES * LANES);
             self.grid = Some(Grid { start, width, row_stride });
             return Ok(());
         }
@@ -60,6 +70,11 @@ impl Window {
             self.sort_by_counting();
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    pub fn short_rows(&self) -> Places<'_> {
+        self.grid.map_or(Places::Listed(&self.short), |grid| Places::Run(self.rows.clone(), grid))
     }
 
     fn sort_by_counting(&mut self) {
