@@ -6,7 +6,7 @@ export VIRTUAL_ENV := $(VENV)
 export PATH := $(BIN):$(PATH)
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: run test lint bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
+.PHONY: run test lint baseline bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
 
 run: .venv/core
 	$(BIN)/lrid demo
@@ -21,6 +21,13 @@ lint: .venv/extras .venv/group-test .venv/group-lint
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+
+# Builds the first release from git, for the benchmarks that compare with it.
+baseline: .venv/pip
+	rm -rf build/baseline build/baseline-source
+	mkdir -p build/baseline-source
+	git archive 4bae8ec | tar -x -C build/baseline-source
+	$(BIN)/pip install --quiet --no-deps --target build/baseline build/baseline-source/
 
 # `make bench ONLY=labels` runs the benchmarks with that word in their name.
 bench: .venv/extras .venv/group-test .venv/group-bench

@@ -8,11 +8,15 @@ import pytest
 from scipy import sparse
 
 import lrid
+from baseline import COMMIT, released
 from memory import extra_megabytes
 from peers import numba_lrid, numpy_lrid, python_lrid, scipy_lrid
 
 CELLS = 20_000_000
 THREADS = pytest.mark.parametrize("threads", [1, 2], ids="{}t".format)
+CLASSES = pytest.mark.parametrize("classes", [3, 10, 100], ids="{}c".format)
+HIGH = pytest.mark.parametrize("high", [2000, 10**7])
+IS_AVX512 = lrid.build_info()["simd"] == "avx512"
 FOUR = ["ir", "id_tv", "id_hellinger", "lrid"]
 
 
@@ -25,6 +29,19 @@ def agree(ours, theirs):
     np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-7)
 
 
+def agree_closely(ours, theirs):
+    # Each of two releases is within 1e-12 of the truth.
+    np.testing.assert_allclose(ours, theirs, rtol=2e-12)
+
+
+def near_balance(total, classes=10):
+    return np.random.default_rng(0).multinomial(total, [1 / classes] * classes, CELLS // classes)
+
+
+def mixed(near, far):
+    return np.where(np.random.default_rng(1).random((len(far), 1)) < 0.5, near, far)
+
+
 def numba_on(threads, counts):
     if threads > numba.config.NUMBA_NUM_THREADS:
         pytest.skip("needs two cores")
@@ -33,8 +50,8 @@ def numba_on(threads, counts):
 
 
 @THREADS
-@pytest.mark.parametrize("high", [2000, 10**7])
-@pytest.mark.parametrize("classes", [3, 10, 100], ids="{}c".format)
+@HIGH
+@CLASSES
 def test_lrid(compare, classes, high, threads):
     counts = uniform(classes, high)
     beside = {"NumPy": lambda: numpy_lrid(counts), "SciPy": lambda: scipy_lrid(counts)}
@@ -43,21 +60,35 @@ def test_lrid(compare, classes, high, threads):
         lambda: lrid.lrid(counts, threads=threads),
         numba_on(threads, counts),
         agree,
-        at_least=5,
+        at_least=8 if IS_AVX512 else None,
         beside=beside,
         per=len(counts),
     )
 
 
 @THREADS
-def test_near_balance(compare, threads):
-    counts = np.random.default_rng(0).multinomial(10**5, [0.1] * 10, CELLS // 10)
-    ours, peers = lambda: lrid.lrid(counts, threads=threads), numba_on(threads, counts)
-    compare(ours, peers, agree, at_least=3, per=len(counts))
+@HIGH
+@CLASSES
+def test_lrid_against_the_first_release(compare, classes, high, threads):
+    old, counts = released(), uniform(classes, high)
+    compare(
+        lambda: lrid.lrid(counts, threads=threads),
+        {COMMIT: lambda: old.lrid(counts, threads=threads)},
+        agree_closely,
+        at_least=1.8 if IS_AVX512 or high == 2000 else 1.3,
+        per=len(counts),
+    )
 
 
 @THREADS
-@pytest.mark.parametrize("classes", [3, 10, 100], ids="{}c".format)
+def test_near_balance(compare, threads):
+    counts = near_balance(10**5)
+    ours, peers = lambda: lrid.lrid(counts, threads=threads), numba_on(threads, counts)
+    compare(ours, peers, agree, at_least=6, per=len(counts))
+
+
+@THREADS
+@CLASSES
 def test_four_measures_against_one(compare, classes, threads):
     counts = uniform(classes)
 
@@ -75,10 +106,21 @@ def test_against_reading_the_input(compare):
         lambda: lrid.lrid(counts, threads=1),
         {"x.max()": counts.max},
         lambda ours, _: agree(ours, numpy_lrid(counts)),
-        at_most=3,
+        at_most=2.3,
         per=len(counts),
         rounds=15,
     )
+
+
+def test_default_measures_against_reading_the_input(compare):
+    counts = uniform(10)
+
+    def check(ours, _):
+        agree(ours["lrid"], numpy_lrid(counts))
+        agree(ours["ir"], counts.max(axis=1) / counts.min(axis=1))
+
+    ours = lambda: lrid.score(counts, threads=1)
+    compare(ours, {"x.max()": counts.max}, check, at_most=7, per=len(counts), rounds=15)
 
 
 def ragged(values, lengths):
@@ -101,7 +143,7 @@ FORMS = {
     "one long row": lambda x: x.reshape(1, -1),
     "int32": lambda x: x.astype(np.int32),
     "float64": lambda x: x.astype(np.float64),
-    "with zeros": lambda x: x * (x > 400),
+    "with zeros": lambda x: x * (x > x.max() / 5),
     "Fortran": np.asfortranarray,
     "Fortran, 100 classes": lambda x: np.asfortranarray(x.reshape(-1, 100)),
     "Fortran, 10,000 classes": lambda x: np.asfortranarray(x.reshape(-1, 10_000)),
@@ -121,8 +163,8 @@ def first_row(counts):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_cost_a_cell(compare, form):
-    """Against int64 rows of 10 classes, on one thread."""
-    dense = uniform(10)
+    """Against int64 rows of 10 classes, on one thread. No form has these counts in its table."""
+    dense = uniform(10, 10**7)
     counts = FORMS[form](dense)
     compare(
         lambda: lrid.lrid(counts, threads=1),
@@ -130,6 +172,33 @@ def test_cost_a_cell(compare, form):
         lambda ours, _: agree(ours[0], scipy_lrid(first_row(counts))),
         at_most=2,
         per=CELLS,
+    )
+
+
+AWKWARD = {
+    "near and far mixed": lambda: mixed(near_balance(10**5), uniform(10)),
+    "near and far mixed, small counts": lambda: mixed(near_balance(10**4), uniform(10)),
+    "near and far mixed, large counts": lambda: mixed(near_balance(10**7), uniform(10, 10**7)),
+    "3 classes at the table's threshold": lambda: near_balance(1500, 3),
+    "mostly zeros": lambda: (x := uniform(10)) * (x % 3 == 0),
+    "ragged, 2 to 18": lambda: FORMS["ragged, 2 to 18"](uniform(10)),
+    "sparse, 10 of 1,000": lambda: spread(uniform(10), 1000),
+    "float64": lambda: uniform(10).astype(np.float64),
+    "Fortran": lambda: np.asfortranarray(uniform(10)),
+    "10,000 classes": lambda: uniform(10_000),
+}
+
+
+@pytest.mark.parametrize("form", AWKWARD)
+def test_no_slower_than_the_first_release(compare, form):
+    old, counts = released(), AWKWARD[form]()
+    same = old.Ragged(counts.values, counts.offsets) if isinstance(counts, lrid.Ragged) else counts
+    compare(
+        lambda: lrid.lrid(counts, threads=1),
+        {COMMIT: lambda: old.lrid(same, threads=1)},
+        agree_closely,
+        at_least=1,
+        per=len(lrid.lrid(counts)),
     )
 
 
@@ -157,6 +226,22 @@ def test_one_call(compare):
     counts, calls = uniform(10, cells=10)[0].tolist(), 100_000
     peers = {"Python": many_calls(python_lrid, counts, calls)}
     compare(many_calls(lrid.lrid, counts, calls), peers, agree, at_least=6, per=calls)
+
+
+def test_one_call_for_the_default_measures(compare):
+    """Against a loop for LRID alone."""
+    counts, calls = uniform(10, cells=10)[0].tolist(), 100_000
+    peers = {"Python": many_calls(python_lrid, counts, calls)}
+    check = lambda ours, theirs: agree(ours["lrid"], theirs)
+    compare(many_calls(lrid.score, counts, calls), peers, check, at_least=1.5, per=calls)
+
+
+def test_a_list_of_lists(compare):
+    """Scoring them, against only making an array of them."""
+    rows = uniform(10, cells=2_000_000).tolist()
+    check = lambda ours, array: agree(ours, numpy_lrid(array))
+    peers = {"np.array": lambda: np.array(rows)}
+    compare(lambda: lrid.lrid(rows, threads=1), peers, check, at_least=3, per=len(rows))
 
 
 @pytest.mark.parametrize(
