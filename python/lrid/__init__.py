@@ -9,6 +9,8 @@ from lrid._counts.class_counts import ClassCounts
 from lrid._counts.ragged import Ragged
 from lrid._labels.counting import count_classes
 from lrid._labels.separability import separability_index
+from lrid._scoring.class_table import per_class
+from lrid._scoring.per_class import class_weights
 
 __all__ = [
     "DEFAULT_METRICS",
@@ -17,10 +19,12 @@ __all__ = [
     "Ragged",
     "__version__",
     "build_info",
+    "class_weights",
     "count_classes",
     "imbalance_degree",
     "imbalance_ratio",
     "lrid",
+    "per_class",
     "score",
     "score_files",
     "score_table",

@@ -4,6 +4,7 @@ mod arrays;
 mod arrow;
 mod columns;
 mod lists;
+mod per_class;
 mod request;
 mod runtime;
 mod scan;
@@ -18,6 +19,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     arrow::register(module)?;
+    per_class::register(module)?;
     request::register(module)?;
     lists::register(module)?;
     runtime::register(module)?;

@@ -33,7 +33,7 @@ fn facts(measure: &Measure) -> (&str, &str, &str, bool, bool) {
 
 /// The fields of `lrid._batch.Rows`.
 #[derive(FromPyObject)]
-struct Rows<'py>(Array<'py>, Option<Array<'py>>, Option<Array<'py>>, Option<Width<'py>>);
+pub struct Rows<'py>(Array<'py>, Option<Array<'py>>, Option<Array<'py>>, Option<Width<'py>>);
 
 #[derive(FromPyObject)]
 enum Width<'py> {
@@ -42,7 +42,7 @@ enum Width<'py> {
 }
 
 impl Rows<'_> {
-    fn counts(&self, drop_empty: bool) -> PyResult<Counts<'_>> {
+    pub fn counts(&self, drop_empty: bool) -> PyResult<Counts<'_>> {
         let Self(values, offsets, positions, width) = self;
         let (values, layout) = if let Some(offsets) = offsets {
             let positions = positions.as_ref().map(indices).transpose()?;

@@ -3,6 +3,7 @@
 pub mod compensated;
 pub mod counts;
 pub mod metric;
+pub mod per_class;
 pub mod reference;
 
 mod chi_square;

@@ -38,6 +38,8 @@ class InvalidCountError(ValueError):
     """
 
     __module__ = "lrid"
+    #: Empty where the function that was called has no such argument.
+    _other_way = ", or pass invalid='nan' to give such rows NaN"
 
     def __init__(
         self,
@@ -61,7 +63,7 @@ class InvalidCountError(ValueError):
                 f"{row}, class {self.label or self.position}: the count is {self.value}, but must "
                 "be finite and not negative. Correct it"
             )
-        return f"{fault}, or pass invalid='nan' to give such rows NaN"
+        return fault + self._other_way
 
 
 def warn(message: str) -> None:

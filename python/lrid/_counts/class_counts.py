@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from lrid._base.errors import listing
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Batch, Rows
-from lrid._counts.display import describe
+from lrid._counts.display import Corners, corners
 from lrid._counts.levels import combinations, concatenate, levels_of, plain_list, tidy
 from lrid._counts.sums import Sums, merge
 
@@ -19,6 +20,8 @@ from lrid._counts.sums import Sums, merge
 Kind = Literal["seen", "per_group", "declared", "listed"]
 
 MAX_DENSE_CELLS = 2**28
+#: The most counts in a dict, or rows in a table of classes.
+MAX_LISTED_COUNTS = 2**25
 _PICKLE_VERSION = 1
 
 
@@ -125,6 +128,36 @@ class ClassCounts:
         dense[sums.entry_rows(), sums.positions] = sums.values
         return dense.reshape(shape)
 
+    def to_dict(self) -> dict[Any, Any]:
+        """Label to count; with groups, key to that. Refused past 2**25 counts.
+
+        An empty class has 0, but with ``classes="per_group"`` a group has only its own. A missing
+        key is None, several keys are a tuple, and a row counted with ``axis=`` has its index.
+
+        Examples
+        --------
+        >>> import lrid
+        >>> lrid.count_classes(["cat", "dog", "cat"], by=["a", "a", "b"]).to_dict()
+        {'a': {'cat': 1, 'dog': 1}, 'b': {'cat': 1, 'dog': 0}}
+        """
+        sums, (shape, keys, as_tuple) = self._sums, self._grouping
+        own_only = self._kind == "per_group"
+        size = len(sums.values) if own_only else math.prod(shape) * len(self._classes)
+        if size > MAX_LISTED_COUNTS:
+            raise ValueError(
+                f"the dict would hold {size:,} counts, and the limit is {MAX_LISTED_COUNTS:,}: "
+                "count fewer groups at a time, or with classes='per_group'"
+            )
+        labels = plain_list(self._classes)
+        empty = {} if own_only else dict.fromkeys(labels, sums.values.dtype.type(0).item())
+        stored = zip(map(labels.__getitem__, sums.positions), sums.values.tolist(), strict=True)
+        rows = [empty | dict(islice(stored, n)) for n in np.diff(sums.offsets).tolist()]
+        if not shape:
+            return rows[0]
+        names = zip(*map(plain_list, keys), strict=True) if keys else np.ndindex(shape)
+        several = as_tuple or len(shape) > 1
+        return {name if several else name[0]: row for name, row in zip(names, rows, strict=True)}
+
     def __add__(self, other: "ClassCounts") -> "ClassCounts":
         if not isinstance(other, ClassCounts):
             return NotImplemented
@@ -146,7 +179,13 @@ class ClassCounts:
         return self if type(other) is int and other == 0 else NotImplemented
 
     def __repr__(self) -> str:
-        return describe(self._sums, self._classes, self._grouping.shape, self._grouping.keys)
+        return self._corners().text()
+
+    def _repr_html_(self) -> str:
+        return self._corners().html()
+
+    def _corners(self) -> Corners:
+        return corners(self._sums, self._classes, self._grouping.shape, self._grouping.keys)
 
     def __getstate__(self) -> dict[str, Any]:
         """Only built-in types and arrays, so that a pickle outlives changes to private classes."""

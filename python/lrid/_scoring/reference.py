@@ -19,11 +19,16 @@ _LEAST_SHARE = 1e-300
 
 def reference_weights(reference: object, batch: Batch) -> NDArray[np.float64]:
     """A weight for each class of `batch` and then for those only it has."""
+    return labelled_weights(reference, batch)[0]
+
+
+def labelled_weights(reference: object, batch: Batch) -> tuple[NDArray[np.float64], list[Any]]:
+    """The same, and the labels that only the reference has."""
     if is_pooled(reference):
-        return pooled(batch)
+        return pooled(batch), []
     weights, labels = read_reference(reference)
     if labels is not None and batch.labels is not None:
-        return by_label(weights, labels, batch.labels)
+        return _matched(weights, labels, batch.labels)
     if isinstance(reference, Mapping | ClassCounts):
         raise TypeError(
             "a reference with labels needs counts with labels, such as a mapping: these have "
@@ -43,7 +48,7 @@ def reference_weights(reference: object, batch: Batch) -> NDArray[np.float64]:
             f"the reference has {len(weights)} classes, but the counts have {classes}: give one "
             "share for each class"
         )
-    return weights
+    return weights, []
 
 
 def is_pooled(reference: object) -> bool:
@@ -91,6 +96,12 @@ def by_label(
     weights: NDArray[np.float64], labels: Sequence[Any], classes: Iterable[Any]
 ) -> NDArray[np.float64]:
     """The weights in the order of `classes`, followed by those of any other labels."""
+    return _matched(weights, labels, classes)[0]
+
+
+def _matched(
+    weights: NDArray[np.float64], labels: Sequence[Any], classes: Iterable[Any]
+) -> tuple[NDArray[np.float64], list[Any]]:
     keys, classes = in_unit_of(classes, labels), plain_list(classes)
     pairs = list(zip(keys, weights.tolist(), strict=True))
     if None not in classes:
@@ -104,7 +115,7 @@ def by_label(
             f"as {label_text(labels[0])}, and the counts such as {label_text(classes[0])}"
         )
     matched = [remaining.pop(label, 0.0) for label in classes]
-    return np.array([*matched, *remaining.values()])
+    return np.array([*matched, *remaining.values()]), list(remaining)
 
 
 def _common_width(batch: Batch) -> int | None:

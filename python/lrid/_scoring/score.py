@@ -66,14 +66,14 @@ def score_batch(
             _core.score(rows, outputs, reference, batch.epsilon, *flags, threads)
         except _core.InvalidRow as error:
             row, position, value = error.args
-            raise _invalid_count(batch, start + row, position, value) from None
+            raise invalid_count(batch, start + row, position, value) from None
         start = stop
     if start != size:
         raise ValueError("the counts changed size while they were being scored")
     return {name: column.reshape(batch.shape) for name, column in columns.items()}
 
 
-def _invalid_count(batch: Batch, row: int, position: int | None, value: float) -> InvalidCountError:
+def invalid_count(batch: Batch, row: int, position: int | None, value: float) -> InvalidCountError:
     floats = batch.dtype.kind == "f"
     if math.isnan(value) and batch.nan_means:
         text = f"nan or {batch.nan_means}" if floats else batch.nan_means
