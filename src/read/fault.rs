@@ -125,6 +125,28 @@ pub enum Cause {
         dimensions: usize,
     },
 
+    // Zip archives.
+    EncryptedMember,
+    ZipMethod(u16),
+
+    // Arrays. One that is a whole file has no name.
+    NoLabelledRows {
+        names: Vec<Shown>,
+        count: usize,
+    },
+    ArrayShape {
+        name: Option<Shown>,
+        shape: Vec<usize>,
+    },
+    UnreadArray {
+        name: Option<Shown>,
+        kind: Unread,
+        is_scalar: bool,
+    },
+    NotOneHot {
+        row: usize,
+    },
+
     // Count vectors.
     NotCount {
         class: String,
@@ -152,6 +174,17 @@ pub enum RowShape {
     Scalar,
 }
 
+/// What an array holds, where that is not read.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Unread {
+    Objects,
+    OtherType,
+    Sparse,
+    Struct,
+    NestedCells,
+    MatlabObject,
+}
+
 /// A format that is known and not read.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Refusal {
@@ -160,10 +193,42 @@ pub enum Refusal {
     Pdf,
     LfsPointer,
     Tar,
-    Zip,
     InnerArchive,
     SeveralFiles,
-    NumpyArray,
+    BinaryExcel,
+    OpenDocument,
+    AppleNumbers,
+    OfficeDocument,
+    Hdf5,
+    Matlab73,
+    Matlab4,
+    NetCdf,
+    Fits,
+    Pickle,
+    Zlib,
+    RData,
+    Spss,
+    Stata,
+    Sas,
+    Sqlite,
+    DuckDb,
+    Avro,
+    Orc,
+    Feather1,
+    EncryptedParquet,
+    TfRecord,
+    Idx,
+    Safetensors,
+    PyTorch,
+    Keras,
+    Gguf,
+    SevenZip,
+    Rar,
+    Lz4,
+    Lzma,
+    /// With the name of its format, as has `Recording`.
+    Picture(&'static str),
+    Recording(&'static str),
     WebPage,
 }
 
@@ -175,6 +240,12 @@ pub enum Limit {
     SheetBytes,
     PageBytes,
     BatchBytes,
+    Members,
+    UnpackedBytes,
+    CellBytes,
+    WorkbookSettings,
+    ArrayColumns,
+    TextArrayBytes,
     TableCells(usize),
 }
 
@@ -198,6 +269,12 @@ pub enum Note {
     SplitAtSpaces,
     WholeLines,
 
+    // Arrays.
+    OtherLabelArrays { names: Vec<Shown>, count: usize },
+    GuessedArray,
+    OneHot,
+    Probabilities,
+
     // Other formats.
     LargestSheet { name: Shown, sheets: usize },
     NoEndMarker,
@@ -219,10 +296,26 @@ impl Fault {
 
     /// Whether the file is sound, but no table of labels: in a folder it is then passed over.
     pub fn is_not_data(&self) -> bool {
-        matches!(
-            *self.cause,
-            Cause::NoJsonRows(_) | Cause::Refused(Refusal::NumpyArray) | Cause::NoDataInArchive
-        )
+        match &*self.cause {
+            Cause::ArrayShape { shape, .. } => shape.iter().filter(|it| **it != 1).count() != 2,
+            Cause::UnreadArray { kind, is_scalar, .. } => {
+                *is_scalar || matches!(kind, Unread::OtherType | Unread::Struct)
+            }
+            Cause::Refused(format) => matches!(
+                format,
+                Refusal::Picture(_)
+                    | Refusal::Recording(_)
+                    | Refusal::OfficeDocument
+                    | Refusal::Safetensors
+                    | Refusal::PyTorch
+                    | Refusal::Keras
+                    | Refusal::Gguf
+            ),
+            cause => matches!(
+                cause,
+                Cause::NoLabelledRows { .. } | Cause::NoJsonRows(_) | Cause::NoDataInArchive
+            ),
+        }
     }
 
     /// Of several faults, the one that comes first in the file is reported.
@@ -259,9 +352,12 @@ impl From<Error> for Fault {
 }
 
 impl From<std::io::Error> for Fault {
-    /// The system's words, without its error number.
+    /// The system's words, without its error number. A stream may pass a fault on inside the error.
     fn from(error: std::io::Error) -> Self {
-        let text = error.to_string();
+        let text = match error.downcast::<Self>() {
+            Ok(fault) => return fault,
+            Err(error) => error.to_string(),
+        };
         Cause::System(text.split(" (os error").next().unwrap_or(&text).to_owned()).into()
     }
 }

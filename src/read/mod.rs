@@ -18,6 +18,7 @@ pub mod text;
 pub(crate) mod json_text;
 pub(crate) mod sniff;
 
+mod allowance;
 mod blocks;
 mod cells;
 mod cuts;

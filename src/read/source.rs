@@ -11,12 +11,13 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::allowance::Allowance;
 use super::fault::{Cause, Fault, Limit, Result};
 use super::limits::MAX_HELD_BYTES;
 use super::stored::Stored;
 use crate::parallel::Stop;
 
-type Stream = Box<dyn Read + Send>;
+pub type Stream = Box<dyn Read + Send>;
 
 /// Enough for any signature.
 const HEAD_BYTES: usize = 4096;
@@ -41,6 +42,8 @@ pub struct Source {
     may_wait: bool,
     /// How much is asked for at a time. It starts at the file's size, since memory must be cleared.
     step: usize,
+    /// That of the archive that it is a member of.
+    allowance: Option<Allowance>,
 }
 
 struct Metered(Stream, Arc<AtomicU64>);
@@ -94,6 +97,7 @@ impl Source {
             used,
             may_wait,
             step: first_read,
+            allowance: None,
         };
         source.read_head(first_read.max(HEAD_BYTES), stop)?;
         if let Some((packing, unpack)) = packing(&source.head) {
@@ -146,6 +150,21 @@ impl Source {
             Some((file, size)) if self.rest.is_some() => Ok(Stored::File(file, size)),
             _ => Ok(Stored::Held(self.read_all(stop)?.into())),
         }
+    }
+
+    /// As a member of an archive: what is unpacked from it counts against that.
+    pub(super) fn within(mut self, allowance: Allowance) -> Self {
+        if self.packing.is_some() {
+            self.rest = self.rest.map(|rest| allowance.drawn_by(rest));
+        }
+        Self { allowance: Some(allowance), ..self }
+    }
+
+    /// [`Self::stored`], and how much may be unpacked from it.
+    pub(super) fn stored_archive(mut self, stop: &Stop) -> Result<(Stored, Allowance)> {
+        let (outer, stored) = (self.allowance.take(), self.stored(stop)?);
+        let allowance = outer.unwrap_or_else(|| Allowance::for_archive(stored.size()));
+        Ok((stored, allowance))
     }
 
     /// Whether it can be opened again by its path, and is not packed.
@@ -228,6 +247,18 @@ fn packing(head: &[u8]) -> Option<(&'static str, Unpack)> {
         }),
         _ => return None,
     })
+}
+
+/// Passes over `length` bytes, or all that are left.
+pub(super) fn skip(stream: &mut Stream, mut length: u64, stop: &Stop) -> Result<()> {
+    while length > 0 {
+        stop.check()?;
+        match io::copy(&mut stream.take(length.min(1 << 22)), &mut io::sink())? {
+            0 => break,
+            passed => length -= passed,
+        }
+    }
+    Ok(())
 }
 
 /// Stops short of `length` only at the end of the stream.

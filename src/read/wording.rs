@@ -3,10 +3,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::fault::{Cause, Fault, JsonShape, Limit, Note, Refusal, RowShape};
+use super::fault::{Cause, Fault, JsonShape, Limit, Note, Refusal, RowShape, Unread};
 use super::limits::{
-    MAX_BATCH_BYTES, MAX_COLUMNS, MAX_DISTINCT, MAX_DISTINCT_BYTES, MAX_HELD_BYTES, MAX_PAGE_BYTES,
-    MAX_ROW_BYTES, MAX_SHEET_BYTES,
+    MAX_ARRAY_COLUMNS, MAX_BATCH_BYTES, MAX_CELL_BYTES, MAX_CHARACTERS_BYTES, MAX_COLUMNS,
+    MAX_DISTINCT, MAX_DISTINCT_BYTES, MAX_HELD_BYTES, MAX_MEMBERS, MAX_PAGE_BYTES, MAX_ROW_BYTES,
+    MAX_SHEET_BYTES, MAX_TEXT_ARRAY_BYTES, MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO,
+    MAX_WORKBOOK_SETTINGS,
 };
 use super::request::{Choice, Separator};
 use super::text::{Shown, shown};
@@ -175,6 +177,45 @@ fn cause(cause: &Cause) -> String {
              the row or delete it"
         ),
 
+        Cause::EncryptedMember => {
+            "this member of the zip archive is encrypted: unpack it with its password".into()
+        }
+        Cause::ZipMethod(method) => format!(
+            "this member of the zip archive is packed with method {method}{}, which is not read: \
+             unpack it first",
+            match method {
+                1 => " (Shrink)",
+                2..=5 => " (Reduce)",
+                6 => " (Implode)",
+                98 => " (PPMd)",
+                _ => "",
+            }
+        ),
+
+        Cause::NoLabelledRows { count: 0, .. } => "the file holds no arrays".into(),
+        Cause::NoLabelledRows { names, .. } if names.is_empty() => {
+            "this NumPy array does not look like labelled rows: choose the column of labels with \
+             --target (-1 is the last) or, if its rows are counts, use lrid vectors"
+                .into()
+        }
+        Cause::NoLabelledRows { names, count } => format!(
+            "no array looks like labels: the file has {}, so choose one with --target",
+            listing(names, *count)
+        ),
+        Cause::ArrayShape { name, shape } => format!(
+            "{} has the shape {shape:?}, not one label in each row: choose another array or, as \
+             in --target 'y[0]', one column; for masks, use lrid.count_classes, and for counts, \
+             lrid vectors",
+            array(name.as_ref())
+        ),
+        Cause::UnreadArray { name, kind, .. } => {
+            format!("{} {}", array(name.as_ref()), unread(*kind))
+        }
+        Cause::NotOneHot { row } => format!(
+            "row {row} is neither one-hot nor probabilities, as the first rows are: choose one \
+             column with --target"
+        ),
+
         Cause::NotCount { class, value } => format!(
             "the count of class {class} is {}, but must be finite and not negative, with no mark \
              for thousands: correct it, pass --key if the column is not a class, or pass \
@@ -184,19 +225,102 @@ fn cause(cause: &Cause) -> String {
     }
 }
 
-fn refusal(format: Refusal) -> &'static str {
-    match format {
+fn array(name: Option<&Shown>) -> String {
+    name.map_or("this NumPy array".into(), |name| format!("array {name}"))
+}
+
+fn unread(kind: Unread) -> &'static str {
+    match kind {
+        Unread::Objects => {
+            "is an object array, whose Python objects are a pickle and are never loaded: save it \
+             again as text or numbers, as with astype(str)"
+        }
+        Unread::OtherType => "is of a type that is not read: save it as real numbers or text",
+        Unread::Sparse => "is a sparse MATLAB matrix: save it again after full()",
+        Unread::Struct => "is a MATLAB struct: save its fields as variables, with save -struct",
+        Unread::NestedCells => {
+            "is a MATLAB cell array with more than one text or number in a cell: choose another \
+             with --target"
+        }
+        Unread::MatlabObject => {
+            "is a MATLAB object, such as a categorical, a string or a table: save it again after \
+             cellstr(), or with writetable"
+        }
+    }
+}
+
+fn refusal(format: Refusal) -> String {
+    let words = match format {
         Refusal::OldExcel => "an old or locked Excel workbook: save it as plain .xlsx",
         Refusal::Compress => "packed with compress (.Z): unpack it with gunzip",
         Refusal::Pdf => "a PDF document, not a table",
         Refusal::LfsPointer => "a Git LFS pointer, not the data: run git lfs pull",
         Refusal::Tar => "a tar archive: unpack it first",
-        Refusal::Zip => "a zip archive, not an xlsx workbook: unpack it, or save it as .xlsx",
         Refusal::InnerArchive => "an archive inside an archive: unpack the outer one first",
         Refusal::SeveralFiles => "an archive of several files: unpack it, and name one",
-        Refusal::NumpyArray => "a NumPy array: if its rows are counts, use lrid vectors",
+        Refusal::BinaryExcel => "a binary Excel workbook (.xlsb): save it as .xlsx",
+        Refusal::OpenDocument => "an OpenDocument file (.ods): save its sheet as .xlsx or CSV",
+        Refusal::AppleNumbers => "an Apple Numbers or Pages file: export its table as .xlsx or CSV",
+        Refusal::OfficeDocument => "a Word or PowerPoint document (.docx, .pptx), not a table",
+        Refusal::Hdf5 => "an HDF5 file: read its labels with h5py, and save them with numpy.save",
+        Refusal::Matlab73 => "a MATLAB 7.3 file, which is HDF5: save it again with -v7",
+        Refusal::Matlab4 => "a MATLAB 4 file: save it again with -v7, or with scipy.io.savemat",
+        Refusal::NetCdf => "a NetCDF file: read it with xarray, and save it as CSV or Parquet",
+        Refusal::Fits => "a FITS file: read it with astropy, and save it as CSV or Parquet",
+        Refusal::Pickle => {
+            "a Python pickle or joblib file, which is never loaded as it can run code: if you \
+             trust it, load it and save it as Parquet or .npy"
+        }
+        Refusal::Zlib => {
+            "packed with zlib, as a joblib pickle is: unpack it, and save it as Parquet or .npy"
+        }
+        Refusal::RData => "R data (.RData, .rda or .rds): load it in R, and save it with write.csv",
+        Refusal::Spss => {
+            "an SPSS file: read it with pandas.read_spss, and save it as CSV or Parquet"
+        }
+        Refusal::Stata => {
+            "a Stata file: read it with pandas.read_stata, and save it as CSV or Parquet"
+        }
+        Refusal::Sas => "a SAS file: read it with pandas.read_sas, and save it as CSV or Parquet",
+        Refusal::Sqlite => "an SQLite database: export the table as CSV",
+        Refusal::DuckDb => {
+            "a DuckDB database: pass its table to lrid.score_table, or copy it to Parquet"
+        }
+        Refusal::Avro => {
+            "an Avro file: read it with polars.read_avro, and save it as CSV or Parquet"
+        }
+        Refusal::Orc => "an ORC file: read it with pandas.read_orc, and save it as CSV or Parquet",
+        Refusal::Feather1 => {
+            "a Feather 1 file: read it with pyarrow, and save it again as Feather 2"
+        }
+        Refusal::EncryptedParquet => {
+            "an encrypted Parquet file: read it with its key, and save it without"
+        }
+        Refusal::TfRecord => {
+            "a TFRecord file: read its labels with TensorFlow, and save them with numpy.save"
+        }
+        Refusal::Idx => {
+            "an IDX file, as of MNIST: read its labels with numpy.frombuffer(data, \"u1\", \
+             offset=8), and save them with numpy.save"
+        }
+        Refusal::Safetensors => {
+            "a safetensors file, not a table: save any labels in it with numpy.save"
+        }
+        Refusal::PyTorch => {
+            "a PyTorch checkpoint, which is a pickle and is never loaded: save any labels in it \
+             with numpy.save"
+        }
+        Refusal::Keras => "a Keras model, not a table",
+        Refusal::Gguf => "a GGUF model, not a table",
+        Refusal::SevenZip => "a 7z archive: unpack it first",
+        Refusal::Rar => "a rar archive: unpack it first",
+        Refusal::Lz4 => "packed with lz4: unpack it with lz4 -d",
+        Refusal::Lzma => "packed with lzma or lzip: unpack it with xz -d",
+        Refusal::Picture(name) => return format!("a picture ({name} image), not a table"),
+        Refusal::Recording(name) => return format!("sound or video ({name}), not a table"),
         Refusal::WebPage => "a web page or XML, not a table: download the raw file",
-    }
+    };
+    words.into()
 }
 
 fn json_shape(shape: JsonShape) -> String {
@@ -249,6 +373,32 @@ fn limit(limit: Limit) -> String {
             "a batch of the Arrow data is over the limit of {} in the columns that are read: save \
              it in smaller batches",
             size(MAX_BATCH_BYTES)
+        ),
+        Limit::Members => {
+            format!("the archive has more than the limit of {MAX_MEMBERS} members: unpack it first")
+        }
+        Limit::UnpackedBytes => format!(
+            "the archive unpacks to more than the limit of {} plus {MAX_UNPACKED_RATIO} times its \
+             size: if you trust it, unpack it or save it without compression",
+            size(MAX_UNPACKED_BYTES)
+        ),
+        Limit::CellBytes => format!(
+            "a cell of the workbook is over the limit of {}: shorten it",
+            size(MAX_CELL_BYTES)
+        ),
+        Limit::WorkbookSettings => format!(
+            "the workbook has more than the limit of {MAX_WORKBOOK_SETTINGS} styles, names or \
+             links: save the sheet as CSV"
+        ),
+        Limit::ArrayColumns => format!(
+            "the arrays have more than the limit of {MAX_ARRAY_COLUMNS} columns: save the labels \
+             as an array of their own"
+        ),
+        Limit::TextArrayBytes => format!(
+            "the MATLAB cell array is over the limit of {} (characters: {}): save the labels as \
+             numbers",
+            size(MAX_TEXT_ARRAY_BYTES),
+            size(MAX_CHARACTERS_BYTES)
         ),
         Limit::TableCells(cells) => format!("over the limit of {cells} cells: take a sample"),
     }
@@ -305,6 +455,19 @@ impl Display for Note {
             }
             Self::WholeLines => {
                 "each line was taken as one label (--separator space splits it)".into()
+            }
+
+            Self::OtherLabelArrays { names, count } => format!(
+                "the file has other labels, which were not counted: {} (--target chooses)",
+                listing(names, *count)
+            ),
+            Self::GuessedArray => {
+                "the target was guessed: no array is named as labels (--target settles it)".into()
+            }
+            Self::OneHot => "the rows are one-hot, so the class is the position of the 1".into(),
+            Self::Probabilities => {
+                "the rows look like probabilities, so the class is the position of the largest"
+                    .into()
             }
 
             Self::LargestSheet { name, sheets } => {

@@ -3,6 +3,7 @@
 mod arff;
 mod arff_header;
 mod arff_outputs;
+mod arrays;
 mod arrow_schema;
 mod delimited;
 mod fasttext;
@@ -11,10 +12,16 @@ mod json;
 mod json_object;
 mod json_rows;
 mod libsvm;
+mod mat;
+mod npy;
 mod parquet;
 mod parquet_pages;
+mod python_literal;
 mod refused;
 mod xlsx;
+mod xlsx_parts;
+mod zip;
+mod zip_parts;
 
 use std::path::Path;
 
@@ -74,7 +81,9 @@ struct Worded {
 const SIGNED: &[Signed] = &[
     Signed { is: parquet::is, open: parquet::open },
     Signed { is: ipc::is, open: ipc::open },
-    Signed { is: xlsx::is, open: xlsx::open },
+    Signed { is: zip::is, open: zip::open },
+    Signed { is: npy::is, open: npy::open },
+    Signed { is: mat::is, open: mat::open },
 ];
 
 /// The first that fits is taken, and else the text is delimited.

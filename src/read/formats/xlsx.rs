@@ -1,24 +1,28 @@
 //! An xlsx workbook's largest sheet as CSV, so that one rule finds titles, headers and targets.
 
-use std::io::{Cursor, Write};
+use std::io::{BufReader, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::{Context, Opened, delimited, refused};
+pub use super::xlsx_parts::is_index;
+use super::xlsx_parts::{self, Area, NAME};
+use super::zip_parts::Part;
+use super::{Context, delimited, refused};
 use crate::parallel::Stop;
+use crate::read::Table;
 use crate::read::blocks::Blocks;
 use crate::read::cells::{Quoting, Separator};
-use crate::read::fault::{Fault, Limit, Note, Result, guarded};
+use crate::read::fault::{Cause, Fault, Limit, Note, Result, guarded};
 use crate::read::limits::MAX_SHEET_BYTES;
 use crate::read::source::Source;
+use crate::read::stored::{Stored, StoredReader};
 use crate::read::text::shown;
 
-const NAME: &str = "workbook";
-const WORKBOOK_PARTS: [&str; 8] =
-    ["[Content_Types]", "[trash]", "_rels", "customXml", "docMetadata", "docProps", "xl/", "xl\\"];
+/// The longest number, with all its zeros.
+const NUMBER_BYTES: usize = 400;
 const CELLS_BETWEEN_CHECKS: usize = 1 << 12;
 
-type Workbook = Xlsx<Cursor<Vec<u8>>>;
+type Workbook = Xlsx<BufReader<StoredReader>>;
 
 /// Rows without the empty cells at their ends.
 #[derive(Default)]
@@ -30,47 +34,51 @@ struct Sheet {
     cells: usize,
 }
 
-/// Whether this is a zip archive whose first file is a part of a workbook.
-pub fn is(head: &[u8]) -> bool {
-    let first_name = head.get(30..).unwrap_or_default();
-    head.starts_with(b"PK\x03\x04")
-        && WORKBOOK_PARTS.iter().any(|part| first_name.starts_with(part.as_bytes()))
-}
-
-pub fn open(source: Source, context: &Context) -> Result<Opened> {
-    let (zip, stop) = (source.read_all(context.stop)?, context.stop);
-    let (csv, note) = guarded(NAME, || largest_sheet(zip, stop))?;
+pub fn open(stored: &Stored, parts: &[Part], context: &Context) -> Result<Table> {
+    let stop = context.stop;
+    xlsx_parts::check(parts, stop)?;
+    let (csv, note) = guarded(NAME, || largest_sheet(stored, parts, stop))?;
     let blocks = Blocks::new(Source::of_bytes(csv, stop)?, stop)?;
     refused::check_text(blocks.sample(), context.request)?;
     let mut table =
         delimited::open_as(blocks, Some(Separator::Byte(b',')), Some(Quoting::Double), context);
     table.notes.extend(note);
-    Ok(Opened::Table(table))
+    Ok(table)
 }
 
 /// The text, and a note if there were several sheets to choose from.
-fn largest_sheet(zip: Vec<u8>, stop: &Stop) -> Result<(Vec<u8>, Option<Note>)> {
-    let mut workbook =
-        Workbook::new(Cursor::new(zip)).map_err(|error| Fault::damaged(NAME, error))?;
+fn largest_sheet(stored: &Stored, parts: &[Part], stop: &Stop) -> Result<(Vec<u8>, Option<Note>)> {
+    let mut workbook = Workbook::new(BufReader::new(stored.reader(0)))
+        .map_err(|error| Fault::damaged(NAME, error))?;
     let names: Vec<_> = (workbook.sheets_metadata().iter())
         .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
         .map(|sheet| sheet.name.clone())
         .collect();
     let (mut largest, mut filled) = (Sheet::default(), 0);
+    let mut totals = xlsx_parts::totals(parts)?;
     for name in names {
-        let sheet = Sheet::read(&mut workbook, name, stop)?;
+        let own = totals.remove(&name).unwrap_or_default();
+        let sheet = Sheet::read(&mut workbook, name, own, stop)?;
         filled += usize::from(sheet.cells > 0);
         if sheet.cells > largest.cells {
             largest = sheet;
         }
     }
+    drop(workbook);
     let name = shown(&largest.name);
     let note = (filled > 1).then_some(Note::LargestSheet { name, sheets: filled });
     Ok((largest.padded()?, note))
 }
 
 impl Sheet {
-    fn read(workbook: &mut Workbook, name: String, stop: &Stop) -> Result<Self> {
+    fn read(
+        workbook: &mut Workbook,
+        name: String,
+        mut totals: Vec<Area>,
+        stop: &Stop,
+    ) -> Result<Self> {
+        // The next to come is the last.
+        totals.sort_by_key(|[rows, _]| std::cmp::Reverse(*rows.end()));
         let damaged = |error: XlsxError| Fault::damaged(NAME, error);
         let mut cells = workbook.worksheet_cells_reader(&name).map_err(damaged)?;
         let mut sheet = Self { name, ..Self::default() };
@@ -81,9 +89,13 @@ impl Sheet {
             let Some(cell) = cells.next_cell().map_err(damaged)? else {
                 break;
             };
-            if *cell.get_value() != DataRef::Empty {
-                let (row, column) = cell.get_position();
+            let (row, column) = cell.get_position();
+            while totals.pop_if(|[rows, _]| *rows.end() < row).is_some() {}
+            let mut here = totals.iter().rev().take_while(|[rows, _]| rows.contains(&row));
+            let is_total = here.any(|[_, columns]| columns.contains(&column));
+            if *cell.get_value() != DataRef::Empty && !is_total {
                 sheet.move_to(row as usize, column as usize)?;
+                sheet.make_room(most_bytes(cell.get_value()))?;
                 write_cell(&mut sheet.text, cell.get_value());
                 sheet.cells += 1;
             }
@@ -100,14 +112,25 @@ impl Sheet {
                 return Err(Fault::damaged(NAME, "its cells are out of order"));
             }
             _ => {
+                self.rows.try_reserve(1).map_err(|_| Cause::OutOfMemory)?;
                 self.rows.push((row, column + 1, self.text.len()));
                 column
             }
         };
-        if self.text.len() + separators > MAX_SHEET_BYTES {
+        self.make_room(separators)?;
+        self.text.resize(self.text.len() + separators, b',');
+        Ok(())
+    }
+
+    /// Memory grows by a quarter at a time, and where there is none that is a fault.
+    fn make_room(&mut self, bytes: usize) -> Result<()> {
+        let length = self.text.len();
+        if length + bytes > MAX_SHEET_BYTES {
             return Err(Limit::SheetBytes.into());
         }
-        self.text.resize(self.text.len() + separators, b',');
+        if length + bytes > self.text.capacity() {
+            self.text.try_reserve_exact(bytes.max(length / 4)).map_err(|_| Cause::OutOfMemory)?;
+        }
         Ok(())
     }
 
@@ -120,12 +143,27 @@ impl Sheet {
         }
         let ends = self.rows.iter().skip(1).map(|&(.., start)| start);
         let (mut csv, mut line) = (Vec::new(), 0);
+        let padding: usize = self.rows.iter().map(|&(_, filled, _)| width - filled).sum();
+        csv.try_reserve_exact(self.text.len() + padding + height)
+            .map_err(|_| Cause::OutOfMemory)?;
         for (&(row, filled, start), end) in self.rows.iter().zip(ends.chain([self.text.len()])) {
             csv.resize(csv.len() + row - std::mem::replace(&mut line, row), b'\n');
             csv.extend(&self.text[start..end]);
             csv.resize(csv.len() + width - filled, b',');
         }
         Ok(csv)
+    }
+}
+
+/// What a cell takes as CSV, at most.
+fn most_bytes(value: &DataRef) -> usize {
+    let quoted = |text: &str| text.len() + 2 + memchr::memchr_iter(b'"', text.as_bytes()).count();
+    match value {
+        DataRef::SharedString(text) => quoted(text),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            quoted(text)
+        }
+        _ => NUMBER_BYTES,
     }
 }
 
