@@ -60,7 +60,6 @@ def archive(kind):
         (CLEAN.encode("utf-16-le"), "--encoding utf-16le"),
         ("<!DOCTYPE html>\n<p>a</p>\n", "a web page"),
         ("version https://git-lfs.github.com/spec/v1\nsize 5\n", "git lfs pull"),
-        (archive("zip"), "a zip archive"),
         (archive("tar"), "a tar archive"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
@@ -69,6 +68,10 @@ def test_an_error_names_the_cause(content, error, tmp_path):
     row = result(save(tmp_path, content))
     assert error in (row["error"] or "")
     assert row["n_samples"] is None
+
+
+def test_a_zip_archive_is_read(tmp_path):
+    assert result(save(tmp_path, archive("zip")))["counts"] == PETS
 
 
 def test_one_bad_file_stops_nothing(tmp_path):
