@@ -211,6 +211,10 @@ def test_arrays_without_labels_are_skipped_in_a_folder(tmp_path):
         npy(np.ones((5000, 3))),
         WRITERS["npz"](w=X, b=np.zeros(4)),
         WRITERS["mat"](w=X, b=X[0]),
+        WRITERS["mat"](model={"w": X}),
+        WRITERS["mat"](graph=scipy.sparse.csc_matrix(X)),
+        WRITERS["mat"](title="pets"),
+        npy(np.unique(WORDS)),
         written(scipy.sparse.save_npz, scipy.sparse.csr_matrix(X)),
     ]
     paths = [save(tmp_path, content, f"{nth}.npy") for nth, content in enumerate(unlabelled)]
