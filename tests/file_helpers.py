@@ -35,6 +35,14 @@ def result(path, **options):
     return row
 
 
+def audited(path, **options):
+    """The counts of each split of the one data set, as dicts."""
+    scores = lrid.audit(path, counts=True, **options)
+    assert (scores["dataset"].n_unique(), scores["error"].drop_nulls().to_list()) == (1, [])
+    rows = scores.select("split", "classes", "counts").rows()
+    return {split: dict(zip(classes, counts, strict=True)) for split, classes, counts in rows}
+
+
 def command(*arguments):
     return [sys.executable, "-m", "lrid", *map(str, arguments)]
 

@@ -51,7 +51,7 @@ def test_many_small_files_make_few_tasks_and_all_are_reported(cluster_client, fo
 
     progress, entries = [], [Entry(str(path), 7) for path in folder.iterdir()]
     options = check_options(check_reading())
-    list(files.count_files_on(cluster_client, entries, options, None, progress.append))
+    list(files.read_files_on(cluster_client, None, entries, options, progress.append))
     assert sum(progress) == 7 * len(entries)
 
 
@@ -59,8 +59,8 @@ def test_a_killed_worker_loses_and_repeats_nothing(own_client, folder, tmp_path)
     def install(kill):
         from lrid._engines.dask import files
 
-        count = files.count_files
-        files.count_files = lambda *arguments: kill(count(*arguments))
+        count = files.read_files
+        files.read_files = lambda *arguments: kill(count(*arguments))
 
     own_client.run(install, killing_once(tmp_path / "k"))
     assert_frame_equal(lrid.score_files(folder, scheduler=own_client), lrid.score_files(folder))
@@ -69,9 +69,9 @@ def test_a_killed_worker_loses_and_repeats_nothing(own_client, folder, tmp_path)
 
 def test_a_path_that_a_worker_cannot_see(cluster_client, tmp_path):
     entries, options = [Entry(str(tmp_path / "gone.csv"), 9)], check_options(check_reading())
-    (file,) = files.count_files_on(cluster_client, entries, options, None)
-    assert "cannot see" in file.errors[0]
-    assert "every worker" in file.errors[0]
+    ((file,),) = files.read_files_on(cluster_client, None, entries, options)
+    assert "cannot see" in file.error
+    assert "every worker" in file.error
 
 
 def test_a_worker_with_another_version_or_none(own_client, folder):

@@ -199,7 +199,9 @@ def capped(code):
     cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))"
     command = [sys.executable, "-c", f"{cap}\nimport lrid\n{code}"]
     environment = os.environ | {"POLARS_MAX_THREADS": "2", "OMP_NUM_THREADS": "2"}
-    return subprocess.run(command, capture_output=True, text=True, check=True, env=environment).stdout
+    return subprocess.run(
+        command, capture_output=True, text=True, check=True, env=environment
+    ).stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory")

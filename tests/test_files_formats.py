@@ -16,10 +16,11 @@ import pytest
 
 import lrid
 from file_helpers import BODY, CLEAN, HEADER, PETS, ROWS, lines, result, save
-from lrid._files.counting import count_files
+from lrid._files.counting import count_reads
 from lrid._files.features import read_table
 from lrid._files.finding import search
 from lrid._files.options import check_options, check_reading
+from lrid._files.reading import read_files
 
 FRAME = pl.DataFrame(ROWS, HEADER, orient="row")
 ATTRIBUTES = (
@@ -192,7 +193,8 @@ def test_cells_of_a_sheet(tmp_path):
 
 
 def test_the_work_on_a_batch_pickles(tmp_path):
-    work = count_files, search(save(tmp_path, CLEAN)).entries, check_options(check_reading())
+    work = read_files, search(save(tmp_path, CLEAN)).entries, check_options(check_reading())
     count, entries, options = pickle.loads(pickle.dumps(work))
-    (file,) = pickle.loads(pickle.dumps(list(count(entries, options, 1))))
+    reads = pickle.loads(pickle.dumps(list(count(entries, options, 1))))
+    (file,) = count_reads(reads, entries, options)
     assert dict(zip(file.counts.classes, file.counts.counts[0], strict=True)) == PETS

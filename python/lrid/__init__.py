@@ -1,6 +1,14 @@
 """Fast, exact measures of class imbalance: IR, ID and LRID (Zhu et al., 2018)."""
 
-from lrid._api import imbalance_degree, imbalance_ratio, lrid, score, score_files, score_table
+from lrid._api import (
+    audit,
+    imbalance_degree,
+    imbalance_ratio,
+    lrid,
+    score,
+    score_files,
+    score_table,
+)
 from lrid._base.errors import InvalidCountError
 from lrid._base.measures import DEFAULT_METRICS
 from lrid._base.runtime import build_info
@@ -18,6 +26,7 @@ __all__ = [
     "InvalidCountError",
     "Ragged",
     "__version__",
+    "audit",
     "build_info",
     "class_weights",
     "count_classes",

@@ -1,22 +1,22 @@
 """The public functions that score, and the only place that picks an engine for them."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lrid._base.libraries import is_instance
-from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, file_metrics, metrics_to_score
-from lrid._base.runtime import thread_count
+from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, metrics_to_score
 from lrid._core import score_small
-from lrid._files.counting import Advance, count_files
-from lrid._files.file_counts import FileCounts
-from lrid._files.finding import Entry, Paths, measured, search
-from lrid._files.options import Options, check_options, check_reading
-from lrid._files.targets import check_targets
+from lrid._files.finding import Found, Paths, search
+from lrid._files.plan import Plan, check_plan
 from lrid._scoring.score import Settings, score_counts, selection
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from lrid._files.assemble import Results
+    from lrid._files.running import Watch
 
 _Labels = str | float | Iterable[str | float]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -353,7 +353,11 @@ def score_files(
     separator: str | None = None,
     encoding: str | None = None,
     quote: Literal["double", "backslash", "none"] | None = None,
+    reference: str | os.PathLike[str] | None = None,
+    confidence: float = 0.95,
+    min_samples: int | None = None,
     counts: bool = False,
+    per_class: bool = False,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -398,8 +402,18 @@ def score_files(
         The encoding of text that has no byte-order mark and is not UTF-8.
     quote : {"double", "backslash", "none"}, optional
         How delimited text quotes its cells. By default it is worked out for each row.
+    reference : "pooled" or path, optional
+        What the shift is measured from: the sum of all the rows, or the labels of other files.
+        It adds ``shift`` and ``shift_p_value`` to the default metrics.
+    confidence : float, default 0.95
+        As for `score`.
+    min_samples : int, optional
+        Leave out the rows that have fewer samples.
     counts : bool, default False
         Add the list columns ``classes`` and ``counts``.
+    per_class : bool, default False
+        In place of the metrics, give a row for each class, as `per_class` does, with the ``name``
+        of a code after its ``class``.
     scheduler : str or distributed.Client, optional
         Read the files on a Dask cluster, whose workers must see them at the same paths.
     threads : int, optional
@@ -420,29 +434,88 @@ def score_files(
     >>> scores.select("target", "n_samples", "ir", "classes", "counts", "error").row(0)
     ('class', 4, 3.0, ['cat', 'dog'], [3, 1], None)
     """
-    from lrid._files.assemble import assemble
-
-    names, local_threads = file_metrics(metrics), thread_count(threads)
-    reading = check_reading(target, by, header, separator, encoding, quote)
-    rules = classes, ignore, missing, ignore_case, counts, check_targets(targets)
-    options = check_options(reading, *rules)
-    batches = count_anywhere(search(paths).entries, options, scheduler, threads)
-    return assemble(batches, options, names, local_threads).scores
+    return _table_of(False, **locals())
 
 
-def count_anywhere(
-    entries: Sequence[Entry],
-    options: Options,
-    scheduler: object,
-    threads: int | None,
-    advance: Advance | None = None,
-) -> Iterator[FileCounts]:
-    """On the Dask cluster of `scheduler`, or else here."""
-    if scheduler is None:
-        return count_files(entries, options, thread_count(threads), advance)
-    from lrid._engines.dask.files import count_files_on
+def audit(
+    paths: Paths,
+    *,
+    layout: Literal["table", "folders", "coco", "yolo", "voc", "masks"] | None = None,
+    target: str | int | None = None,
+    targets: str | os.PathLike[str] | Mapping[str, str | int] | None = None,
+    by: str | int | Iterable[str | int] | None = None,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,
+    ignore: _Labels | None = None,
+    missing: _Labels | None = None,
+    ignore_case: bool = False,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    quote: Literal["double", "backslash", "none"] | None = None,
+    reference: str | os.PathLike[str] | None = None,
+    confidence: float = 0.95,
+    min_samples: int | None = None,
+    counts: bool = False,
+    per_class: bool = False,
+    scheduler: Any = None,
+    threads: int | None = None,
+) -> "pl.DataFrame":
+    r"""Find the data sets under some paths, and measure each split, as ``lrid audit`` does.
 
-    return count_files_on(scheduler, measured(entries), options, threads, advance)
+    A data set is a table, whole or in splits and shards; a folder for each class; or COCO, YOLO
+    or Pascal VOC annotations or PNG masks. All its splits share one set of classes.
+
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Folders, files or patterns.
+    layout : str, optional
+        Look for this layout alone, and take it where the signs are too few.
+    metrics : str or iterable of str, optional
+        By default `DEFAULT_METRICS`, ``n_empty``, ``n_unseen``, ``shift_js`` and
+        ``two_sample_p_value``.
+    reference : "pooled" or path, optional
+        What a split's shift is measured from. By default the data set's training split, else its
+        largest. ``"pooled"`` is the whole data set. A path leads to another version of the data,
+        where each split is compared with its namesake.
+
+    The other parameters are those of `score_files`.
+
+    Returns
+    -------
+    polars.DataFrame
+        By data set and then by split: ``dataset``, ``split``, ``layout``, ``target``, the group
+        keys, ``n_items`` (rows, files or pictures), the metrics, ``n_missing``, ``note`` and
+        ``error``. A split is counted whole or not at all.
+
+    Examples
+    --------
+    >>> import lrid, pathlib
+    >>> pathlib.Path("pets").mkdir()
+    >>> _ = pathlib.Path("pets/train.csv").write_text("kg,class\n4,cat\n9,dog\n3,cat\n")
+    >>> _ = pathlib.Path("pets/test.csv").write_text("kg,class\n5,cat\n")
+    >>> lrid.audit("pets").select("dataset", "split", "ir", "n_empty").rows()
+    [('pets', 'train', 2.0, 0), ('pets', 'test', inf, 1)]
+    """
+    return _table_of(True, **locals())
+
+
+def _table_of(by_split: bool, paths: Paths, **arguments: Any) -> "pl.DataFrame":
+    plan = check_plan(by_split, **arguments)
+    results = results_of(search(paths), plan)
+    return results.scores if results.per_class is None else results.per_class
+
+
+def results_of(found: Found, plan: Plan, watch: "Watch | None" = None) -> "Results":
+    """The files are read on the Dask cluster of the plan's scheduler, or else here."""
+    from lrid._files.running import run
+
+    if plan.scheduler is None:
+        return run(found, plan, None, watch)
+    from lrid._engines.dask.files import read_files_on
+
+    return run(found, plan, partial(read_files_on, plan.scheduler, plan.threads), watch)
 
 
 def _is_second(name: str, value: object, choices: tuple[str, str]) -> bool:

@@ -3,6 +3,7 @@
 mod arrays;
 mod arrow;
 mod columns;
+mod counted;
 mod lists;
 mod per_class;
 mod request;
@@ -19,6 +20,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     arrow::register(module)?;
+    counted::register(module)?;
     per_class::register(module)?;
     request::register(module)?;
     lists::register(module)?;

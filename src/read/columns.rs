@@ -97,6 +97,16 @@ impl Columns {
             && !self.constant.contains_key(&column)
     }
 
+    /// The names of its own columns, sorted and each ended by a NUL, to compare with another file's.
+    /// Empty for JSON, whose rows need not have the same keys.
+    pub fn signature(&self) -> String {
+        let own = (0..self.own)
+            .filter(|it| !self.index.contains(it) && !matches!(self.types, Types::Json));
+        let mut names: Vec<_> = own.map(|column| self.names[column].as_str()).collect();
+        names.sort_unstable();
+        names.iter().flat_map(|name| [name, "\0"]).collect()
+    }
+
     pub fn is_boolean(&self, column: usize) -> bool {
         let Types::Arrow(fields) = &self.types else {
             return false;

@@ -318,6 +318,15 @@ impl Fault {
         }
     }
 
+    /// Whether it has no rows, as a shard may.
+    pub fn is_empty_file(&self) -> bool {
+        matches!(*self.cause, Cause::Empty | Cause::NoRows)
+    }
+
+    pub fn lacks_column(&self) -> bool {
+        matches!(*self.cause, Cause::NoSuchColumn { .. })
+    }
+
     /// Of several faults, the one that comes first in the file is reported.
     pub fn place(&self) -> u64 {
         if self.is_stop() { 0 } else { self.line.unwrap_or(u64::MAX) }

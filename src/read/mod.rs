@@ -81,6 +81,11 @@ pub trait Reader: Send + Sync {
     fn late_notes(&self) -> Vec<Note> {
         Vec::new()
     }
+
+    /// Once all is read: the number of pictures, where the rows are objects or pixels.
+    fn items(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A file that is open at its first row.

@@ -85,10 +85,10 @@ pub fn spell(values: &Values, types: &Types, column: usize, mut visit: impl FnMu
     match types {
         Types::Json => spell_json(values, visit),
         Types::Arrow(fields) if column < fields.len() => {
-            spell_arrow(values, &fields[column], visit)
+            spell_arrow(values, &fields[column], visit);
         }
         _ => {
-            values.iter().for_each(|value| visit(bytes_of(value).map(|text| (Nature::Text, text))))
+            values.iter().for_each(|value| visit(bytes_of(value).map(|text| (Nature::Text, text))));
         }
     }
 }

@@ -106,13 +106,35 @@ pub fn select(table: &mut Table, request: &Request) -> Result<Vec<usize>> {
     Ok(selected)
 }
 
+/// The column named split, which is then no target; or else a new column of nulls.
+pub fn set_split_aside(table: &mut Table, request: &Request) -> usize {
+    let is_asked = |it: &usize| {
+        request.target.iter().chain(&request.by).any(|choice| table.columns.find(choice) == Ok(*it))
+    };
+    let column = table.columns.named("split").ok().flatten();
+    let column =
+        column.filter(|it| *it < table.columns.own && table.columns.own > 1 && !is_asked(it));
+    let split = column.filter(|it| fitness(table, &[*it])[0] > Fitness::Unfit);
+    let columns = &mut table.columns;
+    let Some(split) = split else {
+        columns.constant.insert(columns.names.len(), None);
+        columns.names.push(String::new());
+        return columns.names.len() - 1;
+    };
+    columns.index.push(split);
+    if split == columns.last && request.target.is_none() {
+        columns.last = split.saturating_sub(1);
+    }
+    split
+}
+
 fn found(table: &mut Table, keys: &[usize]) -> Result<usize> {
     let mut sure = Vec::new();
     for name in SURE_NAMES {
         match table.columns.named(name) {
             Err(twice) if sure.is_empty() => return Err(twice),
             named => {
-                sure.extend(named.ok().flatten().filter(|it| !table.columns.index.contains(it)))
+                sure.extend(named.ok().flatten().filter(|it| !table.columns.index.contains(it)));
             }
         }
     }
@@ -179,8 +201,8 @@ fn guessed(table: &mut Table, mut free: Vec<usize>) -> usize {
         _ => only(Fitness::Plausible).or_else(|| only(Fitness::Possible)).unwrap_or(last),
     };
     // A target that has not shown a repeated value is doubted sooner.
-    let least = if is(target, Fitness::Possible) { Fitness::Sorted } else { Fitness::Possible };
-    let rivals = at_least(least).filter(|column| *column != target);
+    let doubt = if is(target, Fitness::Possible) { Fitness::Sorted } else { Fitness::Possible };
+    let rivals = at_least(doubt).filter(|column| *column != target);
     let rival = rivals.min_by_key(|&column| {
         let is_weak = column != free[0] && !is(column, Fitness::Plausible);
         (!hints_at_labels(&table.columns.names[column]), is_weak)

@@ -124,6 +124,12 @@ pub fn decode(text: &[u8]) -> String {
     decoded
 }
 
+/// Takes an unsigned integer of seven bits a byte off the front.
+pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    let length = bytes.iter().take(10).position(|byte| *byte < 0x80)? + 1;
+    Some(bytes.split_off(..length)?.iter().rfold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
+}
+
 /// A value in quotes, cut to fit in a message.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Shown(String);

@@ -12,6 +12,7 @@ pub struct Outcome {
     pub about: Result<About>,
 }
 
+#[derive(Default)]
 pub struct About {
     pub target: String,
     pub notes: Vec<Note>,
@@ -19,6 +20,9 @@ pub struct About {
     pub declared: Option<Vec<u32>>,
     /// Whether its format has a null of its own.
     pub has_nulls: bool,
+    /// Where the files of a batch are kept apart: its counts, and the names of its columns.
+    pub record: Vec<u8>,
+    pub columns: String,
 }
 
 pub struct Counted {
@@ -37,7 +41,7 @@ pub struct Counted {
 
 impl Counted {
     /// The first key of `tally` is a position in `outcomes`.
-    pub(super) fn new(tally: Tally, outcomes: Vec<Outcome>, fold: bool) -> Self {
+    pub fn new(tally: Tally, outcomes: Vec<Outcome>, fold: bool) -> Self {
         let mut files: Vec<_> = outcomes.into_iter().enumerate().collect();
         files.sort_by_key(|(_, file)| (file.input, file.member.as_ref().map(|(nth, _)| *nth)));
         let mut ranks = vec![0; files.len()];

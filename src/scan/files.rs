@@ -7,10 +7,12 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use super::counted::{About, Counted, Outcome};
+use super::counted::{About, Outcome};
 use super::labels::Counting;
 pub use super::labels::Progress;
+use super::record::Record;
 use super::spellings::{spelled, spelled_levels};
 use crate::error::{self, Error};
 use crate::isa::Isa;
@@ -26,6 +28,8 @@ use crate::tally::{Tally, Value, Values};
 const BATCH_LABELS: usize = 1 << 16;
 const BATCH_PAIRS: usize = 1 << 20;
 const BATCH_BYTES: usize = 32 << 20;
+/// Records may be on their way to a cache, and a run that is killed should lose few of them.
+const RECORDS_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Input {
@@ -34,6 +38,10 @@ pub struct Input {
     pub is_file: bool,
     /// In place of that of the request.
     pub target: Option<Choice>,
+    /// Whether a file without that column is read all the same, with every label missing.
+    pub may_lack_target: bool,
+    /// The kind of annotations that it holds, if it is no table.
+    pub layout: Option<String>,
     /// The keys of the Hive folders that it lies in.
     pub folders: Vec<(String, Option<Vec<u8>>)>,
 }
@@ -47,7 +55,19 @@ struct Job {
     member: Option<(usize, Member, Option<Choice>)>,
 }
 
+/// What becomes of the counts of each file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keeping {
+    /// They are merged into the tally of the batch.
+    Merged,
+    /// They are its record.
+    Apart,
+    /// They are its record, whose first key is the file's column named split, or else null.
+    BySplit,
+}
+
 pub struct Scan {
+    keeping: Keeping,
     inputs: Vec<Input>,
     request: Request,
     isa: Isa,
@@ -60,6 +80,7 @@ struct Run<'a> {
     /// Its first key is the file's position among the outcomes.
     done: Mutex<(Tally, Vec<Outcome>)>,
     pairs: AtomicUsize,
+    start: Instant,
     idle: AtomicUsize,
     threads: usize,
     sift: Sifter<'a>,
@@ -68,29 +89,43 @@ struct Run<'a> {
 }
 
 impl Scan {
-    pub fn new(inputs: Vec<Input>, request: Request, isa: Isa) -> Self {
+    pub fn new(inputs: Vec<Input>, request: Request, keeping: Keeping, isa: Isa) -> Self {
         let queue =
             Mutex::new((0..inputs.len()).map(|input| Job { input, member: None }).collect());
-        Self { inputs, request, isa, queue }
+        Self { keeping, inputs, request, isa, queue }
     }
 
     pub fn is_done(&self) -> bool {
         lock(&self.queue).is_empty()
     }
 
-    /// Counts the next files.
+    /// The archives of which some members are still to be read.
+    pub fn unfinished(&self) -> Vec<usize> {
+        let queue = lock(&self.queue);
+        let mut inputs: Vec<_> =
+            queue.iter().take_while(|job| job.member.is_some()).map(|job| job.input).collect();
+        inputs.dedup();
+        inputs
+    }
+
+    pub fn ignores_case(&self) -> bool {
+        self.request.ignore_case
+    }
+
+    /// Counts the next files. The first key of the tally is a position among the outcomes.
     pub fn next(
         &self,
         threads: usize,
         sift: Sifter,
         progress: Progress,
         stop: &Stop,
-    ) -> error::Result<Counted> {
+    ) -> error::Result<(Tally, Vec<Outcome>)> {
         let workers = threads.min(lock(&self.queue).len()).max(1);
         let run = Run {
             scan: self,
             done: Mutex::new((Tally::new(1 + self.request.by.len()), Vec::new())),
             pairs: AtomicUsize::new(0),
+            start: Instant::now(),
             idle: AtomicUsize::new(threads.saturating_sub(workers)),
             threads: threads.max(1),
             sift,
@@ -98,16 +133,16 @@ impl Scan {
             stop,
         };
         parallel::run(0..workers, workers, stop, || (), |(), _| run.work())?;
-        let (tally, outcomes) =
-            std::mem::replace(&mut *lock(&run.done), (Tally::new(0), Vec::new()));
-        Ok(Counted::new(tally, outcomes, self.request.ignore_case))
+        Ok(std::mem::replace(&mut *lock(&run.done), (Tally::new(0), Vec::new())))
     }
 }
 
 impl Run<'_> {
     fn work(&self) -> error::Result<()> {
         let next = || lock(&self.scan.queue).pop_front();
+        let is_due = || self.scan.keeping != Keeping::Merged && self.start.elapsed() > RECORDS_WAIT;
         while self.pairs.load(Relaxed) < BATCH_PAIRS
+            && !is_due()
             && let Some(Job { input, member }) = next()
         {
             let name = member.as_ref().map(|(nth, member, _)| (*nth, member.name.clone()));
@@ -137,7 +172,13 @@ impl Run<'_> {
         let path = inner_path.as_deref().unwrap_or(&input.path);
         let mut table = match formats::open(
             source,
-            &Context { path, request, isa: self.scan.isa, stop: self.stop },
+            &Context {
+                path,
+                layout: input.layout.as_deref(),
+                request,
+                isa: self.scan.isa,
+                stop: self.stop,
+            },
         )? {
             Opened::Table(table) => table,
             Opened::Archive(_) if is_member => {
@@ -148,7 +189,15 @@ impl Run<'_> {
         for (name, cell) in &input.folders {
             table.columns.add_constant(name, cell.clone());
         }
-        let selected = target::select(&mut table, request)?;
+        if let (Some(Choice::Name(name)), true) = (&request.target, input.may_lack_target)
+            && table.columns.find(&Choice::Name(name.clone())).is_err()
+        {
+            table.columns.add_constant(name, None);
+        }
+        let split = (self.scan.keeping == Keeping::BySplit)
+            .then(|| target::set_split_aside(&mut table, request));
+        let mut selected = target::select(&mut table, request)?;
+        selected.splice(1..1, split);
         // An archive's members are not its bytes.
         let progress = |bytes| (self.progress)(if is_member { 0 } else { bytes });
         let tally = Counting {
@@ -187,22 +236,35 @@ impl Run<'_> {
         outcome: &dyn Fn(Result<About>) -> Outcome,
     ) -> Result<()> {
         notes.extend(reader.late_notes());
+        let items = reader.items();
         drop(reader);
         let labels = spelled(tally.labels(), &columns, selected[0], true, request)?;
         let keys = tally.keys().zip(&selected[1..]);
         let keys = keys.map(|(values, &column)| spelled(values, &columns, column, false, request));
         let keys = keys.collect::<Result<Vec<Values>>>()?;
-        let (levels, target) = (spelled_levels(&columns, selected[0]), columns.title(selected[0]));
+        let (declared, target) =
+            (spelled_levels(&columns, selected[0]), columns.title(selected[0]));
         let (pairs, has_nulls) = (tally.pairs(), columns.has_nulls(selected[0]));
-        if pairs == 0 {
+        if pairs == 0 && items.is_none() {
             return Err(Fault::from(Cause::NoRows));
+        }
+        let mut about = About { target, notes, has_nulls, ..About::default() };
+        if self.scan.keeping != Keeping::Merged {
+            let mut record = Record { has_nulls, labels, declared, ..Record::default() };
+            record.keys = keys.into_iter().zip(tally.group_keys()).collect();
+            record.pairs = tally.entries().collect();
+            record.set_items(&tally.totals(), items);
+            (about.record, about.columns) = (record.to_bytes(), columns.signature());
+            self.pairs.fetch_add(about.record.len() / 16, Relaxed);
+            lock(&self.done).1.push(outcome(Ok(about)));
+            return Ok(());
         }
 
         let (run, outcomes) = &mut *lock(&self.done);
         let file = Value::Integer(outcomes.len() as i64);
         run.merge_as(tally, &[file], &labels, &keys.iter().collect::<Vec<_>>())?;
-        let declared = levels.map(|levels| levels.iter().map(|level| run.declare(level)).collect());
-        outcomes.push(outcome(Ok(About { target, notes, declared, has_nulls })));
+        about.declared = declared.map(|levels| levels.iter().map(|it| run.declare(it)).collect());
+        outcomes.push(outcome(Ok(about)));
         let is_full = run.labels().len() > BATCH_LABELS || run.text_bytes() > BATCH_BYTES;
         self.pairs.fetch_add(if is_full { BATCH_PAIRS } else { pairs }, Relaxed);
         Ok(())

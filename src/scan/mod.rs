@@ -3,6 +3,9 @@
 pub mod counted;
 pub mod features;
 pub mod files;
+pub mod gather;
+pub mod listing;
+pub mod record;
 pub mod spellings;
 pub mod vectors;
 

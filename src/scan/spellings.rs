@@ -107,13 +107,23 @@ pub(super) fn spelled_levels(columns: &Columns, column: usize) -> Option<Values>
                 speller.push(marks | DECLARED, level, None);
             }
         }
-        Declared::Names(names) => {
-            for (code, name) in names.iter().enumerate() {
-                speller.push(TYPED, code.to_string().as_bytes(), Some(name));
-            }
-        }
+        Declared::Names(names) => return Some(named_codes(names)),
     }
     Some(speller.values)
+}
+
+/// The codes from 0, with these names.
+pub(super) fn named_codes(names: &[String]) -> Values {
+    let mut speller = Speller::default();
+    for (code, name) in names.iter().enumerate() {
+        speller.push(TYPED, code.to_string().as_bytes(), Some(name));
+    }
+    speller.values
+}
+
+/// Plain text, as a value of a run's tally.
+pub(super) fn spelled_text(text: impl AsRef<[u8]>) -> Vec<u8> {
+    [&[0], text.as_ref()].concat()
 }
 
 /// One label or key, as it is compared.
@@ -125,6 +135,15 @@ pub struct Spelling<'a> {
 }
 
 impl<'a> Spelling<'a> {
+    /// The text that it shares with the same label of another file: a typed 1.0 or true is `1`.
+    pub fn identity(&self) -> Cow<'_, [u8]> {
+        match (self.marks & TYPED != 0).then(|| Exact::of(&self.text)).flatten() {
+            Some(Exact::Whole(whole)) => whole.to_string().into_bytes().into(),
+            Some(Exact::Float(bits)) => f64::from_bits(bits).to_string().into_bytes().into(),
+            None => Cow::Borrowed(&self.text),
+        }
+    }
+
     /// `None` for a null.
     pub(super) fn of(value: Value<'a>, fold: bool) -> Option<Self> {
         let Value::Bytes(&[marks, ref text @ ..]) = value else {

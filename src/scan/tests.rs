@@ -8,7 +8,7 @@ use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 
-use super::files::{Input, Scan};
+use super::files::{Input, Keeping, Scan};
 use crate::isa::Isa;
 use crate::parallel::Stop;
 use crate::read::request::{Choice, Request};
@@ -36,10 +36,12 @@ fn counted(test: &str, files: &[Vec<u8>], threads: usize) -> Vec<Counts> {
     };
     let request = Request { by: vec![Choice::Name("site".into())], ..Request::default() };
     let isa = Isa::available().last().unwrap();
-    let scan = Scan::new(files.iter().enumerate().map(input).collect(), request, isa);
+    let scan =
+        Scan::new(files.iter().enumerate().map(input).collect(), request, Keeping::Merged, isa);
     let (stop, mut all) = (Stop::new(&|| false), Vec::new());
     while !scan.is_done() {
-        let batch = scan.next(threads, &|_, _| Vec::new(), &|_| true, &stop).unwrap();
+        let (tally, outcomes) = scan.next(threads, &|_, _| Vec::new(), &|_| true, &stop).unwrap();
+        let batch = super::counted::Counted::new(tally, outcomes, false);
         let first = all.len();
         all.extend(batch.files.iter().map(|file| file.about.is_ok().then(BTreeMap::new)));
         let texts = |spellings: &super::spellings::Spellings, values| {

@@ -142,13 +142,13 @@ impl Dictionary {
             Storage::Coded { bytes, values, .. } => coded!(bytes, u64, values),
             Storage::Bits(bits) => each!(index, row => self.integer(bits.get(index).into(), row)),
             Storage::Runs(length) => {
-                each!(index, row => self.integer((index / length) as i64, row))
+                each!(index, row => self.integer((index / length) as i64, row));
             }
             Storage::Cells { cells, stride } => {
                 texts!(index, row => match cells.get(index * stride) {
                     Some(Some(cell)) => self.text(cell, row),
                     _ => self.null(row),
-                })
+                });
             }
             Storage::Offsets { offsets, bytes } => texts!(index, row => {
                 let offset = |index| offsets.get(index).unwrap_or(0);

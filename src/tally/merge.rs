@@ -1,7 +1,18 @@
-//! Adds one tally to another, by the values of its labels and keys.
+//! Adds other counts to a tally, by the values of their labels and keys.
 
 use super::{Amount, Tally, Value, Values};
 use crate::error::{Error, Result};
+
+/// The labels and groups of counts that were made elsewhere.
+pub struct Legend<'a> {
+    pub labels: &'a Values,
+    /// First keys that all the groups have: their file, say.
+    pub shared: &'a [Value<'a>],
+    /// For each further key: its values, and the number of each group's.
+    pub keys: &'a [(&'a Values, &'a [u32])],
+    /// Where each group first stood.
+    pub group_rows: &'a [usize],
+}
 
 impl<A: Amount> Tally<A> {
     /// Adds a tally with the same keys.
@@ -10,8 +21,6 @@ impl<A: Amount> Tally<A> {
     }
 
     /// Adds a tally whose labels and keys take other values here, one for each of its own.
-    ///
-    /// `shared` are first keys that it lacks, and that all its rows have: its file, say.
     pub fn merge_as(
         &mut self,
         other: &Self,
@@ -19,21 +28,52 @@ impl<A: Amount> Tally<A> {
         labels: &Values,
         keys: &[&Values],
     ) -> Result<()> {
-        let fits = self.keys.len() == shared.len() + keys.len()
-            && labels.len() == other.labels().len()
-            && keys.iter().map(|key| key.len()).eq(other.keys().map(Values::len));
-        if !fits {
-            return Err(Error::shape("the tallies do not have the same keys"));
+        if labels.len() != other.labels().len() || keys.len() != other.keys.len() {
+            return Err(misfit());
         }
-        let (rows, own_codes) = (other.group_rows(), other.group_keys());
+        let codes = other.group_keys();
+        let keys: Vec<_> =
+            keys.iter().zip(&codes).map(|(values, codes)| (*values, &codes[..])).collect();
+        let (groups, labels) =
+            self.admit(&Legend { labels, shared, keys: &keys, group_rows: other.group_rows() })?;
+        self.cells.absorb(&other.cells, &groups, &labels);
+        Ok(())
+    }
+
+    /// Adds an amount for each of some pairs of a group and a label, and returns the number that
+    /// each group has here.
+    pub fn add(&mut self, legend: &Legend, pairs: &[(u32, u32, A)]) -> Result<Vec<u32>> {
+        let (groups, labels) = self.admit(legend)?;
+        for &(group, label, amount) in pairs {
+            let codes = groups.get(group as usize).zip(labels.get(label as usize));
+            let (group, label) = codes.ok_or_else(misfit)?;
+            self.cells.add(*group, *label, amount);
+        }
+        Ok(groups)
+    }
+
+    /// The pairs of a group and a label that occur, in no order. One may come twice.
+    pub fn entries(&self) -> impl Iterator<Item = (u32, u32, A)> {
+        self.cells.iter()
+    }
+
+    /// The number here of each group and of each label.
+    fn admit(&mut self, legend: &Legend) -> Result<(Vec<u32>, Vec<u32>)> {
+        let Legend { shared, keys, group_rows: rows, .. } = *legend;
+        let fits = |(values, codes): &(&Values, &[u32])| {
+            codes.len() == rows.len() && codes.iter().all(|code| (*code as usize) < values.len())
+        };
+        if self.keys.len() != shared.len() + keys.len() || !keys.iter().all(fits) {
+            return Err(misfit());
+        }
         let mut groups = vec![0; rows.len()];
         for (nth, dictionary) in self.keys.iter_mut().enumerate() {
-            let codes = match nth.checked_sub(shared.len()) {
+            let codes = match nth.checked_sub(shared.len()).map(|own| keys[own]) {
                 None if rows.is_empty() => Vec::new(),
                 None => vec![dictionary.code(shared[nth], 0); rows.len()],
-                Some(own) => {
-                    let here = dictionary.encode_values(keys[own]);
-                    own_codes[own].iter().map(|code| here[*code as usize]).collect()
+                Some((values, codes)) => {
+                    let here = dictionary.encode_values(values);
+                    codes.iter().map(|code| here[*code as usize]).collect()
                 }
             };
             match nth.checked_sub(1) {
@@ -44,9 +84,12 @@ impl<A: Amount> Tally<A> {
                 }
             }
         }
-        let labels = self.labels.encode_values(labels);
+        let labels = self.labels.encode_values(legend.labels);
         self.make_room()?;
-        self.cells.absorb(&other.cells, &groups, &labels);
-        Ok(())
+        Ok((groups, labels))
     }
+}
+
+fn misfit() -> Error {
+    Error::shape("the counts do not fit their labels and keys")
 }

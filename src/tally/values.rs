@@ -16,11 +16,21 @@ enum Stored {
     Bytes { start: usize, end: usize },
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Values {
     stored: Vec<Stored>,
     text: Vec<u8>,
     first_rows: Vec<usize>,
+}
+
+impl<'a> FromIterator<Value<'a>> for Values {
+    fn from_iter<I: IntoIterator<Item = Value<'a>>>(iter: I) -> Self {
+        let mut values = Self::default();
+        for value in iter {
+            values.push(value, 0);
+        }
+        values
+    }
 }
 
 impl Values {

@@ -21,7 +21,10 @@ class Measure(NamedTuple):
 
 MEASURES = {facts[0]: Measure(*facts) for facts in _core.MEASURES}
 #: All the columns of numbers that a table of results may have.
-NUMBER_COLUMNS = MEASURES | {"n_missing": Measure("n_missing", "count", "miss", True, False)}
+NUMBER_COLUMNS = MEASURES | {
+    "n_missing": Measure("n_missing", "count", "miss", True, False),
+    "n_items": Measure("n_items", "count", "items", True, False),
+}
 DEFAULT_METRICS = (
     "n_samples",
     "n_classes",
@@ -37,7 +40,11 @@ _DEFAULT_SHIFTS = ("shift", "shift_p_value")
 METRIC_INDEX = {name: index for index, name in enumerate(MEASURES)}
 
 
-def metric_names(metrics: str | Iterable[str], with_reference: bool = False) -> tuple[str, ...]:
+def metric_names(
+    metrics: str | Iterable[str],
+    with_reference: bool = False,
+    way_out: str = "pass reference='pooled', or another",
+) -> tuple[str, ...]:
     """Check the names, expand ``"all"`` and drop repeats."""
     if isinstance(metrics, str):
         if metrics == "all":
@@ -50,7 +57,7 @@ def metric_names(metrics: str | Iterable[str], with_reference: bool = False) -> 
         if name not in METRIC_INDEX:
             raise ValueError(f"unknown metric {name!r}: choose from {', '.join(MEASURES)}")
         if MEASURES[name].needs_reference and not with_reference:
-            raise ValueError(f"{name!r} needs a reference: pass reference='pooled', or the shares")
+            raise ValueError(f"{name!r} needs a reference: {way_out}")
     return names
 
 
@@ -59,12 +66,3 @@ def metrics_to_score(metrics: str | Iterable[str], reference: object) -> tuple[s
     if reference is not None and metrics is DEFAULT_METRICS:
         return DEFAULT_METRICS + _DEFAULT_SHIFTS
     return metric_names(metrics, with_reference=reference is not None)
-
-
-def file_metrics(metrics: str | Iterable[str]) -> tuple[str, ...]:
-    """The checked names. Files are scored against balance only."""
-    names = metric_names(metrics, with_reference=not isinstance(metrics, str) or metrics != "all")
-    for name in names:
-        if MEASURES[name].needs_reference:
-            raise ValueError(f"{name!r} needs a reference, which files lack: use lrid.score_table")
-    return names

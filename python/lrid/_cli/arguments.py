@@ -1,14 +1,15 @@
-"""The flags that ``score`` and ``vectors`` share."""
+"""The flags that ``score``, ``audit`` and ``vectors`` share."""
 
 import argparse
 import csv
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from lrid._base.measures import DEFAULT_METRICS, file_metrics
-from lrid._files.options import QUOTES, Reading, check_reading
-from lrid._report.messages import UsageError, wrong_call
+from lrid._base.measures import DEFAULT_METRICS
+from lrid._files.options import QUOTES
+from lrid._report.messages import UsageError
 from lrid._report.output import Output
 
 _FORMAT_OF_EXTENSION = {
@@ -56,19 +57,15 @@ def add_text_flags(group: "argparse._ActionsContainer") -> None:
     group.add_argument("--quote", choices=QUOTES, help="how cells are quoted (default: worked out)")
 
 
-def chosen_reading(arguments: argparse.Namespace, target: str | None, by: object) -> Reading:
-    """From the flags of `add_text_flags`."""
-    flags = arguments.header, arguments.separator, arguments.encoding, arguments.quote
-    return check_reading(target, by, *flags)
-
-
-def add_output_flags(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+def add_output_flags(
+    parser: argparse.ArgumentParser, metrics: Sequence[str] = DEFAULT_METRICS
+) -> "argparse._ArgumentGroup":
     """What is computed, and where it goes."""
     parser.add_argument(
         "--threads", type=positive, metavar="N", help="how many to use (default: all cores)"
     )
     group = parser.add_argument_group("output")
-    add_list(group, "--metrics", "A,B", f"or all (default: {', '.join(DEFAULT_METRICS)})")
+    add_list(group, "--metrics", "A,B", f"or all (default: {', '.join(metrics)})")
     group.add_argument(
         "--format",
         choices=["table", "csv", "json", "jsonl"],
@@ -80,11 +77,14 @@ def add_output_flags(parser: argparse.ArgumentParser) -> "argparse._ArgumentGrou
     return group
 
 
-def chosen_output(arguments: argparse.Namespace) -> Output:
+def chosen_metrics(arguments: argparse.Namespace) -> str | Sequence[str]:
+    """As the argument ``metrics`` of the functions."""
+    names = [name.strip().lower() for name in arguments.metrics or ()]
+    return "all" if names == ["all"] else names or DEFAULT_METRICS
+
+
+def chosen_output(arguments: argparse.Namespace, metrics: tuple[str, ...]) -> Output:
     """The checked flags of `add_output_flags`."""
-    names = [name.strip().lower() for name in arguments.metrics or DEFAULT_METRICS]
-    with wrong_call():
-        metrics = file_metrics("all" if names == ["all"] else names)
     return Output(_chosen_format(arguments), arguments.output, metrics, bool(arguments.metrics))
 
 

@@ -2,15 +2,17 @@
 
 import argparse
 
+from lrid._base.measures import metric_names
 from lrid._base.runtime import thread_count
 from lrid._cli.arguments import (
     add_list,
     add_output_flags,
     add_text_flags,
+    chosen_metrics,
     chosen_output,
-    chosen_reading,
     limit_polars,
 )
+from lrid._files.options import check_reading
 from lrid._report.messages import wrong_call
 from lrid._scoring.score import Settings
 
@@ -62,10 +64,12 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    output = chosen_output(arguments)
     with wrong_call():
-        reading = chosen_reading(arguments, None, arguments.key)
+        metrics = metric_names(chosen_metrics(arguments), way_out="use lrid.score, or lrid score")
+        flags = arguments.header, arguments.separator, arguments.encoding, arguments.quote
+        reading = check_reading(None, arguments.key, *flags)
         threads = thread_count(arguments.threads)
+    output = chosen_output(arguments, metrics)
     settings = Settings(arguments.empty == "drop", arguments.invalid == "nan", threads)
     limit_polars(threads)
     from lrid._report.vectors import report_vectors

@@ -1,6 +1,7 @@
-"""Scores each batch of files as it comes, and lays the results out as one table."""
+"""Scores each batch of data sets as it comes, and lays the results out as one table."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,174 +10,221 @@ from numpy.typing import NDArray
 
 from lrid._base.keys import key_names
 from lrid._base.measures import MEASURES
-from lrid._counts.batch import Batch, Rows
+from lrid._base.runtime import thread_count
+from lrid._core import ArrowColumn
+from lrid._counts.batch import Batch
 from lrid._counts.ragged import offsets_of
-from lrid._files.columns import as_series, number_column, taken, text_column
-from lrid._files.file_counts import FileCounts
+from lrid._files.columns import as_frame, number_column, taken, text_column
+from lrid._files.counting import no_counts
+from lrid._files.dataset_counts import DatasetCounts
+from lrid._files.lists import in_row_order, listed
 from lrid._files.options import Options, printable
+from lrid._files.plan import Plan
+from lrid._files.references import References, Span, reference_shares, shift_scores
+from lrid._files.shapes import Shapes
+from lrid._scoring.per_class import class_figures, rarest_first
 from lrid._scoring.score import Settings, score_batch
 
-_OTHER_COLUMNS = ("dataset", "target", "n_missing", "note", "error", "classes", "counts")
-#: A picture of a distribution shows no more classes than this.
-_SHAPE_CLASSES = 1024
+_ANY_COLUMNS = ("dataset", "target", "n_missing", "note", "error", "classes", "counts", *MEASURES)
+_SPLIT_COLUMNS = ("split", "layout", "n_items")
+_FIGURES = ("count", "share", "ir", "weight", "reference_share")
 
 
 class Results(NamedTuple):
+    #: A failed data set or split has one row, with nulls for its numbers.
     scores: pl.DataFrame
-    #: If asked for, enough of each row's counts to draw it.
-    shapes: Rows
-    n_files: int
+    #: If they were asked for: a row for each class, and the row of `scores` that it belongs to.
+    per_class: pl.DataFrame | None
+    row_of_class: NDArray[np.int64]
+    shapes: Shapes
     #: The files that proved to hold no labelled rows.
     skipped: list[str]
+    #: The rows that were left out for having too few samples.
+    n_small: int
 
 
-class _Lists(NamedTuple):
-    """A list for each row, end to end."""
-
-    lengths: NDArray[np.int64]
-    values: NDArray[Any]
-
-    def reordered(self, order: NDArray[np.int64]) -> "_Lists":
-        if len(order) == len(self.lengths) and (order[1:] > order[:-1]).all():
-            return self
-        lengths = self.lengths[order]
-        return _Lists(lengths, self.values[_runs(offsets_of(self.lengths)[order], lengths)])
-
-
-def keys_in_result(options: Options) -> list[str]:
+def keys_in_result(options: Options, per_class: bool = False) -> list[str]:
     """The keys' names in the output, where no two columns may have the same."""
-    return key_names(list(map(str, options.reading.by)), [*_OTHER_COLUMNS, *MEASURES])
+    others = (
+        _ANY_COLUMNS + _SPLIT_COLUMNS * options.by_split + ("class", "name", *_FIGURES) * per_class
+    )
+    return key_names(list(map(str, options.reading.by)), others)
 
 
-def assemble(
-    batches: Iterable[FileCounts],
-    options: Options,
-    metrics: Sequence[str],
-    threads: int,
-    with_shapes: bool = False,
-) -> Results:
-    """The table of `score_files`. A failed file has one row, with nulls for its numbers."""
-    table = _Gathered(options, metrics, threads, with_shapes)
+def assemble(batches: Iterable[DatasetCounts], plan: Plan, references: References) -> Results:
+    """The table of `score_files`, in the order of the input, or that of `audit`, by name."""
+    table = _Gathered(plan, references)
     # An empty batch gives every column its type.
-    table.add(FileCounts.failed({}, len(options.reading.by)))
+    table.add(no_counts(plan.options))
     for batch in batches:
         table.add(batch)
     return table.results()
 
 
+class _Texts:
+    """A text for some rows. Many share theirs."""
+
+    def __init__(self) -> None:
+        self.texts: list[str | None] = []
+        self.parts: list[NDArray[np.int64]] = []
+
+    def add(self, texts: Iterable[str | None], positions: NDArray[Any]) -> None:
+        """A position is one among `texts`, or -1."""
+        self.parts.append(np.where(positions < 0, -1, positions + len(self.texts)))
+        self.texts += texts
+
+    def add_sparse(self, batch: DatasetCounts, shared: dict[int, str], own: dict[int, str]) -> None:
+        """Those of some data sets, and in their place those of some rows."""
+        positions = np.full(len(batch.heads.names), -1)
+        positions[list(shared)] = np.arange(len(shared))
+        positions = positions[batch.dataset_of_row]
+        positions[list(own)] = len(shared) + np.arange(len(own))
+        self.add([*shared.values(), *own.values()], positions)
+
+    def column(self, rows: NDArray[Any]) -> ArrowColumn:
+        return taken(text_column(self.texts), np.concatenate(self.parts)[rows])
+
+
 class _Gathered:
     """What the output needs of each batch. Its counts are let go, unless they are listed."""
 
-    def __init__(
-        self, options: Options, metrics: Sequence[str], threads: int, with_shapes: bool
-    ) -> None:
-        self.options, self.metrics, self.with_shapes = options, metrics, with_shapes
-        self.settings = Settings(threads=threads)
-        self.of_file: dict[str, list[str | None]] = {n: [] for n in ("dataset", "target")}
-        self.notes: dict[int, str] = {}
-        self.errors: dict[int, str] = {}
-        self.skipped: list[int] = []
+    def __init__(self, plan: Plan, references: References) -> None:
+        self.plan, self.references = plan, references
+        self.settings = Settings(threads=thread_count(plan.threads), confidence=plan.confidence)
+        self.texts = defaultdict[str, _Texts](_Texts)
+        self.parts = defaultdict[str, list[NDArray[Any]]](list)
         self.classes: list[str] = []
-        self.parts: dict[str, list[NDArray[Any]]] = {}
+        self.class_names: list[str | None] = []
+        self.shapes, self.skipped = Shapes(), list[int]()
 
-    def add(self, batch: FileCounts) -> None:
-        first, rows = len(self.of_file["dataset"]), batch.rows()
-        self.of_file["dataset"] += [p if p.isascii() else printable(p) for p in batch.datasets]
-        self.of_file["target"] += batch.targets
-        self.notes |= {first + file: "; ".join(notes) for file, notes in batch.notes.items()}
-        self.errors |= {first + file: error for file, error in batch.errors.items()}
-        self.skipped += [first + file for file in batch.skipped]
-
-        counts = Batch((rows.size,), lambda: [rows], rows.values.dtype)
-        parts = score_batch(counts, self.metrics, self.settings)
-        parts |= {"n_missing": batch.counts._sums.n_missing, "places": batch.places}
-        parts |= {"file": first + batch.file_of_row}
+    def add(self, batch: DatasetCounts) -> None:
+        heads, datasets, first = batch.heads, batch.dataset_of_row, len(self.texts["dataset"].texts)
+        spans = list(self.references(batch))
+        self.add_texts(batch)
+        self.skipped += [first + dataset for dataset in heads.skipped]
+        parts = self.scores(batch, spans)
+        parts |= {"n_missing": batch.counts._sums.n_missing, "is sound": batch.is_sound()}
+        parts |= {"places": heads.places, "dataset": first + datasets}
         parts |= {f"key {nth}": key for nth, key in enumerate(batch.keys)}
-        if self.with_shapes:
-            parts["shape lengths"], parts["shapes"], parts["shape classes"] = _shapes(rows)
-        if self.options.max_listed is not None:
-            parts["lengths"], positions, parts["counts"] = _listed(batch)
-            positions += len(self.classes)
-            parts["classes"] = positions
-            self.classes += batch.counts._classes.tolist()
+        if batch.n_items is not None:
+            parts["n_items"] = batch.n_items
+        if self.plan.min_samples:
+            parts["is small"] = batch.row_totals() < self.plan.min_samples
+        if self.plan.is_drawn:
+            self.shapes.add(batch)
+        if self.plan.counts or self.plan.per_class:
+            parts |= self.lists(batch, spans)
         for name, part in parts.items():
-            self.parts.setdefault(name, []).append(part)
+            self.parts[name].append(part)
+
+    def add_texts(self, batch: DatasetCounts) -> None:
+        heads, datasets, is_sound = batch.heads, batch.dataset_of_row, batch.is_sound()
+        self.texts["dataset"].add(
+            [n if n.isascii() else printable(n) for n in heads.names], datasets
+        )
+        self.texts["target"].add(heads.targets, datasets)
+        if self.plan.options.by_split:
+            self.texts["layout"].add(heads.layouts, datasets)
+        shared = {at: "; ".join(own) for at, own in heads.notes.items() if at not in heads.errors}
+        of_rows = {
+            row: "; ".join([*own, *heads.notes.get(datasets[row], ())])
+            for row, own in batch.row_notes.items()
+            if is_sound[row]
+        }
+        self.texts["note"].add_sparse(batch, shared, of_rows)
+        self.texts["note"].parts[-1][~is_sound] = -1
+        self.texts["error"].add_sparse(batch, heads.errors, batch.row_errors)
+
+    def scores(self, batch: DatasetCounts, spans: list[Span]) -> dict[str, NDArray[Any]]:
+        rows, metrics = batch.rows(), self.plan.metrics
+        shifts = [name for name in metrics if MEASURES[name].needs_reference]
+        counts = Batch((rows.size,), lambda: [rows], rows.values.dtype)
+        scores = score_batch(counts, [n for n in metrics if n not in shifts], self.settings)
+        return scores | (shift_scores(batch, spans, shifts, self.settings) if shifts else {})
+
+    def lists(self, batch: DatasetCounts, spans: list[Span]) -> dict[str, NDArray[Any]]:
+        lengths, classes, counts = listed(batch)
+        parts: dict[str, NDArray[Any]] = {"class count": counts}
+        if self.plan.per_class:
+            offsets = offsets_of(lengths)
+            parts |= {f"class {n}": values for n, values in class_figures(counts, offsets).items()}
+            if self.plan.has_reference:
+                parts["class reference_share"] = reference_shares(batch, spans, offsets, classes)
+            order = rarest_first(counts, offsets)
+            parts, classes = {name: part[order] for name, part in parts.items()}, classes[order]
+            self.class_names += map(batch.class_names.get, range(len(batch.counts._classes)))
+        classes += len(self.classes)
+        self.classes += batch.counts._classes.tolist()
+        return parts | {"lengths": lengths, "classes": classes}
 
     def whole(self, name: str) -> NDArray[Any]:
-        parts = self.parts.pop(name)
-        filled = [part for part in parts if len(part)] or parts
-        return filled[0] if len(filled) == 1 else np.concatenate(filled)
+        """Its parts are then let go."""
+        filled = [part for part in self.parts[name] if len(part)] or self.parts[name]
+        self.parts[name] = [filled[0] if len(filled) == 1 else np.concatenate(filled)]
+        return self.parts[name][0]
 
     def results(self) -> Results:
-        places, files = self.whole("places"), self.whole("file")
+        names, datasets = self.texts["dataset"].texts, self.whole("dataset")
         # Where nothing else is left, the reasons are worth more than an empty table.
-        self.skipped = self.skipped if len(self.skipped) < len(places) else []
-        ranks = np.argsort(np.lexsort(places.T[::-1]))
-        order = np.argsort(ranks[files], kind="stable")
-        order = order[~np.isin(files[order], self.skipped)] if self.skipped else order
-        files = files[order]
-        has_failed = np.isin(files, list(self.errors))
-        sound = np.where(has_failed, -1, order)
+        skipped = self.skipped if len(self.skipped) < len(names) else []
+        if self.plan.options.by_split:
+            layouts = self.texts["layout"].texts
+            by_place = np.array(sorted(range(len(names)), key=lambda at: (names[at], layouts[at])))
+        else:
+            by_place = np.lexsort(self.whole("places").T[::-1])
+        order = np.argsort(np.argsort(by_place)[datasets], kind="stable")
+        order = order[~np.isin(datasets[order], skipped)] if skipped else order
+        n_rows = len(order)
+        if self.plan.min_samples:
+            order = order[~(self.whole("is small") & self.whole("is sound"))[order]]
+        self.shapes.order = order
+        per_class, row_of_class = (
+            self.per_class(order) if self.plan.per_class else (None, order[:0])
+        )
+        passed_over = [str(names[dataset]) for dataset in skipped]
+        scores = as_frame(self.columns(order))
+        return Results(
+            scores, per_class, row_of_class, self.shapes, passed_over, n_rows - len(order)
+        )
 
-        def of_some_files(texts: dict[int, str]) -> Any:
-            positions = np.full(len(places), -1)
-            positions[list(texts)] = np.arange(len(texts))
-            return taken(text_column(list(texts.values())), positions[files])
+    def naming(self, rows: NDArray[np.int64], per_class: bool) -> dict[str, ArrowColumn]:
+        """The columns that say which data set, split and group a row is."""
+        options = self.plan.options
+        keys = [text_column(self.whole(f"key {nth}").tolist()) for nth in range(options.n_keys)]
+        keys = [taken(key, rows) for key in keys]
+        columns = {"dataset": self.texts["dataset"].column(rows)}
+        if options.by_split:
+            columns |= {"split": keys.pop(0), "layout": self.texts["layout"].column(rows)}
+        columns["target"] = self.texts["target"].column(rows)
+        return columns | dict(zip(keys_in_result(options, per_class), keys, strict=True))
 
-        columns = {name: taken(text_column(texts), files) for name, texts in self.of_file.items()}
-        for nth, name in enumerate(keys_in_result(self.options)):
-            columns[name] = text_column(self.whole(f"key {nth}")[order].tolist())
-        for name in (*self.metrics, "n_missing"):
-            columns[name] = taken(number_column(self.whole(name)), sound)
-        columns |= {"note": of_some_files(self.notes), "error": of_some_files(self.errors)}
-        if self.options.max_listed is not None:
+    def columns(self, order: NDArray[np.int64]) -> dict[str, ArrowColumn]:
+        columns, is_sound = self.naming(order, False), self.whole("is sound")[order]
+        for name in ["n_items"] * self.plan.options.by_split + [*self.plan.metrics, "n_missing"]:
+            values = self.whole(name)
+            # A negative count is one that is not known.
+            is_known = is_sound & (values[order] >= 0) if values.dtype.kind == "i" else is_sound
+            columns[name] = taken(number_column(values), np.where(is_known, order, -1))
+        columns |= {name: self.texts[name].column(order) for name in ("note", "error")}
+        if self.plan.counts:
             lengths = self.whole("lengths")
-            shown = np.where(has_failed, -1, lengths[order])
-            classes = _Lists(lengths, self.whole("classes")).reordered(order).values
-            columns["classes"] = taken(text_column(self.classes), classes).nested(shown)
-            counts = _Lists(lengths, self.whole("counts")).reordered(order).values
-            columns["counts"] = number_column(counts).nested(shown)
+            shown, picked = np.where(is_sound, lengths[order], -1), in_row_order(lengths, order)
+            classes = taken(text_column(self.classes), self.whole("classes")[picked])
+            columns["classes"] = classes.nested(shown)
+            columns["counts"] = number_column(self.whole("class count")[picked]).nested(shown)
+        return columns
 
-        shapes = Rows(np.zeros(0))
-        if self.with_shapes:
-            lists = _Lists(self.whole("shape lengths"), self.whole("shapes")).reordered(order)
-            classes = self.whole("shape classes")[order]
-            shapes = Rows(lists.values, offsets_of(lists.lengths), None, classes)
-        scores = pl.DataFrame([as_series(name, column) for name, column in columns.items()])
-        skipped = [str(self.of_file["dataset"][file]) for file in self.skipped]
-        return Results(scores, shapes, len(places) - len(skipped), skipped)
-
-
-def _runs(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:
-    """The numbers from each start on, for its length, end to end."""
-    numbers = np.repeat((starts - offsets_of(lengths)[:-1]).astype(np.int32), lengths)
-    numbers += np.arange(len(numbers), dtype=np.int32)
-    return numbers
-
-
-def _shapes(rows: Rows) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """The lengths, values and numbers of classes of rows, with each long one thinned evenly."""
-    offsets, classes = np.asarray(rows.offsets), np.array(rows.classes)
-    lengths, parts, start = np.diff(offsets), [], 0
-    for row in np.flatnonzero(lengths > _SHAPE_CLASSES).tolist():
-        ordered = np.sort(rows.values[offsets[row] : offsets[row + 1]])
-        ranks = np.linspace(0, len(ordered) - 1, _SHAPE_CLASSES).round().astype(int)
-        parts += [rows.values[start : offsets[row]], ordered[ranks]]
-        classes[row] = -(-classes[row] * _SHAPE_CLASSES // lengths[row])
-        lengths[row], start = _SHAPE_CLASSES, offsets[row + 1]
-    return lengths, np.concatenate([*parts, rows.values[start:]]), classes
-
-
-def _listed(batch: FileCounts) -> tuple[NDArray[Any], NDArray[np.int32], NDArray[Any]]:
-    """The length of each row's list, and their classes and counts. Empty classes are listed too."""
-    sums, files = batch.counts._sums, batch.file_of_row
-    is_sound = batch.is_sound()
-    rows = sums.entry_rows()
-    is_kept = is_sound[rows]
-    rows, positions, values = rows[is_kept], sums.positions[is_kept], sums.values[is_kept]
-    if batch.counts._kind == "per_group":
-        return np.diff(sums.offsets) * is_sound, positions, values
-    lengths = np.diff(batch.set_offsets)[files] * is_sound
-    counts = np.zeros(lengths.sum(), np.int64)
-    counts[offsets_of(lengths)[rows] + batch.slots(rows, positions)] = values
-    return lengths, batch.set_positions[_runs(batch.set_offsets[files], lengths)], counts
+    def per_class(self, order: NDArray[np.int64]) -> tuple[pl.DataFrame, NDArray[np.int64]]:
+        """A row with no classes, such as a failed one, stays, with nulls."""
+        lengths = self.whole("lengths")
+        row_of_class = np.repeat(np.arange(len(order)), np.maximum(lengths[order], 1))
+        rows, cells = order[row_of_class], np.full(len(row_of_class), -1)
+        cells[lengths[rows] > 0] = np.arange(lengths.sum())[in_row_order(lengths, order)]
+        classes = np.append(self.whole("classes"), -1)[cells]
+        columns = self.naming(rows, True)
+        columns["class"] = taken(text_column(self.classes), classes)
+        columns["name"] = taken(text_column(self.class_names), classes)
+        for name in (name for name in _FIGURES if f"class {name}" in self.parts):
+            columns[name] = taken(number_column(self.whole(f"class {name}")), cells)
+        columns |= {name: self.texts[name].column(rows) for name in ("note", "error")}
+        return as_frame(columns), row_of_class

@@ -1,6 +1,6 @@
 """Builds the columns of a result without a query, since polars' threads hang in a forked child."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,3 +25,7 @@ def taken(column: ArrowColumn, positions: NDArray[Any]) -> ArrowColumn:
 
 def as_series(name: str, column: ArrowColumn) -> pl.Series:
     return pl.Series(column).alias(name)
+
+
+def as_frame(columns: Mapping[str, ArrowColumn]) -> pl.DataFrame:
+    return pl.DataFrame([as_series(name, column) for name, column in columns.items()])

@@ -11,11 +11,14 @@ import glob
 import os
 import re
 import stat
+import sys
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_to_bytes
+
+from lrid import _core
 
 STDIN = "-"
 
@@ -28,6 +31,12 @@ _WILDCARD = re.compile(r"[*?[]")
 _USUAL_EXTENSIONS = (".csv", ".parquet", ".tsv", ".jsonl", ".arrow", ".arff", ".dat", ".data")
 _HIVE_NULL = b"__HIVE_DEFAULT_PARTITION__"
 _PACKED = frozenset({"gz", "bz2", "xz", "zst", "zstd", "z"})
+_MEDIA = [
+    *("png", "jpg", "jpeg", "jfif", "gif", "bmp", "tif", "tiff", "webp", "heic", "avif", "dcm"),
+    *("pbm", "pgm", "ppm", "wav", "mp3", "flac", "ogg", "m4a", "opus", "au", "aiff"),
+    *("mp4", "avi", "mov", "mkv", "webm", "mpg", "mpeg"),
+]
+_NAMED_MEDIA = 3
 _NOT_DATA_NAME = re.compile(
     r"""
       \. | ~\$ | __macosx$ | __pycache__$ | _success$ | _(common_)?metadata$
@@ -43,8 +52,7 @@ _ENDINGS = ("readme", ".txt", "~")
 _NOT_DATA_EXTENSION = re.compile(
     r"""
       names? | info | docx? | md | rst | pdf | ps | rtf | tex | bib | html? | xml | odt | pptx?
-    | png | jpe?g | gif | bmp | tiff? | svg | webp | ico | eps | heic | p[bgp]m
-    | wav | mp[34] | flac | ogg | avi | mov | mkv
+    | svg | ico | eps
     | py[ci]? | ipynb | r | rmd | m | c | h | cpp | java | js | css | sh | bat | pl | lisp
     | ya?ml | toml | ini | cfg | lock | log | bak | tmp | crc | md5 | sha\d+ | lnk | url
     """,
@@ -65,12 +73,38 @@ class Entry(NamedTuple):
     error: str | None = None
     #: Whether the user named this very file.
     named: bool = True
-    #: Whether it can be read only once, and only by this process.
-    is_stream: bool = False
     #: Whether a listing has shown that it is a file itself, and no link to one.
     is_plain: bool = False
+    #: Whether it can be read only once, and only by this process.
+    is_stream: bool = False
     #: The key and the value of each Hive folder that it lies in, below the path that was given.
     folders: tuple[tuple[str, bytes | None], ...] = ()
+    #: A target of its own, and whether it is read all the same if it lacks that column.
+    target: str | int | None = None
+    may_lack_target: bool = False
+    #: The kind of annotations that it holds, if it is no table.
+    layout: str | None = None
+
+
+class Folder(NamedTuple):
+    """A folder that was walked."""
+
+    #: It ends in a separator.
+    path: str
+    #: The names of its files and links, but for the pictures, sounds and videos.
+    files: list[str]
+    folders: list[str]
+    media: _core.Media
+
+    @property
+    def named_media(self) -> list[str]:
+        """Those of its media that `Found.skipped` names."""
+        return self.media.names(_NAMED_MEDIA)
+
+    @property
+    def n_unnamed(self) -> int:
+        """How many of its media are left out of `Found.skipped`."""
+        return max(len(self.media) - _NAMED_MEDIA, 0)
 
 
 @dataclass
@@ -78,7 +112,16 @@ class Found:
     """The entries in order, and the files that were passed over as not data."""
 
     entries: list[Entry] = field(default_factory=list)
+    #: Of the media of a folder only the first are named here. `n_unnamed` counts the others.
     skipped: list[str] = field(default_factory=list)
+    n_unnamed: int = 0
+    #: Files that an audit passes over, since they would count samples twice.
+    doubles: list[str] = field(default_factory=list)
+    #: Each comes before those inside it.
+    folders: list[Folder] = field(default_factory=list)
+    #: The paths that were given, and those of them that led to no data file.
+    given: list[str] = field(default_factory=list)
+    empty: list[str] = field(default_factory=list)
 
 
 def find_files(paths: Paths) -> list[str]:
@@ -92,7 +135,7 @@ def search(paths: Paths) -> Found:
     names = [os.fsdecode(path) for path in given]
     if names.count(STDIN) > 1:
         raise ValueError("standard input can be read only once: give - once")
-    found = Found()
+    found = Found(given=names)
     for name in names:
         before = len(found.entries)
         if name == STDIN:
@@ -106,6 +149,7 @@ def search(paths: Paths) -> Found:
         if len(found.entries) == before:
             error = "no data files were found: name a file to have it read whatever it is called"
             found.entries.append(Entry(name, error=error))
+            found.empty.append(name)
     return found
 
 
@@ -117,7 +161,7 @@ def is_data_member(name: str) -> bool:
 
 
 def _add_hive_keys(entries: list[Entry], first: int, given: str) -> None:
-    for at in range(first, len(entries)):
+    for at in [at for at, entry in enumerate(entries[first:], first) if "=" in entry.path]:
         if "=" in (below := entries[at].path[len(given) :]):
             pairs = (folder.partition("=") for folder in below.replace(os.sep, "/").split("/")[:-1])
             keys = {
@@ -155,6 +199,8 @@ def _add_matches(pattern: str, found: Found) -> None:
         inner.entries if all(matches.values()) else {e.path: e for e in inner.entries}.values()
     )
     found.skipped += dict.fromkeys(inner.skipped)
+    found.n_unnamed += inner.n_unnamed
+    found.folders += inner.folders
 
 
 def _matches(pattern: str) -> _Listing:
@@ -177,26 +223,29 @@ def _matches(pattern: str) -> _Listing:
     matches: _Listing = {}
     for folder in distinct.values():
         with contextlib.suppress(OSError):
-            listing = _listed(folder or ".")
+            listing, _ = _listed(folder or ".", sys.maxsize)
             names = [n for n in fnmatch.filter(listing, last) if n[0] != "." or last[0] == "."]
             matches |= {folder + name: listing[name] for name in names}
     return matches
 
 
-def _listed(folder: str) -> dict[str, bool]:
+def _listed(path: str, most_media: int) -> tuple[dict[str, bool], Folder]:
     """Each name in a folder, and whether it is a plain file that its name shows to be data."""
-    with os.scandir(folder) as items:
-        return {
-            name: item.is_file(follow_symlinks=False)
-            and not (
-                # With a usual extension, only its start can tell against a name.
-                _NOT_DATA_NAME.match(name.lower())
-                if name.endswith(_USUAL_EXTENSIONS)
-                else _is_other_name(name.lower()) or name.lower().endswith(".json")
-            )
-            for item in items
-            for name in [item.name]
-        }
+    files, others, media = _core.list_folder(path, _MEDIA)
+    names = {
+        name: not (
+            # With a usual extension, only its start can tell against a name.
+            not name[0].isdigit() and _NOT_DATA_NAME.match(name.lower())
+            if name.endswith(_USUAL_EXTENSIONS)
+            else _is_other_name(name.lower()) or name.lower().endswith(".json")
+        )
+        for name in files
+    }
+    start = os.path.join(path, "")  # noqa: PTH118
+    folders = [name for name in others if os.path.isdir(start + name)]  # noqa: PTH112
+    files += set(others).difference(folders)
+    names |= dict.fromkeys(others + media.names(most_media), False)
+    return names, Folder(start, files, sorted(folders), media)
 
 
 class _Level(NamedTuple):
@@ -223,7 +272,9 @@ def _add_trees(tops: _Listing, found: Found, named: bool) -> None:
             about = os.stat(path)  # noqa: PTH116
             if stat.S_ISREG(about.st_mode):
                 is_stream = path.startswith(("/dev/fd/", "/dev/stdin"))
-                found.entries.append(Entry(path, about.st_size, None, is_named, is_stream))
+                found.entries.append(
+                    Entry(path, about.st_size, named=is_named, is_stream=is_stream)
+                )
             elif not stat.S_ISDIR(about.st_mode):
                 if is_named:
                     found.entries.append(Entry(path, is_stream=True))
@@ -231,8 +282,10 @@ def _add_trees(tops: _Listing, found: Found, named: bool) -> None:
                     found.skipped.append(path)
             elif (folder := identity(path, about)) not in visited:
                 visited.add(folder)
-                start = os.path.join(path, "")  # noqa: PTH118
-                listing = {start + name: is_plain for name, is_plain in _listed(path).items()}
+                names, listed = _listed(path, _NAMED_MEDIA)
+                found.folders.append(listed)
+                found.n_unnamed += listed.n_unnamed
+                listing = {listed.path + name: is_plain for name, is_plain in names.items()}
                 levels.append(_Level(listing, iter(sorted(listing)), folder))
             elif any(folder == level.identity for level in levels):
                 error = "this link leads back to a folder that holds it: remove the link"
@@ -251,9 +304,8 @@ def _add_plain_files(level: _Level, found: Found, is_named: bool) -> str | None:
             break
         plain.append(path)
     # `Entry(...)` is written in Python, and would take as long as all the rest.
-    found.entries += [
-        tuple.__new__(Entry, (path, 0, None, is_named, False, True, ())) for path in plain
-    ]
+    rest = Entry("", named=is_named, is_plain=True)[1:]
+    found.entries += [tuple.__new__(Entry, (path, *rest)) for path in plain]
     return other
 
 
@@ -272,7 +324,7 @@ def _is_other_name(name: str) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _is_other_extension(extension: str) -> bool:
-    return bool(_NOT_DATA_EXTENSION.fullmatch(extension))
+    return extension in _MEDIA or bool(_NOT_DATA_EXTENSION.fullmatch(extension))
 
 
 def _may_be_data(path: str) -> bool:

@@ -1,13 +1,13 @@
-"""Says when a file's result may not mean what it seems.
+"""Says when a data set's result may not mean what it seems.
 
-Each question is put once to each distinct label of a batch. Only a file that gets a note is looked
-at alone.
+Each question is put once to each distinct label of a batch. Only a data set that gets a note is
+looked at alone.
 """
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 
 import numpy as np
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from lrid import _core
 from lrid._files.spelled import SpelledLabels, Totals
 
-#: A file's position, and a note on it.
+#: A data set's position, and a note on it.
 Notes = Iterator[tuple[int, str]]
 
 # With fewer rows than this, mostly distinct labels are no surprise.
@@ -47,23 +47,44 @@ def label_notes(
     declaring: Collection[int],
     has_nulls: NDArray[np.bool_],
 ) -> Notes:
-    """`totals` has every label of each file, and `seen` those that are classes."""
+    """`totals` has every label of each data set, and `seen` those that are classes."""
     lengths = seen.lengths()
-    for file in np.flatnonzero(is_sound & (lengths == 0)).tolist():
-        yield file, "no labels: every one is missing or ignored"
-    for file, only in seen.only(n_classes[seen.files] == 1).by_file():
-        yield file, f"one class, {_listed(labels.texts[only])}, which is not the same as balanced"
-    most = np.full(seen.n_files, _MOST_READ)
-    for file, kind in _not_classes(labels, seen):
-        most[file] = _MOST_READ_UNFIT
-        yield file, f"the target looks {kind} (--target chooses another column)"
+    for dataset in np.flatnonzero(is_sound & (lengths == 0)).tolist():
+        yield dataset, "no labels: every one is missing or ignored"
+    for dataset, only in seen.only(n_classes[seen.datasets] == 1).by_dataset():
+        yield (
+            dataset,
+            f"one class, {_listed(labels.texts[only])}, which is not the same as balanced",
+        )
+    most = np.full(seen.n_datasets, _MOST_READ)
+    for dataset, kind in _not_classes(labels, seen):
+        most[dataset] = _MOST_READ_UNFIT
+        yield dataset, f"the target looks {kind} (--target chooses another column)"
     # Stored bytes, such as UUIDs, have no spelling to get wrong.
     is_text = ~labels.are(_core.BINARY)
-    inspection = _Inspection(labels, seen.only((lengths <= most)[seen.files]).with_labels(is_text))
+    inspection = _Inspection(
+        labels, seen.only((lengths <= most)[seen.datasets]).with_labels(is_text)
+    )
     yield from inspection.spellings()
     yield from inspection.strays(targets)
     yield from inspection.undeclared(declaring)
     yield from inspection.taken_as_missing(totals, has_nulls)
+
+
+def unused_notes(
+    labels: SpelledLabels,
+    seen: Totals,
+    declared: Mapping[int, list[int]],
+    is_class: NDArray[np.bool_],
+    names: Mapping[int, str],
+) -> Notes:
+    """Classes that are declared, and that no sample has."""
+    for dataset, own in seen.by_dataset() if declared else ():
+        used = set(own.tolist())
+        levels = dict.fromkeys(declared.get(dataset, ()))
+        if unused := [at for at in levels if is_class[at] and at not in used]:
+            named = _listed(names.get(at, labels.texts[at]) for at in unused)
+            yield dataset, f"declared with no samples: {named} (--classes declared counts them)"
 
 
 def _listed(labels: Iterable[str], joint: str = ", ") -> str:
@@ -83,14 +104,14 @@ def _not_classes(labels: SpelledLabels, seen: Totals) -> Notes:
         (rows >= _FEWEST_ID_ROWS) & (2 * distinct > rows)
     )
     is_quantity = is_numeric & (distinct >= _FEWEST_QUANTITIES) & (5 * distinct > rows)
-    for file in np.flatnonzero(is_continuous | is_id | is_quantity).tolist():
-        if is_continuous[file]:
-            yield file, "continuous"
-        elif is_id[file]:
+    for dataset in np.flatnonzero(is_continuous | is_id | is_quantity).tolist():
+        if is_continuous[dataset]:
+            yield dataset, "continuous"
+        elif is_id[dataset]:
             kind = "like an ID or a quantity"
-            yield file, f"{kind}: {distinct[file]:,} labels in {rows[file]:,.0f} rows"
+            yield dataset, f"{kind}: {distinct[dataset]:,} labels in {rows[dataset]:,.0f} rows"
         else:
-            yield file, f"continuous: {distinct[file]:,} numbers in {rows[file]:,.0f} rows"
+            yield dataset, f"continuous: {distinct[dataset]:,} numbers in {rows[dataset]:,.0f} rows"
 
 
 def _bare(label: str) -> str:
@@ -115,7 +136,9 @@ class _Inspection:
         return self.seen.with_labels(passes)
 
     def listed(self, entries: Totals) -> Iterator[tuple[int, str]]:
-        return ((file, _listed(self.labels.texts[some])) for file, some in entries.by_file())
+        return (
+            (dataset, _listed(self.labels.texts[some])) for dataset, some in entries.by_dataset()
+        )
 
     def spellings(self) -> Notes:
         numeric = set(self.labels.texts[self.read[np.isfinite(self.labels.numbers[self.read])]])
@@ -137,7 +160,7 @@ class _Inspection:
             forms = {text: form(text) for text in distinct}
             times = Counter(forms.values())
             suspects.update(text for text in distinct if times[forms[text]] > 1)
-        for file, some in self.where(suspects.__contains__).by_file(2) if suspects else ():
+        for dataset, some in self.where(suspects.__contains__).by_dataset(2) if suspects else ():
             labels: list[str] = self.labels.texts[some].tolist()
             for form, note in kinds:
                 alike: dict[Hashable, list[str]] = {}
@@ -145,7 +168,7 @@ class _Inspection:
                     alike.setdefault(form(label), []).append(label)
                 if sets := [same for same in alike.values() if len(same) > 1]:
                     named = ", ".join(_listed(same, " / ") for same in sets[:_NAMED])
-                    yield file, note.format(named + (", ..." if len(sets) > _NAMED else ""))
+                    yield dataset, note.format(named + (", ..." if len(sets) > _NAMED else ""))
                     labels = [same[0] for same in alike.values()]
 
     def strays(self, targets: Sequence[str | None]) -> Notes:
@@ -154,48 +177,56 @@ class _Inspection:
         # Sodium is no gap, nor is a minus beside a plus.
         gaps = self.where(lambda text: text != "Na" and _LIKE_MISSING.fullmatch(text.lower()))
         has_plus = self.where("+".__eq__).lengths() > 0
-        is_meant = is_declared[gaps.labels] | (has_plus[gaps.files] & (texts[gaps.labels] == "-"))
-        for file, named in self.listed(gaps.only(~is_meant)):
+        is_meant = is_declared[gaps.labels] | (
+            has_plus[gaps.datasets] & (texts[gaps.labels] == "-")
+        )
+        for dataset, named in self.listed(gaps.only(~is_meant)):
             yield (
-                file,
+                dataset,
                 f"counted as a class: {named} (--missing lists the marks of a missing label)",
             )
 
         names = {name.casefold() for name in set(targets) if name and not name.isdigit()}
         echoes, rows = self.where(lambda text: text.casefold() in names), self.seen.rows()
-        echoes = echoes.only((echoes.sizes == 1) | (10 * echoes.sizes < rows[echoes.files]))
-        for file, label in zip(echoes.files.tolist(), texts[echoes.labels], strict=True):
-            if label.casefold() == (targets[file] or "").casefold():
-                yield file, f"{_listed([label])} may be a repeated header (--ignore leaves it out)"
+        echoes = echoes.only((echoes.sizes == 1) | (10 * echoes.sizes < rows[echoes.datasets]))
+        for dataset, label in zip(echoes.datasets.tolist(), texts[echoes.labels], strict=True):
+            if label.casefold() == (targets[dataset] or "").casefold():
+                yield (
+                    dataset,
+                    f"{_listed([label])} may be a repeated header (--ignore leaves it out)",
+                )
         sums = self.where(is_total)
-        for file, named in self.listed(sums.only(sums.sizes == 1)):
-            yield file, f"{named} may be a row of totals (--ignore leaves it out)"
+        for dataset, named in self.listed(sums.only(sums.sizes == 1)):
+            yield dataset, f"{named} may be a row of totals (--ignore leaves it out)"
 
-        for file, broken in self.where(lambda text: "\n" in text or "\r" in text).by_file():
+        for dataset, broken in self.where(lambda text: "\n" in text or "\r" in text).by_dataset():
             label = _listed(texts[broken[:1]])
-            yield file, f"a label runs over several lines, so a quote may be astray: {label}"
+            yield dataset, f"a label runs over several lines, so a quote may be astray: {label}"
         undecoded = self.seen.with_labels(self.labels.are(_core.NOT_UTF8))
-        for file, _ in undecoded.by_file():
-            yield file, "some labels are not UTF-8 (--encoding shows them as text)"
+        for dataset, _ in undecoded.by_dataset():
+            yield dataset, "some labels are not UTF-8 (--encoding shows them as text)"
         lossy = self.where(lambda text: "\ufffd" in text)
-        for file, _ in lossy.only(undecoded.lengths()[lossy.files] == 0).by_file():
-            yield file, "some labels have lost characters, so different ones may have been merged"
+        for dataset, _ in lossy.only(undecoded.lengths()[lossy.datasets] == 0).by_dataset():
+            yield (
+                dataset,
+                "some labels have lost characters, so different ones may have been merged",
+            )
 
     def undeclared(self, declaring: Collection[int]) -> Notes:
         others = self.seen.with_labels(~self.labels.are(_core.DECLARED))
-        for file, named in self.listed(others.only(np.isin(others.files, list(declaring)))):
-            yield file, f"not declared in the header: {named}"
+        for dataset, named in self.listed(others.only(np.isin(others.datasets, list(declaring)))):
+            yield dataset, f"not declared in the header: {named}"
 
     def taken_as_missing(self, totals: Totals, has_nulls: NDArray[np.bool_]) -> Notes:
         """Marks that took rows, where they may as well be a class."""
         marks, seen = totals.with_labels(self.labels.missing), self.seen.lengths()
-        if not len(marks.files):
+        if not len(marks.datasets):
             return
         codes = self.where(lambda text: len(text) == 2 and text.isalpha() and text.isupper())
         are_codes = (codes.lengths() == seen) & (seen > 0)
-        is_code = are_codes[marks.files] & (self.labels.texts[marks.labels] == "NA")
-        for file, some in marks.only(is_code | has_nulls[marks.files]).by_file():
+        is_code = are_codes[marks.datasets] & (self.labels.texts[marks.labels] == "NA")
+        for dataset, some in marks.only(is_code | has_nulls[marks.datasets]).by_dataset():
             texts = self.labels.texts[some]
             way_out = "--missing ''" if all(texts) else "another --missing"
             were, it = ("was", "it a class") if len(texts) == 1 else ("were", "them classes")
-            yield file, f"{_listed(texts)} {were} taken as missing ({way_out} makes {it})"
+            yield dataset, f"{_listed(texts)} {were} taken as missing ({way_out} makes {it})"

@@ -64,6 +64,12 @@ class Options:
     max_listed: int | None
     #: Patterns of paths, each with a target that stands before that of `reading`.
     targets: tuple[tuple[str, str | int], ...] = ()
+    #: Whether files are the parts of data sets, whose first key is the split.
+    by_split: bool = False
+
+    @property
+    def n_keys(self) -> int:
+        return self.by_split + len(self.reading.by)
 
     @property
     def marks(self) -> tuple[str, ...]:

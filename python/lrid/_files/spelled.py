@@ -1,4 +1,4 @@
-"""The distinct labels of a batch of files, and how often each file has them."""
+"""The distinct labels of a batch of data sets, and how often each data set has them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -42,18 +42,29 @@ class SpelledLabels:
 
 
 class Totals:
-    """An entry for each file and each label that it has, by file and then in the labels' order."""
+    """An entry for each data set and each of its labels, in that order."""
 
     def __init__(
-        self, n_files: int, files: NDArray[np.int64], labels: NDArray[Any], sizes: NDArray[np.int64]
+        self,
+        n_datasets: int,
+        datasets: NDArray[np.int64],
+        labels: NDArray[Any],
+        sizes: NDArray[np.int64],
     ) -> None:
-        self.n_files, self.files, self.labels, self.sizes = n_files, files, labels, sizes
+        self.n_datasets, self.datasets, self.labels, self.sizes = (
+            n_datasets,
+            datasets,
+            labels,
+            sizes,
+        )
 
     def only(self, is_kept: NDArray[np.bool_] | slice) -> "Totals":
         """Some of the entries."""
         if not isinstance(is_kept, slice) and is_kept.all():
             return self
-        return Totals(self.n_files, self.files[is_kept], self.labels[is_kept], self.sizes[is_kept])
+        return Totals(
+            self.n_datasets, self.datasets[is_kept], self.labels[is_kept], self.sizes[is_kept]
+        )
 
     def with_labels(self, is_kept: NDArray[np.bool_]) -> "Totals":
         """The entries of some labels."""
@@ -62,16 +73,16 @@ class Totals:
         return self.only(is_kept[self.labels] if is_kept.any() else slice(0))
 
     def lengths(self) -> NDArray[np.int64]:
-        """The number of entries of each file."""
-        return np.bincount(self.files, minlength=self.n_files)
+        """The number of entries of each data set."""
+        return np.bincount(self.datasets, minlength=self.n_datasets)
 
     def rows(self) -> NDArray[Any]:
-        """The sum of the sizes of each file."""
-        return np.bincount(self.files, self.sizes, self.n_files)
+        """The sum of the sizes of each data set."""
+        return np.bincount(self.datasets, self.sizes, self.n_datasets)
 
-    def by_file(self, fewest: int = 1) -> Iterator[tuple[int, NDArray[Any]]]:
-        """Each file that has so many entries, with their labels."""
+    def by_dataset(self, fewest: int = 1) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Each data set that has so many entries, with their labels."""
         lengths = self.lengths()
         offsets = offsets_of(lengths)
-        for file in np.flatnonzero(lengths >= fewest).tolist():
-            yield file, self.labels[offsets[file] : offsets[file + 1]]
+        for dataset in np.flatnonzero(lengths >= fewest).tolist():
+            yield dataset, self.labels[offsets[dataset] : offsets[dataset + 1]]

@@ -24,6 +24,8 @@ class Settings(NamedTuple):
     drop_empty: bool = False
     skip_invalid: bool = False
     threads: int | None = None
+    confidence: float = 0.95
+    is_pooled: bool = False
 
 
 def result_dtype(name: str, counts_dtype: np.dtype[Any]) -> np.dtype[Any]:

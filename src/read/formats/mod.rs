@@ -37,6 +37,8 @@ use crate::parallel::Stop;
 pub struct Context<'a> {
     /// For a member of an archive, that of the archive followed by the member's name.
     pub path: &'a Path,
+    /// The kind of annotations that it holds, if it is no table.
+    pub layout: Option<&'a str>,
     pub request: &'a Request,
     pub isa: Isa,
     pub stop: &'a Stop<'a>,

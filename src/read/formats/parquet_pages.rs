@@ -15,6 +15,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 
 use crate::read::limits::{MAX_DISTINCT_BYTES, MAX_PAGE_BYTES};
 use crate::read::stored::{Stored, StoredReader};
+use crate::read::text::varint;
 
 const HEADER_BYTES: usize = 256;
 /// In Thrift's compact form: the next field, an integer of 32 bits.
@@ -39,12 +40,6 @@ impl CheckedFile {
     pub fn has_met_limit(&self) -> bool {
         self.has_met_limit.load(Relaxed)
     }
-}
-
-/// Takes an unsigned integer of seven bits a byte off the front.
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let length = bytes.iter().take(10).position(|byte| *byte < 0x80)? + 1;
-    Some(bytes.split_off(..length)?.iter().rfold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
 }
 
 /// A page header starts with the page's type and its size when unpacked.

@@ -1,21 +1,17 @@
-"""Counts the labels of files on Dask workers. Only the counts come back."""
+"""Reads files on Dask workers. Only their counts come back."""
 
 import os
 import socket
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lrid._base.errors import warn
 from lrid._engines.dask.workers import TaskSetup, check_workers
-from lrid._files.counting import Advance, count_files
-from lrid._files.file_counts import FileCounts
-from lrid._files.finding import Entry
+from lrid._files.finding import Entry, measured
 from lrid._files.options import Options
+from lrid._files.reading import Advance, Read, placed, read_files
 
 try:
     import distributed
@@ -30,14 +26,15 @@ _MAX_BATCH_BYTES = 1 << 28
 _BYTES_PER_FILE = 1 << 17
 
 
-def count_files_on(
+def read_files_on(
     scheduler: Any,
+    threads: int | None,
     entries: Sequence[Entry],
     options: Options,
-    threads: int | None,
     advance: Advance | None = None,
-) -> Iterator[FileCounts]:
-    """As `count_files`. `threads` is for each task."""
+) -> Iterator[list[Read]]:
+    """As `read_files`. `threads` is for each task."""
+    entries = measured(entries)
     here = [at for at, entry in enumerate(entries) if entry.is_stream or entry.error]
     there = sorted(set(range(len(entries))).difference(here))
     with _connected(scheduler) as client:
@@ -47,12 +44,13 @@ def count_files_on(
         batches = list(_batches(entries, there, max(slots, 1) * _TASKS_PER_THREAD))
         # Each is wrapped, or Dask would search the lists for tasks.
         work = [_Task([entries[at] for at in batch], options, threads) for batch in batches]
-        futures = client.map(_Task.count, work, key="lrid-files", pure=False)
+        futures = client.map(_Task.read, work, key="lrid-files", pure=False)
         try:
-            yield from _placed(count_files([entries[at] for at in here], options, 1), here)
+            for reads in read_files([entries[at] for at in here], options, 1):
+                yield placed(reads, here)
             batch_of = dict(zip(futures, batches, strict=True))
             for future in distributed.as_completed(futures, loop=client.loop):
-                yield from _placed(future.result(), batch_of[future])
+                yield placed(future.result(), batch_of[future])
                 if advance:
                     advance(sum(entries[at].size for at in batch_of[future]))
         except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
@@ -62,33 +60,25 @@ def count_files_on(
                 future.release()
 
 
-def _placed(batches: Iterable[FileCounts], positions: list[int]) -> Iterator[FileCounts]:
-    """The counts of some entries, with their positions among all."""
-    for batch in batches:
-        places = np.stack([np.take(positions, batch.places[:, 0]), batch.places[:, 1]], axis=1)
-        yield replace(batch, places=places)
-
-
 class _Task:
-    """Files to count, with the folder that the client's relative paths start from."""
+    """Files to read, with the folder that the client's relative paths start from."""
 
     def __init__(self, entries: list[Entry], options: Options, threads: int | None) -> None:
         self.entries, self.options = entries, options
         self.setup, self.folder = TaskSetup(threads), Path.cwd()
 
-    def count(self) -> list[FileCounts]:
+    def read(self) -> list[Read]:
         found = [entry._replace(path=str(self.folder / entry.path)) for entry in self.entries]
-        batches = list(count_files(found, self.options, self.setup.enter()))
-        for batch in batches:
-            for file, at in enumerate(batch.places[:, 0].tolist()):
-                path = found[at].path
-                batch.datasets[file] = self.entries[at].path + batch.datasets[file][len(path) :]
-                if file in batch.errors and not os.path.lexists(path):
-                    batch.errors[file] = (
-                        f"the Dask worker on {socket.gethostname()} cannot see {path}: put the "
-                        "files on storage that every worker has at that path"
-                    )
-        return batches
+        reads = [
+            read for some in read_files(found, self.options, self.setup.enter()) for read in some
+        ]
+        for at, read in enumerate(reads):
+            if read.error and not os.path.lexists(path := found[read.entry].path):
+                reads[at] = read._replace(
+                    error=f"the Dask worker on {socket.gethostname()} cannot see {path}: put the "
+                    "files on storage that every worker has at that path"
+                )
+        return reads
 
 
 def _batches(entries: Sequence[Entry], chosen: list[int], tasks: int) -> Iterator[list[int]]:

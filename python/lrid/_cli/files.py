@@ -1,0 +1,108 @@
+"""The flags that ``score`` and ``audit`` share."""
+
+import argparse
+import dataclasses
+import inspect
+from functools import partial
+from pathlib import Path
+
+from lrid._base.measures import DEFAULT_METRICS
+from lrid._base.runtime import thread_count
+from lrid._cli.arguments import (
+    add_list,
+    add_output_flags,
+    add_text_flags,
+    chosen_metrics,
+    chosen_output,
+    limit_polars,
+    positive,
+)
+from lrid._files.plan import AUDIT_METRICS, Plan, check_plan
+from lrid._report.messages import wrong_call
+
+
+def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
+    """`by_split` is true for ``audit``."""
+    parser.set_defaults(run=partial(_run, by_split=by_split))
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a file, a folder, a pattern, or - for stdin"
+    )
+    labels = parser.add_argument_group("labels")
+    labels.add_argument(
+        "--target",
+        metavar="COLUMN",
+        help="a name, or a position from 0 or from -1 (default: the one that the file "
+        "declares, else one named class, target, label or the like, else a guess)",
+    )
+    labels.add_argument(
+        "--targets", metavar="FILE", help="a CSV of pattern,target rows, for files that differ"
+    )
+    add_list(labels, "--by", "A,B", "columns to group by")
+    add_list(labels, "--classes", "A,B", "or declared, or per_group (default: those in the file)")
+    add_list(labels, "--ignore", "A,B", "labels whose rows are left out")
+    add_list(
+        labels,
+        "--missing",
+        "A,B",
+        "the marks of a missing label (default: empty, ?, NA, N/A, NaN, null, <null>)",
+    )
+    labels.add_argument(
+        "--ignore-case", action="store_true", help="merge labels that differ only in case"
+    )
+    add_text_flags(parser.add_argument_group("text files"))
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="read the files on this Dask cluster"
+    )
+    output = add_output_flags(parser, AUDIT_METRICS if by_split else DEFAULT_METRICS)
+    output.add_argument(
+        "--reference",
+        metavar="pooled|PATH",
+        help="what the shift is measured from: the sum of all rows, or other data"
+        + " (default: the training split)" * by_split,
+    )
+    output.add_argument(
+        "--confidence",
+        type=float,
+        default=0.95,
+        metavar="LEVEL",
+        help="of the interval (default: 0.95)",
+    )
+    output.add_argument(
+        "--min-samples", type=positive, metavar="N", help="leave out rows with fewer samples"
+    )
+    output.add_argument(
+        "--per-class", action="store_true", help="a row for each class, with its share and weight"
+    )
+    output.add_argument("--counts", action="store_true", help="add the classes and their counts")
+    output.add_argument(
+        "--sort",
+        metavar="COLUMN",
+        help="the most imbalanced first (default for a table and --top: lrid_normalized)",
+    )
+    output.add_argument("--top", type=positive, metavar="N", help="keep the first N rows")
+    output.add_argument("--plot", type=Path, metavar="FILE", help="draw a .png, .svg or .pdf file")
+
+
+def _run(arguments: argparse.Namespace, by_split: bool) -> int:
+    with wrong_call():
+        limit_polars(thread_count(arguments.threads))
+        plan = _plan(arguments, by_split)
+    output = dataclasses.replace(
+        chosen_output(arguments, plan.metrics),
+        counts=arguments.counts,
+        sort=arguments.sort,
+        top=arguments.top,
+        plot=arguments.plot,
+    )
+    from lrid._report.files import report_files
+
+    return report_files(arguments.paths, plan, output)
+
+
+def _plan(arguments: argparse.Namespace, by_split: bool) -> Plan:
+    """Each argument of the functions has a flag of its name."""
+    names = inspect.signature(check_plan).parameters
+    given = {name: value for name, value in vars(arguments).items() if name in names}
+    if arguments.classes in (["declared"], ["per_group"], ["per-group"]):
+        given["classes"] = arguments.classes[0].replace("-", "_")
+    return check_plan(by_split, **given | {"metrics": chosen_metrics(arguments)})

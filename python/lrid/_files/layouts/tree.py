@@ -1,0 +1,94 @@
+"""What a layout looks at, and what it gives."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from lrid._files.finding import Entry, Folder, Found
+from lrid._files.splits import BOTH, TRAIN, VALIDATION
+
+
+@dataclass
+class Dataset:
+    """A data set as its names and folders show it. A split of None is no split."""
+
+    name: str
+    layout: str
+    #: The files to read, each after its split.
+    files: list[tuple[str | None, Entry]] = field(default_factory=list)
+    #: What needs no reading: for a split, the count of each label.
+    counted: dict[str | None, dict[str, int]] = field(default_factory=dict)
+    #: For a split, its items besides those that its files tell of.
+    items: dict[str | None, int] = field(default_factory=dict)
+    #: Where the labels are codes from 0, and another file has their names.
+    class_names: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    #: Splits that are known to be bad before any file is read.
+    errors: dict[str | None, str] = field(default_factory=dict)
+    #: Files beside its splits, which may hold them all once more.
+    wholes: list[Entry] = field(default_factory=list)
+
+    def splits(self) -> list[str | None]:
+        own = (split for split, _ in self.files)
+        return list(dict.fromkeys([*own, *self.counted, *self.items, *self.errors]))
+
+    def drop_trainval(self) -> list[str]:
+        """Leave out ``trainval`` where its parts are there, and return the paths of its files."""
+        if BOTH not in (splits := self.splits()) or not {TRAIN, VALIDATION} & set(splits):
+            return []
+        dropped = [entry.path for split, entry in self.files if split == BOTH]
+        self.files = [file for file in self.files if file[0] != BOTH]
+        for by_split in (self.counted, self.items, self.errors):
+            by_split.pop(BOTH, None)
+        return dropped
+
+
+class Tree:
+    """All that lies under the paths that were given. A layout must look nowhere else."""
+
+    def __init__(self, found: Found) -> None:
+        #: The files that may be data, and that no layout has claimed.
+        self.entries = {entry.path: entry for entry in found.entries}
+        #: The folders that were walked, by their paths, which end in a separator.
+        self.folders = {folder.path: folder for folder in found.folders}
+        #: Folders whose pictures are those of a data set.
+        self.claimed: set[str] = set()
+        #: Folders whose files were counted without being read, and other files that were used.
+        self.counted: set[str] = set()
+        self.used: set[str] = set()
+        #: Files that would have been counted twice.
+        self.doubles = found.doubles
+
+    def claim(self, paths: Iterable[str]) -> None:
+        """These files are no tables of their own."""
+        for path in paths:
+            self.entries.pop(path, None)
+
+    def claim_pictures(self, top: str) -> None:
+        """No folder from this one down is a class."""
+        self.claimed.update(folder.path for folder in self.below(top))
+
+    def children(self, folder: Folder) -> Iterator[tuple[str, Folder]]:
+        """Its folders that were walked, after their names."""
+        for name in folder.folders:
+            if (child := self.folders.get(f"{folder.path}{name}{os.sep}")) is not None:
+                yield name, child
+
+    def below(self, top: str) -> Iterator[Folder]:
+        """A folder, if it was walked, and all that lie under it."""
+        stack = [self.folders[top]] if top in self.folders else []
+        while stack:
+            yield (folder := stack.pop())
+            stack += reversed([child for _, child in self.children(folder)])
+
+
+def parent_and_name(path: str) -> tuple[str, str]:
+    """Of a file or a folder. The parent keeps its separator, as the paths of a `Tree` have it."""
+    path = path.rstrip("/" + os.sep)
+    cut = max(path.rfind("/"), path.rfind(os.sep)) + 1
+    return path[:cut], path[cut:]
+
+
+def dataset_name(folder: str, rest: str = "") -> str:
+    """A folder, followed by what is left of a name once its split and its number are gone."""
+    return f"{folder}{rest}" if rest else folder.rstrip("/" + os.sep) or folder or "."

@@ -1,0 +1,110 @@
+"""The checked arguments of `score_files` and `audit`, and of their commands."""
+
+import numbers
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lrid._base.measures import DEFAULT_METRICS, MEASURES, metric_names, metrics_to_score
+from lrid._base.runtime import thread_count
+from lrid._files.layouts import check_layout
+from lrid._files.options import Options, check_options, check_reading
+from lrid._files.targets import check_targets
+
+POOLED = "pooled"
+AUDIT_METRICS = (*DEFAULT_METRICS, "n_empty", "n_unseen", "shift_js", "two_sample_p_value")
+AUDIT_METRICS = tuple(name for name in AUDIT_METRICS if name in MEASURES)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is to be counted, and what is to be made of the counts."""
+
+    options: Options
+    metrics: tuple[str, ...]
+    layout: str | None = None
+    #: `POOLED`, or a path.
+    reference: str | None = None
+    confidence: float = 0.95
+    counts: bool = False
+    per_class: bool = False
+    min_samples: int = 0
+    #: Whether enough of each row's counts is kept to draw it.
+    is_drawn: bool = False
+    scheduler: Any = None
+    threads: int | None = None
+
+    @property
+    def has_reference(self) -> bool:
+        """A data set's splits have one of their own."""
+        return self.reference is not None or self.options.by_split
+
+
+def check_plan(
+    by_split: bool,
+    *,
+    target: Any = None,
+    targets: Any = None,
+    by: Any = None,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    classes: Any = None,
+    ignore: Any = None,
+    missing: Any = None,
+    ignore_case: bool = False,
+    header: Any = None,
+    separator: Any = None,
+    encoding: Any = None,
+    quote: Any = None,
+    layout: Any = None,
+    reference: Any = None,
+    confidence: Any = 0.95,
+    counts: bool = False,
+    per_class: bool = False,
+    min_samples: Any = None,
+    scheduler: Any = None,
+    threads: int | None = None,
+) -> Plan:
+    """Refuse what would be wrong for any file. `by_split` is true for an audit."""
+    thread_count(threads)
+    reference = _reference(reference)
+    if by_split:
+        names = metric_names(AUDIT_METRICS if metrics is DEFAULT_METRICS else metrics, True)
+    else:
+        names = metrics_to_score(metrics, reference)
+    if counts and per_class:
+        raise ValueError("counts and per_class give the same counts in two forms: choose one")
+    reading = check_reading(target, by, header, separator, encoding, quote)
+    labels = classes, ignore, missing, ignore_case, counts or per_class, check_targets(targets)
+    return Plan(
+        options=replace(check_options(reading, *labels), by_split=by_split),
+        metrics=names,
+        layout=check_layout(layout),
+        reference=reference,
+        confidence=confidence,
+        counts=bool(counts),
+        per_class=bool(per_class),
+        min_samples=_min_samples(min_samples),
+        scheduler=scheduler,
+        threads=threads,
+    )
+
+
+def _reference(reference: Any) -> str | None:
+    if reference is None or (isinstance(reference, str) and reference == POOLED):
+        return reference
+    if not isinstance(reference, str | os.PathLike):
+        raise TypeError(
+            f"reference must be 'pooled' or a path, not a {type(reference).__name__}: for shares "
+            "of your own, use lrid.score_table"
+        )
+    path = os.fsdecode(reference)
+    return os.path.join(os.curdir, path) if path == POOLED else path  # noqa: PTH118
+
+
+def _min_samples(least: Any) -> int:
+    if least is not None and (isinstance(least, bool) or not isinstance(least, numbers.Integral)):
+        raise TypeError(f"min_samples must be a whole number, not {least!r}")
+    if least is not None and least < 0:
+        raise ValueError(f"min_samples must be 0 or more, not {least}")
+    return int(least or 0)

@@ -1,0 +1,80 @@
+"""A folder for each class."""
+
+import pytest
+
+import lrid
+from file_helpers import CLEAN, audited, run, save
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def make(folders, extension="jpg"):
+        for folder, files in folders.items():
+            for nth in range(files):
+                save(tmp_path, "not opened", f"{folder}/{nth}.{extension}")
+
+    return make
+
+
+@pytest.mark.parametrize("extension", ["jpg", "PNG", "wav", "mp4"])
+def test_files_are_counted_by_their_folder(tree, extension, tmp_path):
+    tree({"d/cat": 9, "d/dog": 2}, extension)
+    for name in ("d/cat/.DS_Store", "d/cat/._0.jpg", "d/dog/Thumbs.db", "d/README.md"):
+        save(tmp_path, "", name)
+    (row,) = lrid.audit("d").select("dataset", "split", "layout", "n_items", "ir", "note").rows()
+    assert row == ("d", None, "folders", 11, 4.5, None)
+    assert "skipped 4 that are not data" in run("audit", "d", text=True).stderr
+    assert "lrid audit" in run("score", "d", text=True).stderr
+
+
+BOTH = {"train": {"cat": 3, "dog": 2}, "test": {"cat": 1, "dog": 0}}
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ("train/cat", "train/dog", "test/cat"),
+        ("Training/cat", "Training/dog", "Testing/cat"),
+        ("seg_train/seg_train/cat", "seg_train/seg_train/dog", "seg_test/seg_test/cat"),
+        ("train/cat/images", "train/dog/farm/2020", "test/cat"),
+        ("cat/train", "dog/train", "cat/test"),
+    ],
+)
+def test_splits(tree, paths):
+    tree({f"d/{path}": files for path, files in zip(paths, (3, 2, 1), strict=True)})
+    assert audited("d") == BOTH
+
+
+def test_a_split_with_no_folders_has_no_labels(tree):
+    tree({"d/train/cat": 3, "d/train/dog": 2, "d/test": 4, "d/val/images": 1})
+    found = lrid.audit("d").select("split", "n_items", "n_samples", "note").rows()
+    note = "the split has no labels"
+    assert found == [("train", 5, 5, None), ("validation", 1, 0, note), ("test", 4, 0, note)]
+
+
+def test_a_whole_copy_beside_the_splits_is_passed_over(tree):
+    tree({"d/train/cat": 3, "d/train/dog": 2, "d/test/cat": 1, "d/all/cat": 4, "d/all/dog": 2})
+    assert audited("d") == BOTH
+
+
+def test_a_collection_is_no_data_set_and_figures_are_no_classes(tree, tmp_path):
+    tree({"c/pets/cat": 2, "c/pets/dog": 1, "c/birds/owl": 1, "c/birds/tit": 1})
+    tree({"c/iris/figures": 2, "c/iris/docs": 1, "c/wine": 1, "c/glass": 1})
+    for name in ("iris", "wine", "glass"):
+        save(tmp_path, CLEAN, f"c/{name}/rows.csv")
+    found = dict(lrid.audit("c").select("dataset", "layout").rows())
+    tables = {f"c/{name}/rows.csv": "table" for name in ("iris", "wine", "glass")}
+    assert found == {"c/pets": "folders", "c/birds": "folders", **tables}
+
+
+def test_text_is_counted_when_the_layout_is_named(tree):
+    tree({"d/train/cat": 3, "d/train/dog": 2, "d/test/cat": 1}, "txt")
+    assert audited("d", layout="folders") == BOTH
+    assert "folders" not in lrid.audit("d")["layout"]
+
+
+def test_the_rules_for_labels_hold(tree):
+    tree({"d/cat": 3, "d/Dog": 2, "d/dog": 1, "d/junk": 1})
+    assert audited("d", ignore="junk", ignore_case=True) == {None: {"cat": 3, "dog": 3}}
