@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from lrid._paper import gaussians
 from lrid._paper.classifiers import macro_f1, split_f1, split_rows
 from lrid._paper.correlations import PREDICTORS, correlate, score_datasets
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 from lrid._paper.gaussians import Simulation, class_counts
 
 DESIGN = list(product(range(1, 10), (0.01, 0.05, 0.1, 0.5, 0.9)))
@@ -95,7 +95,7 @@ def test_lda_is_the_textbook_rule():
     priors = np.log(np.bincount(y))[:, None]
     # scikit-learn 1.4 divides the pooled scatter by rows - classes, and 1.9 by rows.
     guesses = [np.argmax(priors - n * distances / 2, axis=0) for n in (len(x) - 3, len(x))]
-    assert split_f1(Dataset("", X, Y), "lda", 4, 2) in map(f1_by_counting, guesses)
+    assert split_f1(Samples("", X, Y), "lda", 4, 2) in map(f1_by_counting, guesses)
 
 
 def test_the_svm_has_the_kernel_of_e1071():
@@ -105,7 +105,7 @@ def test_the_svm_has_the_kernel_of_e1071():
         return np.exp(-(((rows[:, None] - x) / x.std(axis=0)) ** 2).sum(axis=2) / x.shape[1])
 
     guess = SVC(kernel="precomputed", C=1).fit(kernel(x), Y[TRAINING]).predict(kernel(X[TEST]))
-    assert split_f1(Dataset("", X, Y), "svm", 4, 2) == f1_by_counting(guess)
+    assert split_f1(Samples("", X, Y), "svm", 4, 2) == f1_by_counting(guess)
 
 
 @pytest.mark.parametrize("classifier", ["lda", "svm"])
@@ -113,7 +113,7 @@ def test_training_rows_of_one_class_predict_that_class(classifier):
     _, test = split_rows(10, seed=0, split=0)
     y = np.zeros(10, dtype=np.int64)
     y[test[:2]] = 1
-    assert split_f1(Dataset("", np.eye(10), y), classifier, 0, 0) == (1 / 2 + 0) / 2
+    assert split_f1(Samples("", np.eye(10), y), classifier, 0, 0) == (1 / 2 + 0) / 2
 
 
 def correlations_of(values, f1, seed=0):

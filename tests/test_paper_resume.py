@@ -13,7 +13,7 @@ import pytest
 
 from lrid._paper import fitting
 from lrid._paper.classifiers import split_f1
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 from lrid._paper.fitting import mean_f1
 from lrid._paper.settings import StudySettings
 from lrid._paper.store import Key, open_store
@@ -22,7 +22,7 @@ from lrid._paper.store import Key, open_store
 def blobs(seed):
     labels = np.repeat([0, 1], [40, 20])
     features = np.random.default_rng(seed).normal(size=(60, 2)) + labels[:, None]
-    return Dataset("blobs", features, labels)
+    return Samples("blobs", features, labels)
 
 
 DATASETS = [blobs(0), blobs(1)]

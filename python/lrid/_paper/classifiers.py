@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 
 TRAINING_SHARE = 0.7
 
@@ -37,7 +37,7 @@ def macro_f1(truth: NDArray[np.int64], predicted: NDArray[np.int64], n_classes: 
     return float(f1_score(truth, predicted, labels=classes, average="macro", zero_division=0))
 
 
-def split_f1(dataset: Dataset, classifier: str, seed: int, split: int) -> float:
+def split_f1(dataset: Samples, classifier: str, seed: int, split: int) -> float:
     """Return the F1 of one classifier on one split."""
     features, labels = dataset.features, dataset.labels
     training, test = split_rows(len(labels), seed, split)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from lrid._api import score
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 
 PAPER_MEASURES = ("ir", "id_tv", "id_hellinger", "id_star_tv", "id_star_hellinger", "lrid")
 PREDICTORS = (*PAPER_MEASURES, "lrid_normalized", "n_samples")
@@ -30,7 +30,7 @@ MIN_DATASETS = 3  # any two points lie on a line
 RESAMPLES = 10_000
 
 
-def score_datasets(datasets: Sequence[Dataset], f1: dict[str, list[float]]) -> pl.DataFrame:
+def score_datasets(datasets: Sequence[Samples], f1: dict[str, list[float]]) -> pl.DataFrame:
     """Return a row for each data set: its measures, then ``f1_<classifier>``."""
     counts = [dataset.counts for dataset in datasets]
     measures = score(counts, ["n_classes", "n_minority", *PREDICTORS])

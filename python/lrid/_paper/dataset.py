@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class Samples:
     """Finite features, and labels coded from 0 with no class empty."""
 
     name: str

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 
 MAX_CLASSES = 1000  # an SVM is trained for every pair of classes
 MAX_TEXT_VALUES = 100  # each becomes a column
@@ -18,7 +18,7 @@ MIN_MAGNITUDE = 1e-130
 _NAMES_IN_A_NOTE = 3
 
 
-def encode(name: str, labels: pl.Series, columns: pl.DataFrame) -> tuple[Dataset, list[str]]:
+def encode(name: str, labels: pl.Series, columns: pl.DataFrame) -> tuple[Samples, list[str]]:
     """Return the data set and notes on what was changed, or raise `ValueError` with the reason."""
     rows, codes, notes = _labelled_rows(labels.to_list())
     changes: dict[str, list[str]] = defaultdict(list)
@@ -39,7 +39,7 @@ def encode(name: str, labels: pl.Series, columns: pl.DataFrame) -> tuple[Dataset
     notes += [f"{change}: {_first_few(names)}" for change, names in changes.items()]
     if not kept:
         raise ValueError("; ".join(["no usable features", *notes]))
-    return Dataset(name, _feature_matrix(kept), codes), notes
+    return Samples(name, _feature_matrix(kept), codes), notes
 
 
 def _has_decimal_commas(cells: pl.Series) -> bool:

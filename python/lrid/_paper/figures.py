@@ -8,13 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lrid._paper.correlations import PREDICTORS, SHORT_NAMES
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 from lrid._paper.gaussians import MEANS, MINORITY_CLASSES, RATIOS
 
 _WIDTH = 10  # inches
 
 
-def balanced_data(balanced: Mapping[str, Dataset], separability: Mapping[str, float]) -> Figure:
+def balanced_data(balanced: Mapping[str, Samples], separability: Mapping[str, float]) -> Figure:
     """Figure 1."""
     figure = Figure(figsize=(_WIDTH, 2.6), layout="constrained")
     panels = figure.subplots(1, len(balanced), sharex=True, sharey=True, squeeze=False)[0]

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from lrid._paper.classifiers import METHOD, split_f1
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 from lrid._paper.settings import StudySettings
 from lrid._paper.store import Key, Store, open_store
 from lrid._report.messages import FAILED, INTERRUPTED, say
@@ -20,14 +20,14 @@ from lrid._report.progress import progress_bar
 
 
 def mean_f1(
-    datasets: Sequence[Dataset], settings: StudySettings
-) -> tuple[dict[str, list[float]], dict[Dataset, str]]:
+    datasets: Sequence[Samples], settings: StudySettings
+) -> tuple[dict[str, list[float]], dict[Samples, str]]:
     """Return each classifier's mean F1 by data set, and why some could not be fitted.
 
     Those that could not are absent from the lists, for every classifier.
     """
 
-    def keys(dataset: Dataset, classifier: str) -> list[Key]:
+    def keys(dataset: Samples, classifier: str) -> list[Key]:
         return [
             Key(dataset.digest, METHOD, classifier, settings.seed, split)
             for split in range(settings.splits)
@@ -62,7 +62,7 @@ def mean_f1(
 
 
 def _run(
-    jobs: dict[Key, Dataset], title: str, store: Store, threads: int
+    jobs: dict[Key, Samples], title: str, store: Store, threads: int
 ) -> list[tuple[Key, float | str]]:
     """Store each F1 as it arrives. Return all outcomes, in an order that no thread decides."""
     outcomes = []
@@ -84,7 +84,7 @@ def _run(
     return sorted(outcomes)
 
 
-def _attempt(key: Key, dataset: Dataset, running: set[Key]) -> tuple[Key, float | str]:
+def _attempt(key: Key, dataset: Samples, running: set[Key]) -> tuple[Key, float | str]:
     running.add(key)
     try:
         return key, split_f1(dataset, key.classifier, key.seed, key.split)

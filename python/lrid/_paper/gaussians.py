@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 
 N_SAMPLES = 10_000
 N_CLASSES = 10
@@ -41,7 +41,7 @@ class Simulation:
         means = np.array(MEANS[separation], dtype=np.float64)
         return random.permutation(means) if self.shuffle_means else means, covariances
 
-    def draw(self, separation: str, m: int = 0, r: float = 1.0) -> Dataset:
+    def draw(self, separation: str, m: int = 0, r: float = 1.0) -> Samples:
         """Return one data set, by default the balanced one."""
         counts = class_counts(m, r)
         means, covariances = self.class_shapes(separation)
@@ -49,7 +49,7 @@ class Simulation:
         labels = random.permutation(np.repeat(np.arange(N_CLASSES, dtype=np.int64), counts))
         noise = random.standard_normal((N_SAMPLES, 1, 2))
         features = means[labels] + (np.linalg.cholesky(covariances)[labels] * noise).sum(axis=2)
-        return Dataset(f"{separation}, m = {m}, r = {r}", features, labels)
+        return Samples(f"{separation}, m = {m}, r = {r}", features, labels)
 
     def _random(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=stream))

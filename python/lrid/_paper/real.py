@@ -11,7 +11,7 @@ from lrid._files.finding import find_files
 from lrid._labels.separability import separability_index
 from lrid._paper import figures, printed, store
 from lrid._paper.correlations import MIN_DATASETS, as_paper_table, correlate, score_datasets
-from lrid._paper.dataset import Dataset
+from lrid._paper.dataset import Samples
 from lrid._paper.encoding import encode
 from lrid._paper.fitting import mean_f1
 from lrid._paper.report import Artifact, comparison, run_record, write_outputs
@@ -70,11 +70,11 @@ def run(settings: StudySettings, folder: Path, target: str | None) -> bool:
     return not left_out
 
 
-def _read_folder(folder: Path, target: str | None) -> tuple[dict[Dataset, Source], dict[str, str]]:
+def _read_folder(folder: Path, target: str | None) -> tuple[dict[Samples, Source], dict[str, str]]:
     """Return the usable data sets, and the reason for each file that is left out."""
     # A folder without data is itself listed.
     paths = [p for p in map(Path, find_files([folder])) if p != folder and not _is_output(p)]
-    sources: dict[Dataset, Source] = {}
+    sources: dict[Samples, Source] = {}
     left_out: dict[str, str] = {}
     first_name: dict[str, str] = {}
     for path in paths:
@@ -111,7 +111,7 @@ def _require_enough(n_datasets: int, folder: Path) -> None:
         )
 
 
-def _describe(sources: dict[Dataset, Source], scores: pl.DataFrame) -> pl.DataFrame:
+def _describe(sources: dict[Samples, Source], scores: pl.DataFrame) -> pl.DataFrame:
     """Table 2."""
     separability = []
     with progress_bar("Separability", len(sources)) as advance:
