@@ -52,17 +52,23 @@ impl Outputs {
             }
         };
         Ok(match found {
-            Ok(outputs) => declare_all(columns, outputs),
+            Ok(outputs) => declare_all(columns, outputs, true),
             Err(unknown) => Some(Note::UnknownOutput(shown(unknown))),
         })
     }
 }
 
 /// Several outputs are the labels of one sample if each is 0 or 1. Else they are as many tasks.
-pub fn declare_all(columns: &mut Columns, outputs: Vec<usize>) -> Option<Note> {
+///
+/// `trusts_numbers` says whether a column that declares no values is taken to hold only those.
+pub fn declare_all(
+    columns: &mut Columns,
+    outputs: Vec<usize>,
+    trusts_numbers: bool,
+) -> Option<Note> {
     let is_binary = |column| match columns.declared.get(column) {
         Some(Declared::Labels(levels)) => levels.iter().all(|it| matches!(it[..], [b'0' | b'1'])),
-        _ => true,
+        _ => trusts_numbers,
     };
     if outputs.len() > 1 && outputs.iter().all(is_binary) {
         columns.label_columns = outputs;

@@ -22,13 +22,18 @@ static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(PREFIX));
 
 struct FastText;
 
+/// A CSV writer puts quotes around a line that has a comma.
+fn samples(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    lines(text).map(|(at, line)| match line {
+        [b'"', inner @ .., b'"'] if inner.starts_with(PREFIX) && !inner.contains(&b'\t') => {
+            (at, inner)
+        }
+        _ => (at, line),
+    })
+}
+
 /// The labels of a line, without their prefix.
 fn labels(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    // A CSV writer puts quotes around a line that has a comma.
-    let line = match line {
-        [b'"', inner @ .., b'"'] if inner.starts_with(PREFIX) => inner,
-        _ => line,
-    };
     let starts = FINDER.find_iter(line).filter(|&at| at == 0 || is_space(line[at - 1]));
     starts.filter_map(|at| line[at + PREFIX.len()..].split(|&byte| is_space(byte)).next())
 }
@@ -48,7 +53,7 @@ pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
             && line.split(is_separator).any(|cell| names_target(cell, request.target.as_ref()))
     };
     let (mut all, mut labelled, mut joined) = (0, 0, 0);
-    for (_, line) in lines(text).take(SNIFFED_LINES) {
+    for (_, line) in samples(text).take(SNIFFED_LINES) {
         if all == 0 && is_header(line) {
             return false;
         }
@@ -82,7 +87,7 @@ impl TextFormat for FastText {
         wanted: &[usize],
         rows: &mut Rows<'a, '_>,
     ) -> Result<()> {
-        for (at, line) in lines(text) {
+        for (at, line) in samples(text) {
             let mut found = labels(line);
             let label = found.next();
             if found.next().is_some() {
@@ -96,5 +101,18 @@ impl TextFormat for FastText {
             rows.row(at, wanted.iter().map(cell))?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::read::request::Request;
+    use crate::read::tests::cells_of;
+
+    #[test]
+    fn a_label_may_stand_anywhere() {
+        let text = "__label__a one, two\nthree __label__b four\nmy__label__c\n\"__label__a 5, 6\"";
+        let rows = [["a", "one, two"], ["b", "three four"], ["", "my__label__c"], ["a", "5, 6"]];
+        assert_eq!(cells_of("a.csv", text, &Request::default()).unwrap(), rows);
     }
 }

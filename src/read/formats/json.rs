@@ -133,22 +133,41 @@ fn open_object(mut blocks: Blocks, as_row: Framing, context: &Context) -> Result
     labelled(table, trusts_names, context)
 }
 
-/// The first rows, as they are written.
+#[derive(Default)]
+struct FirstRows<'a> {
+    /// As they are written.
+    rows: Vec<&'a [u8]>,
+    /// In the order of their first use.
+    keys: Vec<Vec<u8>>,
+    /// How many keys the first row has that has any.
+    width: usize,
+}
+
 fn first_rows<'a>(
     sample: Sample<'a>,
     framing: Framing,
     context: &Context,
-) -> Result<Vec<&'a [u8]>> {
-    let (Sample { text, origin }, mut rows) = (sample, Vec::new());
+) -> Result<FirstRows<'a>> {
+    let (Sample { text, origin }, mut first) = (sample, FirstRows::default());
     let format = JsonRows { framing, cells: Cells::Listed(0) };
     let text = if origin.is_last { text } else { &text[..format.whole_rows(text)] };
-    let mut cursor = Cursor::new(text, framing, origin.is_last);
-    while rows.len() < key_rows(context)
-        && let Some((_, row)) = cursor.next(|_, _| {}).map_err(|flaw| sample.locate(flaw))?
-    {
-        rows.push(row);
+    let (mut cursor, mut seen) = (Cursor::new(text, framing, origin.is_last), HashSet::default());
+    while first.rows.len() < key_rows(context) {
+        let add = |key: Option<&[u8]>, _| {
+            if let Some(key) = key.filter(|key| !seen.contains(*key)) {
+                seen.insert(key.to_vec());
+                first.keys.push(key.to_vec());
+            }
+        };
+        let Some((_, row)) = cursor.next(add).map_err(|flaw| sample.locate(flaw))? else {
+            break;
+        };
+        first.rows.push(row);
+        if first.width == 0 {
+            first.width = first.keys.len();
+        }
     }
-    Ok(rows)
+    Ok(first)
 }
 
 /// `blocks` must be at the first row. Rows that are lists may have `names` for their columns.
@@ -171,10 +190,10 @@ fn table(
     if trim(sample.text).starts_with(b"]") {
         return Err(Cause::NoJsonRows(JsonShape::Unlabelled).into());
     }
-    let rows = first_rows(sample, framing, context)?;
+    let FirstRows { rows, keys, width } = first_rows(sample, framing, context)?;
     let (mut header, mut notes) = (None, Vec::new());
     let (mut columns, cells) = match shape_of(rows.first().ok_or_else(|| blocks.row_too_long())?) {
-        RowShape::Object => keyed(&rows, context),
+        RowShape::Object => keyed(&rows, keys, width, context),
         RowShape::List => match names.or_else(|| list_names(&rows, &mut header, context)) {
             Some(names) => {
                 let cells = Cells::Listed(names.len());
@@ -193,26 +212,19 @@ fn table(
     Ok(Table { columns, notes, reader: TextReader::boxed(JsonRows { framing, cells }, blocks) })
 }
 
-/// The columns are the keys of the first rows, in the order of their first use.
-fn keyed(rows: &[&[u8]], context: &Context) -> (Columns, Cells) {
-    let (mut keys, mut seen) = (Vec::new(), HashSet::default());
-    let mut first_width = None;
-    for row in rows {
-        let add = |key: Option<&[u8]>, _| {
-            if let Some(key) = key.filter(|key| !seen.contains(*key)) {
-                seen.insert(key.to_vec());
-                keys.push(key.to_vec());
-            }
-        };
-        drop(entries(row, add));
-        first_width = first_width.or((!keys.is_empty()).then_some(keys.len()));
-    }
+/// The columns are the keys of the first rows, and the dotted names that reach into them.
+fn keyed(
+    rows: &[&[u8]],
+    mut keys: Vec<Vec<u8>>,
+    width: usize,
+    context: &Context,
+) -> (Columns, Cells) {
     let mut columns = Columns::new(keys.iter().map(|key| decode(key)).collect());
     // A key that a few later rows add is not the last column of the table.
-    columns.last = first_width.map_or(0, |width| width - 1);
+    columns.last = width.saturating_sub(1);
     for path in context.request.dotted_names() {
         let is_reached = |row: &&[u8]| reached(row, path.as_bytes()).is_some();
-        if seen.insert(path.into()) && rows.iter().any(is_reached) {
+        if !columns.names.iter().any(|name| name == path) && rows.iter().any(is_reached) {
             keys.push(path.into());
             columns.names.push(path.to_owned());
         }

@@ -5,6 +5,7 @@ mod arff_header;
 mod arff_outputs;
 mod arrays;
 mod arrow_schema;
+mod conll;
 mod delimited;
 mod fasttext;
 mod ipc;
@@ -14,10 +15,12 @@ mod json_rows;
 mod libsvm;
 mod mat;
 mod npy;
+mod orange;
 mod parquet;
 mod parquet_pages;
 mod python_literal;
 mod refused;
+mod time_series;
 mod xlsx;
 mod xlsx_parts;
 mod zip;
@@ -91,9 +94,12 @@ const SIGNED: &[Signed] = &[
 /// The first that fits is taken, and else the text is delimited.
 const WORDED: &[Worded] = &[
     Worded { is: arff::is, open: arff::open },
+    Worded { is: time_series::is, open: time_series::open },
     Worded { is: json::is, open: json::open },
     Worded { is: fasttext::is, open: fasttext::open },
     Worded { is: libsvm::is, open: libsvm::open },
+    Worded { is: orange::is, open: orange::open },
+    Worded { is: conll::is, open: conll::open },
 ];
 
 /// Works out the format, and leaves the file at its first row.
