@@ -6,7 +6,7 @@ export VIRTUAL_ENV := $(VENV)
 export PATH := $(BIN):$(PATH)
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: run test lint baseline bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
+.PHONY: run test lint fuzz baseline bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
 
 run: .venv/core
 	$(BIN)/lrid demo
@@ -28,6 +28,11 @@ baseline: .venv/pip
 	mkdir -p build/baseline-source
 	git archive 4bae8ec | tar -x -C build/baseline-source
 	$(BIN)/pip install --quiet --no-deps --target build/baseline build/baseline-source/
+
+# Needs a C++ compiler. `make fuzz ONLY=json FUZZ_SECONDS=600` runs one target for longer.
+FUZZ_SECONDS ?= 180
+fuzz:
+	sh fuzz/run.sh $(FUZZ_SECONDS) $(ONLY)
 
 # `make bench ONLY=labels` runs the benchmarks with that word in their name.
 bench: .venv/extras .venv/group-test .venv/group-bench
@@ -52,7 +57,7 @@ test-emulated: wheel
 	bash scripts/test-emulated.sh
 
 clean:
-	rm -rf .venv build dist target python/lrid/_core.abi3.so
+	rm -rf .venv build dist target fuzz/target python/lrid/_core.abi3.so
 
 .venv/pip:
 	$(PYTHON) -m venv .venv

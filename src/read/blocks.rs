@@ -10,7 +10,8 @@ use super::text::lines;
 use crate::parallel::Stop;
 
 /// Small enough to stay in the cache between being read and being parsed.
-const BLOCK_BYTES: usize = 1 << 18;
+/// A fuzzer's inputs are short, and must be cut too.
+const BLOCK_BYTES: usize = if cfg!(fuzzing) { 256 } else { 1 << 18 };
 /// A sample of long lines grows until it has this many, or is this large.
 const SAMPLE_LINES: usize = 32;
 const SAMPLE_BYTES: usize = 4 << 20;
