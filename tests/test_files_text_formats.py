@@ -107,7 +107,7 @@ def test_a_mulan_file_that_does_not_fit(tmp_path):
 def test_each_orient_of_pandas(orient, indent, tmp_path):
     text = FRAME.to_json(orient=orient, indent=indent)
     assert clean(tmp_path, text, "pets.json") == PETS
-    assert read_table(tmp_path / "pets.json").features.width == 2
+    assert read_table(tmp_path / "pets.json").features.row(0)[-2:] == ("1.5", "10")
 
 
 @pytest.mark.parametrize("indent", [None, 2])
@@ -150,7 +150,7 @@ def test_json_on_one_line_past_the_limit_of_a_row(start, end, tmp_path):
         ('{"data": [{"label": "a"},', "EOF"),
         (json.dumps({"train": RECORDS, "test": RECORDS}), "several lists of rows"),
         ('{"p": {"x": 1, "z": 1}, "q": {"x": 1, "z": 2}}', "orient='records'"),
-        (json.dumps(10 * [[1, "a"]] + [[1]]), "a list of 1 value, but the table has 2"),
+        (json.dumps(5 * [[1, "a"], [2, "b"]] + [[1]]), "a list of 1 value, but the table has 2"),
     ],
 )
 def test_json_that_is_refused(text, error, tmp_path):
@@ -266,6 +266,14 @@ def test_orange(header, separator, name, tmp_path):
     row = read(tmp_path, lines(header + rows, separator), name)
     assert (row["target"], row["counts"], row["n_missing"], row["note"]) == ("kind", AAB, 2, None)
     assert read_table(tmp_path / name).features.columns == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("top", "has_note"), [("x\tkind\n\t\n", False), ("Pets\n\nx\tkind\n", True)]
+)
+def test_orange_below_a_title_or_a_gap(top, has_note, tmp_path):
+    row = read(tmp_path, top + "c\td\n\tclass\n1\ta\n2\ta\n3\tb\n")
+    assert (row["counts"], row["note"] is not None) == (AAB, has_note)
 
 
 def test_letters_that_are_data_are_no_orange_header(tmp_path):

@@ -1,7 +1,9 @@
 //! Orange's tables: delimited text whose header also gives the type and the role of each column,
 //! in two more rows or in prefixes such as `cD#name`.
 
-use memchr::{memchr, memchr3};
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr2};
 
 use super::Context;
 use super::arff_outputs::declare_all;
@@ -11,7 +13,7 @@ use crate::read::columns::{Columns, Declared};
 use crate::read::fault::{Cause, Flaw, Note, Result};
 use crate::read::quotes::Splitter;
 use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::text::{decode, is_line_end, line_end, trim};
+use crate::read::text::{decode, is_line_end, line_end, lines, shown, trim};
 use crate::read::{Cell, Table};
 
 const TYPES: [&str; 10] =
@@ -26,6 +28,7 @@ const ROLES: [(&str, Role); 8] = [
     ("ignore", Role::Aside),
     ("i", Role::Aside),
 ];
+const SNIFFED_LINES: usize = 8;
 const NULLS: [&[u8]; 5] = [b"", b"?", b"~", b".", b"nan"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,7 +49,9 @@ struct Attribute {
 struct Header {
     attributes: Vec<Attribute>,
     separator: Separator,
-    /// The position of the first row.
+    /// The position of the row of names.
+    names: usize,
+    /// That of the first sample.
     start: usize,
 }
 
@@ -100,8 +105,17 @@ fn top(text: &[u8]) -> usize {
     text.iter().take_while(|&&byte| is_line_end(byte)).count()
 }
 
+/// Where the names and the types may start, if a title or an empty row comes before either.
+fn typed_rows(text: &[u8]) -> impl Iterator<Item = (usize, usize)> {
+    let is_filled = |(_, line): &(usize, &[u8])| line.iter().any(|byte| !b",;".contains(byte));
+    let mut above = None;
+    let rows = lines(text).take(SNIFFED_LINES).filter(is_filled);
+    rows.filter_map(move |(at, _)| Some((above.replace(at)?, at)))
+        .filter(|(_, at)| is_type(first_cell(text, *at)))
+}
+
 pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
-    // The first cells of the second and the third row turn nearly all other files away.
+    // The first cells of a few rows turn nearly all other files away.
     let second = next_line(text, line_end(text, top(text)));
     let kind = first_cell(text, second);
     let has_flags = || {
@@ -109,67 +123,94 @@ pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
         let first = flags.split(|&byte| byte == b' ').next().unwrap_or_default();
         first.is_empty() || role(first).is_some() || flags.contains(&b'=')
     };
-    let may_be = is_type(kind)
+    let may_be = typed_rows(text).next().is_some()
         || ((kind.is_empty() || kind.contains(&b' ')) && has_flags())
         || memchr(b'#', &text[..second]).is_some();
     may_be && context.request.header != Some(false) && header(text, context).is_some()
 }
 
 fn header(text: &[u8], context: &Context) -> Option<Header> {
-    let is_named = context.has_extension(&["tab"]);
-    let first = &text[top(text)..line_end(text, top(text))];
-    let found = || memchr(b'\t', first).or(memchr3(b',', b';', b'\t', first).filter(|_| !is_named));
-    let found = || Separator::Byte(found().map_or(b'\t', |at| first[at]));
-    let separator = context.request.separator.unwrap_or_else(found);
-    let row = |start: usize| {
-        let (dialect, mut tokens) = (Dialect { separator, quoting: Quoting::Double }, Vec::new());
-        let end = dialect.split(text, start, &mut tokens).ok()?;
-        Some((tokens.into_iter().map(Token::value).collect::<Vec<_>>(), next_line(text, end)))
+    let (is_named, first) = (context.has_extension(&["tab"]), top(text));
+    let second = next_line(text, line_end(text, first));
+    let grid = |names: usize| {
+        let line = &text[names..line_end(text, names)];
+        let found = memchr(b'\t', line).or(memchr2(b',', b';', line));
+        let found = Separator::Byte(found.map_or(b'\t', |at| line[at]));
+        Top { text, separator: context.request.separator.unwrap_or(found), is_named }
     };
-    let (names, second) = row(top(text))?;
-    let three_rows = || {
-        let (types, third) = row(second)?;
+    let mut places = typed_rows(text).chain([(first, second)]);
+    places
+        .find_map(|(names, types)| {
+            grid(names).three_rows(names, types, (names, types) == (first, second))
+        })
+        .or_else(|| grid(first).one_row(first))
+}
+
+/// The start of a file, which may be a header.
+struct Top<'a> {
+    text: &'a [u8],
+    separator: Separator,
+    /// Whether it is called `.tab`.
+    is_named: bool,
+}
+
+impl Top<'_> {
+    /// The cells of a row, and where the next starts.
+    fn row(&self, start: usize) -> Option<(Vec<Cow<'_, [u8]>>, usize)> {
+        let (separator, mut tokens) = (self.separator, Vec::new());
+        let dialect = Dialect { separator, quoting: Quoting::Double };
+        let end = dialect.split(self.text, start, &mut tokens).ok()?;
+        Some((tokens.into_iter().map(Token::value).collect(), next_line(self.text, end)))
+    }
+
+    fn three_rows(&self, first: usize, second: usize, is_on_top: bool) -> Option<Header> {
+        let ((names, _), (types, third)) = (self.row(first)?, self.row(second)?);
         let is_sound = |cell: &[u8]| cell.is_empty() || is_type(cell) || cell.contains(&b' ');
         (types.len() <= names.len() && types.iter().all(|cell| is_sound(cell))).then_some(())?;
-        let (flags, start) = row(third)?;
+        let (flags, start) = self.row(third)?;
         let flags: Vec<_> = flags.iter().map(|cell| words(cell)).collect();
         let is_flag = |flag: &Vec<u8>| role(flag).is_some() || flag.contains(&b'=');
         // Single letters may be data, as in `c,d` above `m,c`.
         let has_type = types.iter().any(|cell| is_type(cell));
+        let has_role = flags.iter().flatten().any(|flag| role(flag).is_some());
         let is_spelled = types.iter().any(|cell| cell.len() > 4 && is_type(cell));
-        let has_role = |name: &[u8]| flags.iter().flatten().any(|flag| flag == name);
-        let is_clear = (is_named
-            && (has_type || flags.iter().flatten().any(|it| role(it).is_some())))
+        let is_full = types.len() == names.len();
+        let is_likely = (self.is_named && (has_type || has_role))
             || is_spelled
-            || has_role(b"class")
-            || (has_type && types.len() == names.len() && flags.iter().any(Vec::is_empty));
+            || (has_type && is_full && flags.len() > 1 && flags.iter().any(Vec::is_empty));
+        let is_clear = (is_on_top && is_likely) || flags.iter().flatten().any(|it| it == b"class");
         let (flags, start) = if flags.iter().flatten().all(is_flag) {
             is_clear.then_some((flags, start))?
         } else {
             // The row of roles may be left out, where the types are beyond doubt.
-            let is_full = types.len() == names.len() && types.iter().all(|cell| is_type(cell));
-            (is_named && is_full && is_spelled).then_some((Vec::new(), third))?
+            let is_typed = is_full && is_spelled && types.iter().all(|cell| is_type(cell));
+            (self.is_named && is_on_top && is_typed).then_some((Vec::new(), third))?
         };
-        let attribute = |(nth, name): (usize, &_)| Attribute {
-            name: decode(AsRef::<[u8]>::as_ref(name)),
-            levels: types.get(nth).filter(|it| !is_type(it)).map_or(Vec::new(), |it| words(it)),
-            role: flags.get(nth).and_then(|flags| flags.iter().find_map(|flag| role(flag))),
+        let attribute = |(nth, name): (usize, &Cow<[u8]>)| {
+            let kind = types.get(nth).map_or(&[][..], |kind| kind);
+            // Orange keeps text out of its features.
+            let is_text = matches!(kind, b"s" | b"string" | b"text");
+            let given = flags.get(nth).and_then(|flags| flags.iter().find_map(|flag| role(flag)));
+            let levels = if is_type(kind) { Vec::new() } else { words(kind) };
+            Attribute { name: decode(name), levels, role: given.or(is_text.then_some(Role::Aside)) }
         };
-        Some((names.iter().enumerate().map(attribute).collect(), start))
-    };
-    let one_row = || {
+        let attributes = names.iter().enumerate().map(attribute).collect();
+        Some(Header { attributes, separator: self.separator, names: first, start })
+    }
+
+    fn one_row(&self, first: usize) -> Option<Header> {
+        let (names, start) = self.row(first)?;
         let found: Vec<_> = names.iter().map(|name| prefixed(name)).collect();
         // `C#4` may be a note of music, and `c# developer` a job.
-        let is_name = |it: &&Attribute| it.name.starts_with(char::is_alphabetic);
-        let mut clear = found.iter().flatten().filter(|it| is_named || is_name(it));
-        let is_clear = clear.clone().count() >= if is_named { 1 } else { 2 }
+        let is_name = |it: &&Attribute| self.is_named || it.name.starts_with(char::is_alphabetic);
+        let mut clear = found.iter().flatten().filter(is_name);
+        let is_clear = clear.clone().count() >= if self.is_named { 1 } else { 2 }
             || clear.any(|it| it.role == Some(Role::Class));
         let plain = |name: &[u8]| Attribute { name: decode(name), ..Attribute::default() };
         let attributes = found.into_iter().zip(&names).map(|(it, name)| it.unwrap_or(plain(name)));
-        is_clear.then(|| (attributes.collect(), second))
-    };
-    let (attributes, start) = three_rows().or_else(one_row)?;
-    Some(Header { attributes, separator, start })
+        let (attributes, separator) = (attributes.collect(), self.separator);
+        is_clear.then_some(Header { attributes, separator, names: first, start })
+    }
 }
 
 /// Reads `cD#name`: a small letter is the role, and a capital the type.
@@ -190,8 +231,11 @@ fn prefixed(cell: &[u8]) -> Option<Attribute> {
 }
 
 pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
-    let Header { attributes, separator, start } =
-        header(blocks.sample().text, context).ok_or(Cause::NoRows)?;
+    let sample = blocks.sample();
+    let Header { attributes, separator, names, start } =
+        header(sample.text, context).ok_or(Cause::NoRows)?;
+    let below = |(_, title)| Note::StartsBelow { line: sample.line(names), title: shown(title) };
+    let mut notes: Vec<_> = lines(&sample.text[..names]).take(1).map(below).collect();
     blocks.skip(start);
     let width = attributes.len();
     let having = |roles: &[Role]| {
@@ -206,7 +250,7 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
         columns.declared.insert(column, Declared::Labels(attribute.levels.clone()));
     }
     let classes = having(&[Role::Class]);
-    let mut notes: Vec<_> = declare_all(&mut columns, classes, false).into_iter().collect();
+    notes.extend(declare_all(&mut columns, classes, false));
     notes.extend(having(&[Role::Weight]).first().map(|_| Note::RowWeights));
     let splitter = Splitter { separator, quoting: context.request.quoting, width };
     let format = Orange { splitter, levels: attributes.into_iter().map(|it| it.levels).collect() };
