@@ -16,6 +16,10 @@ DISTANCES = {
     "kl": lambda p, b: sum(x * mpmath.log(x / b) for x in p if x),
     "chi2": lambda p, b: sum((x - b) ** 2 / b for x in p),
 }
+#: They have no exact value. Their promise is a rate of error, which `test_uncertainty` checks.
+ESTIMATES = {"lrid_normalized_low", "lrid_normalized_high", "p_value_corrected"}
+#: Their promise allows an absolute error.
+WITH_A_FLOOR = {"shift_tv", "shift_hellinger", "shift_js", "shift_psi", "lrid_normalized_low"}
 
 
 def upper_tail(statistic, freedom):
@@ -43,6 +47,13 @@ def scores(counts):
         "lrid_normalized": lrid / (2 * total * mpmath.log(classes)) if classes > 1 else math.nan,
         "p_value": upper_tail(lrid, classes - 1),
     }
+    result["mean_ir"], result["cv_ir"] = math.inf, math.nan
+    if min(counts):
+        ratios = [mpf(max(counts)) / n for n in counts]
+        mean = result["mean_ir"] = sum(ratios) / classes
+        if classes > 1:
+            variance = sum((ratio - mean) ** 2 for ratio in ratios) / (classes - 1)
+            result["cv_ir"] = mpmath.sqrt(variance) / mean
     farthest = [mpf(0)] * m + [b] * (classes - m - 1) + [(m + 1) * b]
     for name, distance in DISTANCES.items():
         star = distance(p, b) / distance(farthest, b) if m else 0
@@ -62,16 +73,51 @@ def shift(counts, reference):
     return float(value), float(upper_tail(value, sum(r > 0 for r in reference) - 1))
 
 
+def distances(counts, reference):
+    """The measures against a reference that do not grow with the sample."""
+    totals = sum(map(mpf, counts)), sum(map(mpf, reference))
+    pairs = [
+        (n / totals[0], w / totals[1]) for n, w in zip(counts, reference, strict=True) if n or w
+    ]
+    halves = sum(x * mpmath.log(2 * x / (p + r), 2) for p, r in pairs for x in (p, r) if x)
+    result = {
+        "shift_tv": sum(abs(p - r) for p, r in pairs) / 2,
+        "shift_hellinger": mpmath.sqrt(sum((p**0.5 - r**0.5) ** 2 for p, r in pairs) / 2),
+        "shift_js": mpmath.sqrt(abs(halves) / 2),
+        "shift_psi": sum((p - r) * mpmath.log(p / r) if p and r else math.inf for p, r in pairs),
+        "n_unseen": sum(not r for _, r in pairs),
+    }
+    return {name: float(value) for name, value in result.items()}
+
+
+def two_sample_p_value(first, second):
+    """The G test of independence, on the table of two vectors of integers."""
+    columns = [pair for pair in zip(first, second, strict=True) if any(pair)]
+    totals = sum(first), sum(second)
+    if not all(totals):
+        return math.nan
+    statistic = 2 * sum(
+        n * mpmath.log(mpf(n * sum(totals)) / (total * sum(column)))
+        for column in columns
+        for n, total in zip(column, totals, strict=True)
+        if n
+    )
+    return float(upper_tail(statistic, len(columns) - 1))
+
+
 def assert_close(actual, expected, context=""):
     """The promised accuracy, for each measure in `actual`."""
     for name, value in actual.items():
+        if name in ESTIMATES and name not in expected:
+            continue
         wanted = expected[name]
         if math.isnan(wanted):
             assert math.isnan(value), (name, value, context)
         elif name.startswith("n_"):
             assert value == wanted, (name, value, wanted, context)
         else:
-            relative, absolute = (1e-8, 1e-300) if name.endswith("p_value") else (1e-12, 0)
+            relative, absolute = (1e-8, 1e-300) if "p_value" in name else (1e-12, 0)
+            absolute = 1e-15 if name in WITH_A_FLOOR else absolute
             close = math.isclose(value, wanted, rel_tol=relative, abs_tol=absolute)
             assert close, (name, value, wanted, context)
             assert math.copysign(1, value) == 1, (name, value, context)

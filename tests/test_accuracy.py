@@ -2,12 +2,14 @@
 
 import csv
 import math
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 import lrid
 import oracle
@@ -33,7 +35,7 @@ def row_of(scores, row):
 def test_reference_values(case):
     counts = [int(n) for n in case["counts"].split()]
     expected = {name: float(case[name]) for name in list(case)[2:]}
-    oracle.assert_close(lrid.score(counts, "all"), expected)
+    oracle.assert_close(lrid.score(counts, "all"), oracle.scores(counts) | expected)
 
 
 @given(st.lists(vectors(), min_size=1, max_size=10))
@@ -100,6 +102,8 @@ def test_lrid_orders_the_papers_example_where_id_does_not():
 @given(st.integers(1, 2**43), st.integers(2, 600))
 def test_balance_is_exactly_zero(size, classes):
     scores = lrid.score([size] * classes, "all")
+    # A balanced sample may come from a population that is not.
+    assert scores.pop("lrid_normalized_high") > 0
     measures = {repr(v) for name, v in scores.items() if name.startswith(("id_", "lrid"))}
     assert (measures, scores["ir"], scores["p_value"]) == ({"0.0"}, 1, 1)
 
@@ -142,6 +146,83 @@ def test_shift(counts, data):
     assert scores["shift"] == pytest.approx(shift, rel=1e-12, abs=1e-15 * sum(counts))
     p_value = float(oracle.upper_tail(scores["shift"], sum(r > 0 for r in reference) - 1))
     assert scores["shift_p_value"] == pytest.approx(p_value, rel=1e-8, abs=1e-300, nan_ok=True)
+
+
+DISTANCES = ["shift_tv", "shift_hellinger", "shift_js", "shift_psi", "n_unseen"]
+
+
+def assert_shifts(counts, reference):
+    """Of one vector, in a row of its own and as a sparse one."""
+    expected = oracle.distances(counts, reference)
+    expected["two_sample_p_value"] = math.nan
+    if all(n % 1 == 0 for n in reference) and sum(reference) < 2**53:
+        expected["two_sample_p_value"] = oracle.two_sample_p_value(counts, [*map(int, reference)])
+    for form in (np.array, sparse.csr_array, np.float64):
+        scores = lrid.score(form([counts]), list(expected), reference=reference)
+        oracle.assert_close(row_of(scores, 0), expected, (counts, reference))
+
+
+@given(vectors(), st.data())
+def test_distances_from_any_reference(counts, data):
+    weights = [st.integers(0, 3), st.integers(1, 10**9), st.floats(1e-30, 1e30)]
+    weight, size = data.draw(st.sampled_from(weights)), len(counts)
+    assert_shifts(counts, data.draw(st.lists(weight, min_size=size, max_size=size).filter(any)))
+
+
+@pytest.mark.parametrize("classes", [2, 9, 256, 257, 1031])
+@pytest.mark.parametrize("total", [300, 10**6, 10**11, 2 * 10**15])
+def test_distances_between_two_samples_of_one_population(classes, total):
+    random = np.random.default_rng(classes)
+    shares = random.dirichlet(np.ones(classes))
+    assert_shifts(*(random.multinomial(size, shares).tolist() for size in (total, 3 * total + 1)))
+
+
+@given(vectors(), st.integers(1, 7))
+def test_equal_shares_are_exactly_no_distance(counts, factor):
+    scores = lrid.score(counts, DISTANCES, reference=[n * 2**factor for n in counts])
+    assert repr(list(scores.values())) == "[0.0, 0.0, 0.0, 0.0, 0]"
+    small = [n % 1000 + 1 for n in counts]
+    assert not any(lrid.score(small, DISTANCES, reference=[n * factor for n in small]).values())
+
+
+@pytest.mark.parametrize("scale", [5e-324, 1e-300, 0.37, 1e12 + 0.1])
+def test_ratios_and_distances_of_weights(scale):
+    weights, reference = [n * scale for n in (1, 47, 1000, 333)], [1e-90, 3, 1, 2]
+    scores = lrid.score(weights, ["mean_ir", "cv_ir", *DISTANCES], reference=reference)
+    oracle.assert_close(scores, oracle.scores(weights) | oracle.distances(weights, reference))
+    swapped = lrid.score(reference, "shift_psi", reference=weights)
+    oracle.assert_close(swapped, oracle.distances(reference, weights))
+
+
+def test_the_spread_of_ratios_loses_no_accuracy_to_many_classes():
+    counts = np.full(10**6, 1001)
+    counts[:2] = 1000, 1002
+    ratios = [Fraction(1002, 1000), 1, Fraction(1002, 1001)]
+    mean = (ratios[0] + ratios[1] + ratios[2] * (10**6 - 2)) / 10**6
+    scatter = sum((x - mean) ** 2 * n for x, n in zip(ratios, [1, 1, 10**6 - 2], strict=True))
+    expected = {"mean_ir": float(mean), "cv_ir": math.sqrt(scatter / (10**6 - 1)) / mean}
+    oracle.assert_close(lrid.score(counts, list(expected)), expected)
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, np.float64, sparse.csr_array])
+@pytest.mark.parametrize("classes", [1, 3, 10, 300, 1500])
+def test_same_bits_against_a_reference(form, classes):
+    random = np.random.default_rng(classes)
+    counts = random.integers(1, 50, (70, classes))
+    counts[40:] *= random.random((30, classes)) < 0.7
+    reference = random.integers(1, 50, classes)
+    whole = lrid.score(form(counts), "all", reference=reference)
+    for rows in (slice(1), slice(3, 12), slice(35, 70), slice(69, 70), slice(None, None, -1)):
+        for name, values in lrid.score(form(counts[rows]), "all", reference=reference).items():
+            np.testing.assert_array_equal(values, whole[name][rows], err_msg=name)
+
+
+@pytest.mark.parametrize("shape", [(40_003, 10), (1, 600_000)])
+def test_same_bits_of_every_measure_at_any_thread_count(shape):
+    random = np.random.default_rng(0)
+    counts, reference = random.integers(1, 50, shape), random.integers(1, 50, shape[1])
+    one, three = (lrid.score(counts, "all", reference=reference, threads=n) for n in (1, 3))
+    np.testing.assert_equal(three, one)
 
 
 @given(vectors())

@@ -30,6 +30,18 @@ def test_any_chunking(client, chunks, reference):
     assert_same(lazy, lrid.score(COUNTS, "all", reference=reference))
 
 
+def test_the_pool_and_the_confidence_reach_each_task(client):
+    names = ["lrid_normalized_high", "shift_js", "n_unseen", "two_sample_p_value"]
+    options = {"metrics": names, "reference": "pooled", "confidence": 0.8}
+    local = lrid.score(COUNTS, **options)
+    assert_same(lrid.score(da.from_array(COUNTS, (25, 7)), **options), local)
+    groups, labels = np.indices(COUNTS.shape).reshape(2, -1)
+    table = dd.from_pandas(pd.DataFrame({"g": groups, "y": labels, "n": COUNTS.ravel()}), 3)
+    scores = lrid.score_table(table, "y", by="g", weights="n", **options).compute().sort_values("g")
+    for name in names:
+        np.testing.assert_allclose(scores[name], local[name], rtol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("counts", "options"),
     [

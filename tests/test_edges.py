@@ -73,7 +73,7 @@ def test_a_bad_count_is_named_or_skipped(value):
         lrid.lrid(BAD_ROW_1[value])
     columns, measures = split(lrid.score(BAD_ROW_1[value], "all", invalid="nan"))
     assert [(c[0], c[1]) for c in columns] == [(3, 0), (2, 0), (1, 0), (0, 0)]
-    assert [(math.isnan(m[0]), math.isnan(m[1])) for m in measures] == [(False, True)] * 16
+    assert [(math.isnan(m[0]), math.isnan(m[1])) for m in measures] == [(False, True)] * 21
 
 
 @pytest.mark.parametrize("make", [list, pl.Series, pa.array])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from scipy import sparse, spatial, stats
 
 import lrid
 import oracle
@@ -82,3 +82,72 @@ def test_what_cannot_be_matched_is_refused(counts, reference, options, message):
 def test_labels_of_another_type_give_a_warning():
     with pytest.warns(UserWarning, match="such as '1', and the counts such as 1"):
         assert shift({1: 5, 2: 5}, {"1": 5, "2": 5}) == math.inf
+
+
+DISTANCES = ["shift_tv", "shift_hellinger", "shift_js", "shift_psi", "n_unseen"]
+
+
+def two_sample(counts, reference, **options):
+    name = "two_sample_p_value"
+    return lrid.score(counts, name, reference=reference, **options)[name]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array, pd.DataFrame, np.float64])
+@pytest.mark.parametrize("classes", [4, 700])
+def test_pooled_sets_each_row_against_all_the_others(form, classes):
+    counts = np.random.default_rng(0).integers(0, 3, (4, classes))
+    counts[:, 1] += 1
+    others = (counts.sum(0) - counts).tolist()
+    expected = list(map(oracle.two_sample_p_value, counts.tolist(), others))
+    np.testing.assert_allclose(two_sample(form(counts), "pooled"), expected, rtol=1e-8)
+
+
+def test_agrees_with_scipy():
+    first, second = [30, 12, 0, 7], [80, 60, 5, 9]
+    test = stats.chi2_contingency([first, second], lambda_="log-likelihood")
+    assert two_sample(first, second) == pytest.approx(test.pvalue, rel=1e-8)
+    distance = lrid.score(first, "shift_js", reference=second)["shift_js"]
+    assert distance == pytest.approx(spatial.distance.jensenshannon(first, second, 2), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("counts", "reference"),
+    [
+        ([1.5, 2], [1, 2]),
+        ([1, 2], [0.5, 0.5]),
+        ([1, 2], [2**53, 1]),
+        ([1, 2], "pooled"),
+        ([3], [4]),
+    ],
+)
+def test_two_samples_need_whole_counts_on_both_sides(counts, reference):
+    assert math.isnan(two_sample(counts, reference))
+
+
+def test_classes_on_one_side_only():
+    scores = lrid.score({"a": 5, "b": 1}, "all", reference={"c": 2, "b": 3})
+    expected = oracle.distances([5, 1, 0], [0, 3, 2])
+    oracle.assert_close({name: scores[name] for name in DISTANCES}, expected)
+    p_value = oracle.two_sample_p_value([5, 1, 0], [0, 3, 2])
+    assert scores["two_sample_p_value"] == pytest.approx(p_value, rel=1e-8)
+    apart = lrid.score([3, 7, 0], DISTANCES, reference=[0, 0, 0.1])
+    assert list(apart.values()) == [1, 1, 1, math.inf, 2]
+
+
+def test_rows_with_nothing_to_compare():
+    names = [*DISTANCES, "two_sample_p_value"]
+    for reference in ([1, 0], "pooled"):
+        scores = lrid.score([[0, 0], [-1, 2]], names, reference=reference, invalid="nan")
+        np.testing.assert_array_equal(scores.pop("n_unseen"), np.zeros(2, np.int64), strict=True)
+        assert np.isnan(list(scores.values())).all()
+
+
+def test_sparse_rows_cost_their_stored_entries():
+    # As a matrix, this would have 10**11 cells.
+    rows, classes = 10**5, 10**6
+    counts = sparse.csr_array(
+        (np.full(rows, 2), np.arange(rows), np.arange(rows + 1)), (rows, classes)
+    )
+    scores = lrid.score(counts, "all", reference=np.ones(classes))
+    np.testing.assert_allclose(scores["shift_tv"], 1 - 1e-6, rtol=1e-12)
+    np.testing.assert_allclose(scores["shift_hellinger"], math.sqrt(1 - 1e-3), rtol=1e-12)

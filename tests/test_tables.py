@@ -63,6 +63,7 @@ def scored(request):
     [
         {},
         {"weights": "w", "reference": "pooled"},
+        {"reference": "pooled", "confidence": 0.8},
         {"weights": "n", "ignore": "y", "classes": ["z", "q", "x"]},
         {"classes": "per_group", "reference": {"x": 5, "y": 1, "z": 1, "q": 1}},
     ],
@@ -77,7 +78,8 @@ def test_agrees_with_count_classes(scored, by, options):
         ignore=options.get("ignore"),
     )
     expected = dict(zip(by, (key.tolist() for key in counts.groups or ()), strict=True))
-    expected |= lrid.score(counts, "all", reference=options.get("reference"))
+    settings = {name: options[name] for name in ("reference", "confidence") if name in options}
+    expected |= lrid.score(counts, "all", **settings)
     expected = pl.DataFrame(expected | {"n_missing": counts.n_missing}).fill_nan(None)
     result = scored(TABLE, "label", by=by, metrics="all", **options)
     assert_frame_equal(result, expected, check_exact=True)

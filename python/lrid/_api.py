@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lrid._base.libraries import is_instance
 from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, metrics_to_score
-from lrid._core import score_small
+from lrid._core import DEFAULT_CONFIDENCE, score_small
 from lrid._files.finding import Found, Paths, search
 from lrid._files.plan import Plan, check_plan
-from lrid._scoring.score import Settings, score_counts, selection
+from lrid._scoring.score import Settings, check_confidence, score_counts, selection
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,6 +61,7 @@ def score(
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     *,
     reference: Any = None,
+    confidence: float = DEFAULT_CONFIDENCE,
     axis: int = -1,
     empty: Literal["keep", "drop"] = "keep",
     invalid: Literal["raise", "nan"] = "raise",
@@ -74,11 +75,16 @@ def score(
     metrics : str or iterable of str, default `DEFAULT_METRICS`
         Any of ``n_samples``, ``n_classes``, ``n_minority``, ``n_empty``, ``ir``, ``lrid``,
         ``lrid_normalized``, ``p_value``, ``id_<distance>`` and ``id_star_<distance>`` (see
-        `imbalance_degree`), ``shift`` and ``shift_p_value``; or ``"all"``.
+        `imbalance_degree`), ``mean_ir``, ``cv_ir``, ``lrid_normalized_low``,
+        ``lrid_normalized_high`` and ``p_value_corrected``; with a reference also ``shift``,
+        ``shift_p_value``, ``shift_tv``, ``shift_hellinger``, ``shift_js``, ``shift_psi``,
+        ``n_unseen`` and ``two_sample_p_value``; or ``"all"``.
     reference : array_like, mapping or "pooled", optional
-        The counts or shares that ``shift`` is measured from: a vector, matched by position; a
+        The counts or shares that the shifts are measured from: a vector, matched by position; a
         mapping, matched by label; or the sum of all the rows. It adds ``shift`` and
         ``shift_p_value`` to the default metrics.
+    confidence : float, default 0.95
+        The level of the interval from ``lrid_normalized_low`` to ``lrid_normalized_high``.
     %(options)s
 
     Returns
@@ -90,7 +96,10 @@ def score(
     Notes
     -----
     ``lrid_normalized`` is LRID / (2 N ln C), between 0 and 1. ``shift`` is 2 Σ n ln(p / r), for
-    shares p and reference shares r. The p-values are chi-square tails, and NaN for weights.
+    shares p and reference shares r. ``p_value`` is a chi-square tail, and too small with few
+    samples a class, where ``p_value_corrected`` holds. ``shift_p_value`` takes the reference as
+    exact, and ``two_sample_p_value`` as a second sample. The p-values and the interval are NaN
+    for weights.
 
     References
     ----------
@@ -105,17 +114,19 @@ def score(
     array([ 0.  , 43.94])
     """
     plain = axis == -1 and empty == "keep" and invalid == "raise" and threads is None
-    if plain and reference is None and metrics is DEFAULT_METRICS:
+    plain = plain and reference is None and confidence is DEFAULT_CONFIDENCE
+    if plain and metrics is DEFAULT_METRICS:
         scores = _score_default(counts)
         if scores is not None:
             return scores
     names = metrics_to_score(metrics, reference)
-    if plain and reference is None and (scores := selection(names).score(counts)) is not None:
+    if plain and (scores := selection(names).score(counts)) is not None:
         return scores
     settings = Settings(
         drop_empty=_is_second("empty", empty, ("keep", "drop")),
         skip_invalid=_is_second("invalid", invalid, ("raise", "nan")),
         threads=threads,
+        confidence=confidence if confidence is DEFAULT_CONFIDENCE else check_confidence(confidence),
     )
     if reference is not None and settings.drop_empty:
         raise ValueError("a reference needs every class in its place: leave out empty='drop'")
@@ -279,6 +290,7 @@ def score_table(
     ignore: Any = None,
     weights: Hashable | None = None,
     reference: Any = None,
+    confidence: float = DEFAULT_CONFIDENCE,
     threads: int | None = None,
 ) -> Any:
     """Measure the imbalance of a table's label column, as a whole or in each group.
@@ -298,8 +310,10 @@ def score_table(
     weights : str, optional
         The column of sample weights.
     reference : mapping or "pooled", optional
-        The shares that ``shift`` is measured from: label to share, or those of the whole table.
+        What the shifts are measured from: label to count or share, or the whole table's counts.
         It adds ``shift`` and ``shift_p_value`` to the default metrics.
+    confidence : float, default 0.95
+        As for `score`.
     threads : int, optional
         The most threads to use; `build_info` gives the default, which is 1 inside a Dask task.
 
@@ -320,7 +334,7 @@ def score_table(
     from lrid._tables.eager import score_frame
     from lrid._tables.request import as_frame, keys_of, request_of
 
-    arguments = target, by, metrics, classes, ignore, weights, reference, threads
+    arguments = target, by, metrics, classes, ignore, weights, reference, threads, confidence
     if is_instance(table, "dask.dataframe", "DataFrame"):
         from lrid._engines.dask.tables import no_rows, score_partitions
 

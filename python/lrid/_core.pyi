@@ -9,6 +9,7 @@ from lrid._files.finding import Entry
 from lrid._files.options import Reading
 
 __version__: str
+DEFAULT_CONFIDENCE: float
 MAX_DISTINCT: int
 # Name, type, heading, whether it ranks descending, and whether it needs a reference.
 MEASURES: tuple[tuple[str, Literal["count", "total", "float"], str, bool, bool], ...]
@@ -22,7 +23,7 @@ class InvalidRow(ValueError): ...
 
 @final
 class Reference:
-    def __new__(cls, weights: NDArray[np.float64]) -> Reference: ...
+    def __new__(cls, weights: NDArray[np.float64], is_pooled: bool) -> Reference: ...
 
 @final
 class Selection:
@@ -179,6 +180,7 @@ def score(
     drop_empty: bool,
     skip_invalid: bool,
     threads: int,
+    confidence: float,
 ) -> None: ...
 def join_lists(rows: object, /) -> tuple[NDArray[Any], NDArray[np.int64]] | None: ...
 def score_small(counts: object, index: int, /) -> float | NDArray[Any] | None: ...

@@ -15,6 +15,7 @@ use crate::score::{self as core, Column, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MEASURES", PyTuple::new(module.py(), MEASURES.iter().map(facts))?)?;
+    module.add("DEFAULT_CONFIDENCE", core::DEFAULT_CONFIDENCE)?;
     module.add_class::<Reference>()?;
     module.add_class::<Pool>()?;
     module.add_function(wrap_pyfunction!(score, module)?)
@@ -92,6 +93,7 @@ fn score(
     drop_empty: bool,
     skip_invalid: bool,
     threads: usize,
+    confidence: f64,
 ) -> PyResult<()> {
     let counts = rows.counts(drop_empty)?;
     let borrowed = outputs.iter().map(|(_, array)| Output::of(array));
@@ -105,7 +107,7 @@ fn score(
         columns.push((measure(*index)?.metric, column));
     }
     let reference = reference.map(|reference| &reference.0);
-    let options = Options { isa: isa()?, threads, epsilon, reference, skip_invalid };
+    let options = Options { isa: isa()?, threads, epsilon, reference, skip_invalid, confidence };
     detached(py, |stop| core::score(&counts, columns, options, stop))
 }
 
@@ -121,8 +123,8 @@ struct Reference(reference::Reference);
 #[pymethods]
 impl Reference {
     #[new]
-    fn new(weights: &Array) -> PyResult<Self> {
-        Ok(Self(reference::Reference::new(floats(weights)?)?))
+    fn new(weights: &Array, is_pooled: bool) -> PyResult<Self> {
+        Ok(Self(reference::Reference::new(floats(weights)?, is_pooled)?))
     }
 }
 

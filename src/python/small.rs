@@ -96,8 +96,7 @@ fn score_matrix<'py>(array: &Array<'py>, metric: Metric) -> PyResult<Option<Boun
     let layout = Layout::Dense { rows, width, row_stride, stride };
     let counts = Counts::new(values, layout, Classes::Stored)?;
     let epsilon = precision(values).unwrap_or(f64::EPSILON);
-    let options =
-        Options { isa: isa()?, threads: 1, epsilon, reference: None, skip_invalid: false };
+    let options = Options { epsilon, ..Options::plain(isa()?) };
     let scores = PyArray1::<f64>::zeros(array.py(), rows, false);
     let mut output = scores.try_readwrite()?;
     let columns = vec![(metric, Column::Real(output.as_slice_mut()?))];

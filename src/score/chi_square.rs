@@ -1,7 +1,7 @@
 //! The upper tail of the chi-square distribution, accurate down to 1e-300 and for any number of
-//! classes.
+//! classes; that of any gamma distribution; and the normal quantile.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 const TOLERANCE: f64 = 1e-14;
 /// Both expansions converge within a few times sqrt(a) steps, and a is under 2^63.
@@ -9,8 +9,24 @@ const MAX_STEPS: u32 = u32::MAX;
 
 /// P(X >= statistic). NaN without degrees of freedom.
 pub(crate) fn upper_tail(statistic: f64, freedom: f64) -> f64 {
-    let (a, x) = (freedom / 2.0, statistic / 2.0);
-    if freedom < 1.0 || x.is_nan() {
+    if freedom < 1.0 { f64::NAN } else { gamma_tail(freedom / 2.0, statistic / 2.0) }
+}
+
+/// The z that a standard normal variable stays within with this probability, between 0 and 1.
+pub(crate) fn critical_value(confidence: f64) -> f64 {
+    let ln_tails = (-confidence).ln_1p();
+    // The logarithm of the tails is concave, so Newton's method falls from this bound to the root.
+    let mut z = (-2.0 * ln_tails).sqrt();
+    for _ in 0..6 {
+        let tails = libm::erfc(z * FRAC_1_SQRT_2);
+        z += (tails.ln() - ln_tails) * tails * TAU.sqrt() / (2.0 * (-0.5 * z * z).exp());
+    }
+    z
+}
+
+/// P(X >= x), for X of shape `a` and scale 1.
+pub(crate) fn gamma_tail(a: f64, x: f64) -> f64 {
+    if x.is_nan() {
         return f64::NAN;
     }
     if x <= 0.0 {
@@ -19,9 +35,12 @@ pub(crate) fn upper_tail(statistic: f64, freedom: f64) -> f64 {
     if x == f64::INFINITY {
         return 0.0;
     }
+    if !(a > 0.0 && a.is_finite()) {
+        return f64::NAN;
+    }
     let factor = ln_factor(a, x).exp();
     if x < a + 1.0 {
-        1.0 - factor * lower_series(a, x)
+        (1.0 - factor * lower_series(a, x)).max(0.0)
     } else if factor == 0.0 {
         0.0
     } else {

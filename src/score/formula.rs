@@ -3,12 +3,13 @@
 //! With e = N / C, an empty class lies e from balance. The kernel sums over positive counts only,
 //! so each formula adds the empty classes' part.
 
+use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use crate::score::chi_square::upper_tail;
 use crate::score::kernel::Vector;
 use crate::score::kernel::logarithm::ln;
-use crate::score::kernel::sums::Summary;
+use crate::score::kernel::sums::{Summary, weight_left};
 use crate::score::metric::{Distance, Metric};
 use crate::score::reference::Reference;
 
@@ -18,13 +19,15 @@ impl<S: Simd> Summary<S> {
     #[inline(always)]
     pub fn measure(&self, metric: Metric, reference: Option<&Reference>) -> Vector<S> {
         let (valid, classes) = (self.balance.valid, self.balance.classes);
-        let scored = valid & self.census.total.simd_gt(0.0);
+        let scored = self.is_scored();
         let (zero, nan) = (self.constant(0.0), self.constant(f64::NAN));
         let value = match metric {
             Metric::Samples => return valid.select(self.census.total, zero),
             Metric::Classes => return valid.select(classes, zero),
             Metric::Empty => return valid.select(self.empty(), zero),
             Metric::Minority => return scored.select(self.minority(), zero),
+            // These have sums of their own: see `Self::extra`.
+            Metric::Extra(_) => nan,
             Metric::Ratio => self.ratio(),
             Metric::Lrid => self.lrid(),
             Metric::LridNormalized => {
@@ -54,12 +57,17 @@ impl<S: Simd> Summary<S> {
     }
 
     #[inline(always)]
-    fn constant(&self, value: f64) -> Vector<S> {
+    pub(super) fn is_scored(&self) -> mask64x8<S> {
+        self.balance.valid & self.census.total.simd_gt(0.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn constant(&self, value: f64) -> Vector<S> {
         Vector::splat(self.census.total.simd, value)
     }
 
     #[inline(always)]
-    fn empty(&self) -> Vector<S> {
+    pub(super) fn empty(&self) -> Vector<S> {
         self.balance.classes - self.census.present
     }
 
@@ -70,14 +78,14 @@ impl<S: Simd> Summary<S> {
 
     /// Equation 1: max n / min n.
     #[inline(always)]
-    fn ratio(&self) -> Vector<S> {
+    pub(super) fn ratio(&self) -> Vector<S> {
         let ratio = self.census.greatest / self.census.least;
         self.empty().simd_gt(0.0).select(self.constant(f64::INFINITY), ratio)
     }
 
     /// Equation 3: 2 Σ n ln(n / e).
     #[inline(always)]
-    fn lrid(&self) -> Vector<S> {
+    pub(super) fn lrid(&self) -> Vector<S> {
         self.divergence * 2.0 * self.balance.unit
     }
 
@@ -114,25 +122,33 @@ impl<S: Simd> Summary<S> {
     /// 2 Σ n ln(p / r). An empty class adds its expected count, N r.
     #[inline(always)]
     fn shift(&self, reference: &Reference) -> Vector<S> {
-        let absent = (self.constant(reference.coarse_total) - self.sums.coarse_weight)
-            + (self.constant(reference.fine_total) - self.sums.fine_weight);
-        let expected = absent.max(0.0) * self.balance.scaled_total / reference.total();
+        let absent = weight_left(reference, self.sums.coarse_weight, self.sums.fine_weight);
+        let expected = absent * self.balance.scaled_total / reference.total();
         (self.sums.shift + expected) * 2.0 * self.balance.unit
     }
 
     /// Weights are not a sample, and have no p-value.
     #[inline(always)]
-    fn p_value(&self, statistic: Vector<S>, freedom: Vector<S>) -> Vector<S> {
+    pub(super) fn p_value(&self, statistic: Vector<S>, freedom: Vector<S>) -> Vector<S> {
         let sample = self.balance.valid & self.balance.whole;
         let statistic = sample.select(statistic, self.constant(f64::NAN));
-        // Neighbours are alike when one row fills all the lanes.
-        let mut last = (f64::NAN, f64::NAN, f64::NAN);
-        Vector::from_fn(statistic.simd, |lane| {
-            let (statistic, freedom) = (statistic[lane], freedom[lane]);
-            if (statistic, freedom) != (last.0, last.1) {
-                last = (statistic, freedom, upper_tail(statistic, freedom));
-            }
-            last.2
-        })
+        each_distinct(statistic, freedom, upper_tail)
     }
+}
+
+/// A costly function of each lane. Neighbours are alike when one row fills all the lanes.
+#[inline(always)]
+pub(super) fn each_distinct<S: Simd>(
+    first: Vector<S>,
+    second: Vector<S>,
+    function: impl Fn(f64, f64) -> f64,
+) -> Vector<S> {
+    let mut last = (f64::NAN, f64::NAN, f64::NAN);
+    Vector::from_fn(first.simd, |lane| {
+        let (first, second) = (first[lane], second[lane]);
+        if (first, second) != (last.0, last.1) {
+            last = (first, second, function(first, second));
+        }
+        last.2
+    })
 }

@@ -24,6 +24,31 @@ pub enum Metric {
     DegreeStar(Distance),
     Shift,
     ShiftPValue,
+    Extra(Extra),
+}
+
+/// The measures that go beyond the paper, whose sums are kept apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extra {
+    MeanRatio,
+    RatioVariation,
+    /// The ends of the interval for the normalised LRID.
+    Low,
+    High,
+    CorrectedPValue,
+    Shift(Shift),
+    Unseen,
+    TwoSamplePValue,
+}
+
+/// A distance from the reference that does not grow with the sample.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shift {
+    TotalVariation,
+    Hellinger,
+    JensenShannon,
+    /// The population stability index.
+    Stability,
 }
 
 /// The type of a measure's values.
@@ -48,6 +73,10 @@ pub struct Measure {
 impl Measure {
     const fn new(name: &'static str, metric: Metric) -> Self {
         Self { name, heading: name, metric }
+    }
+
+    const fn extra(name: &'static str, extra: Extra) -> Self {
+        Self::new(name, Metric::Extra(extra))
     }
 
     const fn headed(self, heading: &'static str) -> Self {
@@ -81,12 +110,23 @@ pub const MEASURES: &[Measure] = {
         Measure::new("id_star_chi2", Metric::DegreeStar(ChiSquare)),
         Measure::new("shift", Metric::Shift),
         Measure::new("shift_p_value", Metric::ShiftPValue),
+        Measure::extra("mean_ir", Extra::MeanRatio).headed("mean IR"),
+        Measure::extra("cv_ir", Extra::RatioVariation).headed("CV IR"),
+        Measure::extra("lrid_normalized_low", Extra::Low).headed("norm low"),
+        Measure::extra("lrid_normalized_high", Extra::High).headed("norm high"),
+        Measure::extra("p_value_corrected", Extra::CorrectedPValue).headed("p corrected"),
+        Measure::extra("shift_tv", Extra::Shift(Shift::TotalVariation)).headed("shift tv"),
+        Measure::extra("shift_hellinger", Extra::Shift(Shift::Hellinger)).headed("shift he"),
+        Measure::extra("shift_js", Extra::Shift(Shift::JensenShannon)).headed("shift js"),
+        Measure::extra("shift_psi", Extra::Shift(Shift::Stability)).headed("PSI"),
+        Measure::extra("n_unseen", Extra::Unseen).headed("unseen"),
+        Measure::extra("two_sample_p_value", Extra::TwoSamplePValue).headed("p 2-sample"),
     ]
 };
 
 /// A set of the kernel's optional sums. A call pays only for those in its set.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Needs(u8);
+pub(crate) struct Needs(u16);
 
 impl Needs {
     pub const NOTHING: Self = Self(0);
@@ -99,6 +139,18 @@ impl Needs {
     pub const DIVERGENCE: Self = Self(1 << 3);
     pub const SHIFT: Self = Self(1 << 4);
     pub const LN_CLASSES: Self = Self(1 << 5);
+    /// Any of those below, or a formula that reads them.
+    pub const EXTRAS: Self = Self(1 << 6);
+    pub const RATIOS: Self = Self(1 << 7);
+    pub const SMOOTHED: Self = Self(1 << 8);
+    /// The classes that the reference has too. Those below are summed with it only.
+    pub const OVERLAP: Self = Self(1 << 9);
+    pub const TOTAL_VARIATION: Self = Self(1 << 10);
+    pub const HELLINGER: Self = Self(1 << 11);
+    pub const JENSEN_SHANNON: Self = Self(1 << 12);
+    pub const STABILITY: Self = Self(1 << 13);
+    pub const TWO_SAMPLE: Self = Self(1 << 14);
+    pub const REFERENCE: Self = Self::SHIFT.and(Self::OVERLAP);
     /// The sums that take one loop over a tile.
     pub const DISTANCES: Self = Self::DEVIATIONS.and(Self::SHIFT);
 
@@ -122,18 +174,25 @@ impl Metric {
     pub fn value_type(self) -> ValueType {
         match self {
             Self::Samples => ValueType::Total,
-            Self::Classes | Self::Minority | Self::Empty => ValueType::Count,
+            Self::Classes | Self::Minority | Self::Empty | Self::Extra(Extra::Unseen) => {
+                ValueType::Count
+            }
             _ => ValueType::Float,
         }
     }
 
     /// Whether a ranking starts at the high values: they are the more imbalanced, or shifted.
     pub fn descending(self) -> bool {
-        !matches!(self, Self::PValue | Self::ShiftPValue)
+        !matches!(
+            self,
+            Self::PValue
+                | Self::ShiftPValue
+                | Self::Extra(Extra::CorrectedPValue | Extra::TwoSamplePValue)
+        )
     }
 
     pub fn needs_reference(self) -> bool {
-        self.needs().has(Needs::SHIFT)
+        self.needs().has(Needs::REFERENCE)
     }
 
     #[inline]
@@ -145,6 +204,7 @@ impl Metric {
             Self::Lrid | Self::PValue => Needs::DIVERGENCE,
             Self::LridNormalized => Needs::DIVERGENCE.and(Needs::CENSUS).and(Needs::LN_CLASSES),
             Self::Shift | Self::ShiftPValue => Needs::SHIFT,
+            Self::Extra(extra) => extra.needs().and(Needs::EXTRAS).and(Needs::CENSUS),
             Self::Degree(distance) | Self::DegreeStar(distance) => {
                 Needs::DEVIATIONS.and(match distance {
                     Distance::TotalVariation | Distance::Euclidean | Distance::ChiSquare => {
@@ -155,6 +215,24 @@ impl Metric {
                     Distance::KullbackLeibler => Needs::DIVERGENCE,
                 })
             }
+        }
+    }
+}
+
+impl Extra {
+    fn needs(self) -> Needs {
+        match self {
+            Self::MeanRatio | Self::RatioVariation => Needs::RATIOS,
+            Self::Low | Self::High => Needs::DIVERGENCE.and(Needs::LN_CLASSES).and(Needs::SMOOTHED),
+            Self::CorrectedPValue => Needs::DIVERGENCE,
+            Self::Unseen => Needs::OVERLAP,
+            Self::TwoSamplePValue => Needs::OVERLAP.and(Needs::TWO_SAMPLE),
+            Self::Shift(kind) => Needs::OVERLAP.and(match kind {
+                Shift::TotalVariation => Needs::TOTAL_VARIATION,
+                Shift::Hellinger => Needs::HELLINGER,
+                Shift::JensenShannon => Needs::JENSEN_SHANNON,
+                Shift::Stability => Needs::STABILITY,
+            }),
         }
     }
 }

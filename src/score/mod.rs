@@ -6,7 +6,9 @@ pub mod metric;
 pub mod per_class;
 pub mod reference;
 
+mod chance;
 mod chi_square;
+mod extra_formula;
 mod formula;
 mod kernel;
 mod output;
@@ -20,11 +22,15 @@ use fearless_simd::prelude::*;
 
 use self::compensated::Compensated;
 use self::counts::Counts;
+use self::extra_formula::Setting;
 use self::kernel::across::Block;
 use self::kernel::along::LongRow;
+use self::kernel::extras::Extras;
 use self::kernel::in_place::InPlace;
+use self::kernel::shifts::Weights;
+use self::kernel::sums::Summary;
 use self::kernel::window::Window;
-use self::kernel::{Job, LANES, Places, Plan, SHORT_ROW, single};
+use self::kernel::{Job, LANES, Places, Plan, SHORT_ROW, Vector, single};
 use self::metric::{Metric, Needs};
 pub use self::output::Column;
 use self::output::Output;
@@ -35,6 +41,7 @@ use crate::parallel::{self, Pace, Stop};
 
 /// Enough tasks to even out the threads, but large ones, so that they share few output pages.
 const TASKS_PER_THREAD: usize = 8;
+pub const DEFAULT_CONFIDENCE: f64 = 0.95;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options<'a> {
@@ -45,6 +52,22 @@ pub struct Options<'a> {
     pub reference: Option<&'a Reference>,
     /// Give an invalid row NaN measures, in place of an error.
     pub skip_invalid: bool,
+    /// The level of the interval, between 0 and 1.
+    pub confidence: f64,
+}
+
+impl Options<'_> {
+    /// For one thread, with no reference.
+    pub fn plain(isa: Isa) -> Self {
+        Self {
+            isa,
+            threads: 1,
+            epsilon: f64::EPSILON,
+            reference: None,
+            skip_invalid: false,
+            confidence: DEFAULT_CONFIDENCE,
+        }
+    }
 }
 
 type Columns<'a> = Vec<(Metric, Column<'a>)>;
@@ -59,7 +82,7 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
     let plan = Plan {
         needs,
         epsilon: counts.values().is_float().then_some(options.epsilon),
-        reference: options.reference.filter(|_| needs.has(Needs::SHIFT)),
+        reference: options.reference.filter(|_| needs.has(Needs::REFERENCE)),
     };
     let job = Job { counts, plan };
 
@@ -74,8 +97,8 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
     let tasks = (0..rows).step_by(task_rows.max(1)).map(move |first| {
         let rows = first..rows.min(first + task_rows);
         let columns = columns.iter_mut().map(|(metric, rest)| (*metric, rest.take(rows.len())));
-        let output =
-            Output { first: rows.start, columns: columns.collect(), reference: plan.reference };
+        let setting = Setting::new(plan.reference, options.confidence);
+        let output = Output { first: rows.start, columns: columns.collect(), setting };
         Task { output, rows, skip_invalid: options.skip_invalid }
     });
     let work = |(): &mut (), task| run_task(task, options.isa, job, row_threads, stop);
@@ -108,8 +131,30 @@ pub fn score_one(
             // Or the compiler would work out every measure ahead of the loop.
             *result = black_box(&summary).measure(*metric, None)[0];
         }
+        if plan.needs.has(Needs::EXTRAS) {
+            extras_of_one(&summary, values, &plan, metrics, results);
+        }
         summary.balance.valid.test(0)
     }))
+}
+
+#[inline(never)]
+fn extras_of_one<S: Simd>(
+    summary: &Summary<S>,
+    values: &[f64],
+    plan: &Plan,
+    metrics: &[Metric],
+    results: &mut [f64],
+) {
+    let simd = summary.divergence.simd;
+    let tile: Vec<_> = values.iter().map(|n| Vector::splat(simd, *n)).collect();
+    let (mut sums, mut setting) = (Extras::new(simd), Setting::new(None, DEFAULT_CONFIDENCE));
+    sums.sum(summary, &tile, Weights::ByClass, plan);
+    for (result, metric) in results.iter_mut().zip(metrics) {
+        if let Metric::Extra(extra) = *metric {
+            *result = summary.extra(extra, &sums, &mut setting)[0];
+        }
+    }
 }
 
 /// Adds the valid rows of `counts` to `pool`, class by class.
@@ -151,10 +196,10 @@ impl Task<'_> {
             while rest.len() > 0 {
                 if in_place.suits(job, &rest) {
                     let (places, summaries) = in_place.summarize(job, &mut rest, &mut refused);
-                    self.output.write(simd, &places, summaries);
+                    self.output.write(simd, &places, summaries, &[]);
                 } else {
                     let summed = block.summarize(job, &mut rest, false);
-                    self.output.write(simd, &summed.places, summed.summaries);
+                    self.output.write(simd, &summed.places, summed.summaries, summed.extras);
                     in_place.learn(summed.admitted, summed.places.len());
                     valid &= summed.all_valid;
                 }
@@ -162,12 +207,18 @@ impl Task<'_> {
             let mut rest = Places::Listed(&refused);
             while rest.len() > 0 {
                 let summed = block.summarize(job, &mut rest, true);
-                self.output.write(simd, &summed.places, summed.summaries);
+                self.output.write(simd, &summed.places, summed.summaries, summed.extras);
                 valid &= summed.all_valid;
             }
             for long in &window.long {
                 let summary = long_row.summarize(long.0, long.1, row_threads)?;
-                self.output.write(simd, &Places::Listed(&[*long]), &[summary]);
+                let alone = Places::Listed(std::slice::from_ref(long));
+                if job.plan.needs.has(Needs::EXTRAS) {
+                    let extras = long_row.extras(*long, &summary, row_threads)?;
+                    self.output.write(simd, &alone, &[summary], &[extras]);
+                } else {
+                    self.output.write(simd, &alone, &[summary], &[]);
+                }
                 valid &= summary.balance.valid.all_true();
             }
             if !valid && !self.skip_invalid {

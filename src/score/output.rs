@@ -3,10 +3,11 @@
 use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
 
+use super::extra_formula::Setting;
+use super::kernel::extras::Extras;
 use super::kernel::sums::Summary;
 use super::kernel::{LANES, Places, Vector};
 use super::metric::{Distance, Metric};
-use super::reference::Reference;
 use crate::isa::vectorized;
 
 /// Where one measure goes, a value for each row.
@@ -48,17 +49,30 @@ impl<'a> Column<'a> {
 pub(super) struct Output<'a> {
     pub first: usize,
     pub columns: Vec<(Metric, Column<'a>)>,
-    pub reference: Option<&'a Reference>,
+    pub setting: Setting<'a>,
 }
 
 impl Output<'_> {
-    /// Writes every measure of the rows in `places`.
+    /// Writes every measure of the rows in `places`. Only the extra ones read `extras`.
     #[inline(never)]
     #[allow(clippy::redundant_pattern, reason = "the last arm of `fill`")]
-    pub fn write<S: Simd>(&mut self, simd: S, places: &Places, summaries: &[Summary<S>]) {
-        let (first, reference) = (self.first, self.reference);
+    pub fn write<S: Simd>(
+        &mut self,
+        simd: S,
+        places: &Places,
+        summaries: &[Summary<S>],
+        extras: &[Extras<S>],
+    ) {
+        let (first, reference) = (self.first, self.setting.reference);
         vectorized!(simd, {
             for (metric, column) in &mut self.columns {
+                if let Metric::Extra(extra) = *metric {
+                    for (group, (summary, sums)) in summaries.iter().zip(extras).enumerate() {
+                        let values = summary.extra(extra, sums, &mut self.setting);
+                        column.store(first, places, group, values);
+                    }
+                    continue;
+                }
                 // A loop of its own spares each of the usual measures the choice among all.
                 macro_rules! fill {
                     ($($pattern:pat),*) => {

@@ -40,9 +40,7 @@ pub struct Figures<'a> {
 }
 
 pub fn fill(counts: &Counts, scheme: Scheme, mut figures: Figures, stop: &Stop) -> Result<()> {
-    fn take<'a>(rest: &mut &'a mut [f64], len: usize) -> Result<&'a mut [f64]> {
-        rest.split_off_mut(..len).ok_or_else(|| Error::shape("each count needs a place"))
-    }
+    let short = || Error::shape("each count needs a place");
     let mut pace = Pace::new(stop);
     for row in 0..counts.rows() {
         let span = counts.span(row)?;
@@ -50,7 +48,7 @@ pub fn fill(counts: &Counts, scheme: Scheme, mut figures: Figures, stop: &Stop) 
         if let Some(fault) = counts.fault(row, span) {
             return Err(fault);
         }
-        let weights = take(&mut figures.weight, span.len)?;
+        let weights = figures.weight.split_off_mut(..span.len).ok_or_else(short)?;
         let (mut total, mut weighted) = (Compensated::default(), Compensated::default());
         let mut greatest = 0.0_f64;
         for (size, count) in weights.iter_mut().zip(counts.row_values(span)) {
@@ -67,8 +65,11 @@ pub fn fill(counts: &Counts, scheme: Scheme, mut figures: Figures, stop: &Stop) 
             *size = scale / *size;
         }
         if let Some((shares, ratios)) = &mut figures.share_and_ratio {
-            let places = take(shares, span.len)?.iter_mut().zip(take(ratios, span.len)?);
-            for ((share, ratio), count) in places.zip(counts.row_values(span)) {
+            let shares = shares.split_off_mut(..span.len).ok_or_else(short)?;
+            let ratios = ratios.split_off_mut(..span.len).ok_or_else(short)?;
+            for ((share, ratio), count) in
+                shares.iter_mut().zip(ratios).zip(counts.row_values(span))
+            {
                 // A count of −0.0 must not give −∞.
                 (*share, *ratio) = (count.abs() / total.value(), greatest / count.abs());
             }

@@ -1,5 +1,8 @@
-//! The distribution that `shift` is measured from.
+//! The distribution that the shifts are measured from.
 
+use std::sync::OnceLock;
+
+use super::counts::EXACT_LIMIT;
 use crate::error::{Error, Result};
 
 /// Adding and then subtracting this rounds a weight to a multiple of 2^-50. Such coarse parts add
@@ -14,20 +17,29 @@ pub struct Reference {
     pub(crate) fine_total: f64,
     /// How many weights are positive.
     pub(crate) support: usize,
+    /// What gives the counts back, if it came as whole counts with an exact total.
+    pub(crate) samples_per_weight: Option<f64>,
+    /// It is a sum that includes each row that is scored.
+    pub(crate) is_pooled: bool,
+    roots: OnceLock<Vec<f64>>,
 }
 
 impl Reference {
     /// Takes counts or shares at any scale. With no positive weight, every class is unexpected.
-    pub fn new(mut weights: Vec<f64>) -> Result<Self> {
+    pub fn new(mut weights: Vec<f64>, is_pooled: bool) -> Result<Self> {
         if let Some(class) = weights.iter().position(|w| !(0.0..f64::INFINITY).contains(w)) {
             return Err(Error::Count { row: 0, class, value: weights[class] });
         }
         // The greatest weight first, since the total may overflow.
         let greatest = weights.iter().copied().fold(0.0, f64::max);
+        let is_sample =
+            weights.iter().all(|w| w.fract() == 0.0) && weights.iter().sum::<f64>() < EXACT_LIMIT;
+        let mut samples_per_weight = None;
         if greatest > 0.0 {
             let first = libm::ilogb(greatest);
             let total = weights.iter().map(|w| libm::scalbn(*w, -first)).sum();
             let exponent = first + libm::ilogb(total);
+            samples_per_weight = is_sample.then(|| libm::scalbn(1.0, exponent));
             for weight in weights.iter_mut().filter(|w| **w > 0.0) {
                 *weight = libm::scalbn(*weight, -exponent).max(f64::from_bits(1));
             }
@@ -37,8 +49,22 @@ impl Reference {
             coarse_total: weights.iter().map(coarse).sum(),
             fine_total: weights.iter().map(|w| w - coarse(w)).sum(),
             support: weights.iter().filter(|w| **w > 0.0).count(),
+            samples_per_weight,
+            is_pooled,
+            roots: OnceLock::new(),
             weights,
         })
+    }
+
+    #[inline(always)]
+    pub(crate) fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The square root of each weight.
+    #[inline]
+    pub(crate) fn roots(&self) -> &[f64] {
+        self.roots.get_or_init(|| self.weights.iter().map(|w| w.sqrt()).collect())
     }
 
     /// Never zero, so that it can divide.

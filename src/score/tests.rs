@@ -64,8 +64,7 @@ pub(super) fn scored(
     threads: usize,
 ) -> Result<Vec<f64>> {
     let mut results = vec![0.0; counts.rows()];
-    let options =
-        Options { isa, threads, epsilon: f64::EPSILON, reference: None, skip_invalid: false };
+    let options = Options { threads, ..Options::plain(isa) };
     let columns = vec![(metric, Column::Real(&mut results))];
     score(counts, columns, options, &Stop::new(&|| false))?;
     Ok(results)

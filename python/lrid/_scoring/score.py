@@ -2,6 +2,7 @@
 
 import functools
 import math
+import numbers
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,10 +13,11 @@ from lrid import _core
 from lrid._base.errors import InvalidCountError, label_text, number_text
 from lrid._base.measures import METRIC_INDEX, NUMBER_COLUMNS
 from lrid._base.runtime import thread_count
+from lrid._core import DEFAULT_CONFIDENCE
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Batch
 from lrid._counts.inputs import as_batch
-from lrid._scoring.reference import reference_weights
+from lrid._scoring.reference import is_pooled, reference_weights
 
 
 class Settings(NamedTuple):
@@ -24,8 +26,20 @@ class Settings(NamedTuple):
     drop_empty: bool = False
     skip_invalid: bool = False
     threads: int | None = None
-    confidence: float = 0.95
+    confidence: float = DEFAULT_CONFIDENCE
+    #: Whether the reference is a sum that includes the rows.
     is_pooled: bool = False
+
+
+def check_confidence(value: object) -> float:
+    """The level of the interval."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"confidence must be a number such as 0.95, not {value!r}")
+    level = float(value)
+    if not 0 < level < 1:
+        way_out = f"for {level:g}%, use {level / 100:g}" if 1 < level < 100 else "0.95 is usual"
+        raise ValueError(f"confidence must be above 0 and under 1, not {value}: {way_out}")
+    return level
 
 
 def result_dtype(name: str, counts_dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -47,6 +61,8 @@ def score_counts(
     """`lrid.score` for counts that are in memory, once its other arguments are checked."""
     batch = as_batch(counts, axis)
     weights = None if reference is None else reference_weights(reference, batch)
+    if is_pooled(reference):
+        settings = settings._replace(is_pooled=True)
     columns = score_batch(batch, names, settings, weights)
     return columns if batch.shape else {name: value.item() for name, value in columns.items()}
 
@@ -55,7 +71,7 @@ def score_batch(
     batch: Batch, names: Sequence[str], settings: Settings, weights: NDArray[Any] | None = None
 ) -> dict[str, NDArray[Any]]:
     """Each measure, as an array of the batch's shape. `weights` are the reference's."""
-    reference = None if weights is None else _core.Reference(flat(weights))
+    reference = None if weights is None else _core.Reference(flat(weights), settings.is_pooled)
     threads = thread_count(settings.threads)
     size = math.prod(batch.shape)
     columns = {name: np.empty(size, result_dtype(name, batch.dtype)) for name in names}
@@ -65,7 +81,9 @@ def score_batch(
         outputs = [(METRIC_INDEX[name], column[start:stop]) for name, column in columns.items()]
         flags = settings.drop_empty, settings.skip_invalid
         try:
-            _core.score(rows, outputs, reference, batch.epsilon, *flags, threads)
+            _core.score(
+                rows, outputs, reference, batch.epsilon, *flags, threads, settings.confidence
+            )
         except _core.InvalidRow as error:
             row, position, value = error.args
             raise invalid_count(batch, start + row, position, value) from None

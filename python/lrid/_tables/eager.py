@@ -62,7 +62,9 @@ def count(
 
 def report(counts: ClassCounts, keys: Sequence[Series], request: Request, backend: Any) -> Any:
     """One row for each group, as a native table."""
-    settings = Settings(threads=request.threads)
+    settings = Settings(
+        threads=request.threads, confidence=request.confidence, is_pooled=request.is_pooled
+    )
     scores = score_counts(counts, request.metrics, request.reference, -1, settings)
     scores["n_missing"] = counts.n_missing
     natives = (nw.maybe_reset_index(key).to_native() for key in keys)

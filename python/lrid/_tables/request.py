@@ -17,7 +17,7 @@ from lrid._labels.rule import Rule, rule_of
 from lrid._labels.series import declared_by, from_series
 from lrid._labels.weights import weights_dtype
 from lrid._scoring.reference import is_pooled, read_reference
-from lrid._scoring.score import result_dtype
+from lrid._scoring.score import check_confidence, result_dtype
 
 
 class Request(NamedTuple):
@@ -30,6 +30,9 @@ class Request(NamedTuple):
     metrics: tuple[str, ...]
     reference: Any
     threads: int | None
+    confidence: float
+    #: Stays true when an engine puts the sum in the place of ``"pooled"``.
+    is_pooled: bool
 
     @property
     def result_dtypes(self) -> dict[str, np.dtype[Any]]:
@@ -79,6 +82,7 @@ def request_of(
     weights: Any,
     reference: Any,
     threads: int | None,
+    confidence: float,
 ) -> Request:
     """Check all that can be checked without reading the rows."""
     schema = frame.collect_schema()
@@ -100,7 +104,8 @@ def request_of(
         reference = _without_ignored(reference, rule)
     names = metrics_to_score(metrics, reference)
     keys = list(dict.fromkeys(keys))
-    return Request(target, keys, weights, dtype, rule, names, reference, threads)
+    settings = threads, check_confidence(confidence), is_pooled(reference)
+    return Request(target, keys, weights, dtype, rule, names, reference, *settings)
 
 
 def _without_ignored(reference: Any, rule: Rule) -> Any:

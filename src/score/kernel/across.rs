@@ -9,9 +9,11 @@ use std::ops::Range;
 use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
+use super::extras::Extras;
 use super::load::{self, Rectangle};
 use super::logarithm::{QUICK, Reduced};
 use super::prefetch::Prefetch;
+use super::shifts::Weights;
 use super::sums::Summary;
 use super::window::Grid;
 use super::{Job, LANES, Places, Plan, SetBits, Vector, direct, grown, length, table};
@@ -40,6 +42,8 @@ pub struct Summed<'p, 's, S: Simd> {
     pub places: Places<'p>,
     /// One for every eight rows.
     pub summaries: &'s [Summary<S>],
+    /// As many, if any are needed.
+    pub extras: &'s [Extras<S>],
     pub all_valid: bool,
     /// How many rows the table has admitted.
     pub admitted: usize,
@@ -50,6 +54,7 @@ pub struct Block<S: Simd> {
     simd: S,
     groups: Vec<Group<S>>,
     summaries: Vec<Summary<S>>,
+    extras: Vec<Extras<S>>,
     /// The width of the grid that `groups` are laid out for, if any.
     grid_width: Option<usize>,
     next: Prefetch,
@@ -70,6 +75,7 @@ impl<S: Simd> Block<S> {
             next: Prefetch::idle(&groups),
             groups,
             summaries: vec![Summary::new(simd); size],
+            extras: Vec::new(),
             tile: Vec::new(),
             weights: Vec::new(),
             reduced: Vec::new(),
@@ -94,7 +100,7 @@ impl<S: Simd> Block<S> {
             Places::Run(ref rows, grid) => self.load_grid(job, grid, rows.len()),
             Places::Listed(rows) => self.load_listed(job, rows),
         });
-        if let Some(reference) = job.plan.reference {
+        if let Some(reference) = job.plan.reference.filter(|_| job.plan.needs.has(Needs::SHIFT)) {
             self.load_weights(job, reference, &places);
         }
         let (groups, mut admitted) = (places.len().div_ceil(LANES), 0);
@@ -115,7 +121,37 @@ impl<S: Simd> Block<S> {
         if job.plan.needs.has(Needs::DISTANCES) {
             self.sum_distances(job.plan, groups);
         }
-        Summed { places, summaries: &self.summaries[..groups], all_valid, admitted }
+        if job.plan.needs.has(Needs::EXTRAS) {
+            self.sum_extras(job, &places);
+        }
+        let (summaries, extras) = (&self.summaries[..groups], &self.extras[..]);
+        Summed { places, summaries, extras, all_valid, admitted }
+    }
+
+    #[inline(never)]
+    fn sum_extras(&mut self, job: Job, places: &Places) {
+        let groups = places.len().div_ceil(LANES);
+        if self.extras.len() < groups {
+            self.extras.resize(groups, Extras::new(self.simd));
+        }
+        // The last row is the longest.
+        let longest = places.get(places.len() - 1).1.len;
+        let by_class = job.plan.reference.is_none_or(|reference| {
+            let by_class = !is_sparse(job) && longest <= reference.weights().len();
+            if !by_class && !job.plan.needs.has(Needs::SHIFT) {
+                vectorized!(self.simd, self.load_weights(job, reference, places));
+            }
+            by_class
+        });
+        let each = self.groups[..groups].iter().zip(&self.summaries).zip(&mut self.extras);
+        for ((Group { cells, .. }, summary), extras) in each {
+            let weights = if by_class {
+                Weights::ByClass
+            } else {
+                Weights::Tile(&self.weights[cells.clone()])
+            };
+            extras.sum(summary, &self.tile[cells.clone()], weights, &job.plan);
+        }
     }
 
     /// Says whether all the rows are valid, and whether any has only counts that the table has.
@@ -297,7 +333,7 @@ impl<S: Simd> Block<S> {
     /// Lays the reference out as the tile is.
     #[inline(always)]
     fn load_weights(&mut self, job: Job, reference: &Reference, places: &Places) {
-        let sparse = matches!(job.counts.layout(), Layout::Ragged { positions: Some(_), .. });
+        let sparse = is_sparse(job);
         for (first, group) in (0..places.len()).step_by(LANES).zip(&self.groups) {
             let weights =
                 grown(&mut self.weights, Vector::splat(self.simd, 0.0), group.cells.clone());
@@ -315,4 +351,9 @@ impl<S: Simd> Block<S> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn is_sparse(job: Job) -> bool {
+    matches!(job.counts.layout(), Layout::Ragged { positions: Some(_), .. })
 }

@@ -9,8 +9,10 @@ use fearless_simd::prelude::*;
 
 use super::balance::Census;
 use super::band::Band;
+use super::extras::{Extras, Ratios, Smoothed};
 use super::logarithm::{FINE, Reduced};
 use super::prefetch::Prefetch;
+use super::shifts::{Shifts, Weights};
 use super::sums::{Summary, Sums};
 use super::{Job, LANES, Vector, grown, load};
 use crate::error::Result;
@@ -69,7 +71,9 @@ impl<'a, S: Simd> LongRow<'a, S> {
             if span.len > TILE_CELLS {
                 this.load(row, span, &part);
             }
-            this.load_weights(span, &part);
+            if job.plan.needs.has(Needs::SHIFT) {
+                this.load_weights(span, &part);
+            }
             let (tile, mut summary) = (&this.tile[..part.len().div_ceil(LANES)], summary);
             let reduced = grown(&mut this.reduced, Reduced::zero(simd), 0..tile.len());
             // The next row, or the next tile of one that does not stay in the cache.
@@ -89,6 +93,39 @@ impl<'a, S: Simd> LongRow<'a, S> {
             summary.divergence = summary.exact_divergence();
         });
         Ok(summary)
+    }
+
+    /// The further sums of the row that has just been summarized.
+    #[inline(never)]
+    pub fn extras(
+        &mut self,
+        (row, span): (usize, Span),
+        summary: &Summary<S>,
+        threads: usize,
+    ) -> Result<Extras<S>> {
+        let (simd, plan) = (self.simd, self.job.plan);
+        let parts = self.fold(0..span.len, threads, &|this, part| {
+            if span.len > TILE_CELLS {
+                this.load(row, span, &part);
+            }
+            this.load_weights(span, &part);
+            let (tile, mut extras) = (&this.tile[..part.len().div_ceil(LANES)], Extras::new(simd));
+            extras.sum_part(summary, tile, Weights::Tile(&this.weights), &plan);
+            extras
+        })?;
+        let mut extras = vectorized!(simd, parts.over_lanes());
+        if plan.needs.has(Needs::RATIOS) {
+            let parts = self.fold(0..span.len, threads, &|this, part| {
+                if span.len > TILE_CELLS {
+                    this.load(row, span, &part);
+                }
+                let mut extras = extras;
+                extras.sum_scatter(summary, &this.tile[..part.len().div_ceil(LANES)]);
+                extras.ratios
+            })?;
+            extras.ratios.scatter = vectorized!(simd, parts.over_lanes().scatter);
+        }
+        Ok(extras)
     }
 
     fn fold<T: Partial<S>>(
@@ -180,3 +217,42 @@ impl_partial!(Sums {
     coarse_weight: Add::add | reduce_sum,
     fine_weight: Add::add | reduce_sum,
 });
+
+impl_partial!(Ratios {
+    sum: Add::add | reduce_sum,
+    shortfall: Add::add | reduce_sum,
+    scatter: Add::add | reduce_sum,
+});
+
+impl_partial!(Smoothed { divergence: Add::add | reduce_sum, squares: Add::add | reduce_sum });
+
+impl_partial!(Shifts {
+    shared: Add::add | reduce_sum,
+    coarse_weight: Add::add | reduce_sum,
+    fine_weight: Add::add | reduce_sum,
+    absolute: Add::add | reduce_sum,
+    roots: Add::add | reduce_sum,
+    jensen_shannon: Add::add | reduce_sum,
+    stability: Add::add | reduce_sum,
+    two_sample: Add::add | reduce_sum,
+});
+
+impl<S: Simd> Partial<S> for Extras<S> {
+    #[inline(always)]
+    fn merge(&self, other: &Self) -> Self {
+        Self {
+            ratios: self.ratios.merge(&other.ratios),
+            smoothed: self.smoothed.merge(&other.smoothed),
+            shifts: self.shifts.merge(&other.shifts),
+        }
+    }
+
+    #[inline(always)]
+    fn over_lanes(&self) -> Self {
+        Self {
+            ratios: self.ratios.over_lanes(),
+            smoothed: self.smoothed.over_lanes(),
+            shifts: self.shifts.over_lanes(),
+        }
+    }
+}

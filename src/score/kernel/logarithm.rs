@@ -142,6 +142,13 @@ pub fn ln<S: Simd>(x: Vector<S>) -> Vector<S> {
     Quotient::new(x, 1.0.lanes(x.simd)).ln(LN_2)
 }
 
+/// ln(n/e), and n ln(n/e) - (n - e). They share their division and their polynomial.
+#[inline(always)]
+pub fn ln_and_divergence<S: Simd>(n: Vector<S>, e: Vector<S>) -> (Vector<S>, Vector<S>) {
+    let (Octaves { k, gap, .. }, rest) = reduce(n, e);
+    (Quotient { k, s: rest.s }.ln(LN_2), rest.add_to(n.mul_add(k * LN_2, gap), FINE))
+}
+
 /// n / e, halfway to its logarithm.
 #[derive(Clone, Copy)]
 pub struct Quotient<S: Simd> {

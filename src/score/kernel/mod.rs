@@ -12,6 +12,8 @@
 //! [`quick`] ones for short rows of counts away from balance. When nothing else is wanted, small
 //! integers skip the tile too ([`in_place`]).
 //!
+//! The measures beyond the paper take a further pass over the tile ([`extras`], [`shifts`]).
+//!
 //! Which arithmetic a row gets depends on that row alone, and lanes never mix, so its result does
 //! not depend on its neighbours or on the thread count.
 
@@ -21,11 +23,13 @@ mod balance;
 mod band;
 mod direct;
 mod exact;
+pub mod extras;
 pub mod in_place;
 mod load;
 pub mod logarithm;
 mod prefetch;
 mod quick;
+pub mod shifts;
 pub mod single;
 pub mod sums;
 mod table;
@@ -167,7 +171,7 @@ pub struct Plan<'a> {
     pub needs: Needs,
     /// The precision that float counts came in; `None` for integers.
     pub epsilon: Option<f64>,
-    /// Present when `needs` has the shift.
+    /// Present when `needs` has any sum that reads it.
     pub reference: Option<&'a Reference>,
 }
 

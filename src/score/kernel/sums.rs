@@ -12,7 +12,25 @@ use crate::score::metric::Needs;
 use crate::score::reference::{COARSE, Reference};
 
 /// Keeps the expected count normal for the smallest reference weight.
-const LIFT: f64 = power_of_two(200);
+pub const LIFT: f64 = power_of_two(200);
+
+/// A weight's coarse part, and the rest.
+#[inline(always)]
+pub fn split_weight<S: Simd>(weight: Vector<S>) -> (Vector<S>, Vector<S>) {
+    let coarse = (weight + COARSE) - COARSE;
+    (coarse, weight - coarse)
+}
+
+/// The reference's weight, less that whose parts have these sums.
+#[inline(always)]
+pub fn weight_left<S: Simd>(
+    reference: &Reference,
+    coarse: Vector<S>,
+    fine: Vector<S>,
+) -> Vector<S> {
+    let (all_coarse, all_fine) = (reference.coarse_total, reference.fine_total);
+    ((all_coarse.lanes(coarse.simd) - coarse) + (all_fine.lanes(fine.simd) - fine)).max(0.0)
+}
 
 /// Sums over a row's positive counts n, in scaled units, with e the balanced share.
 #[derive(Clone, Copy)]
@@ -115,7 +133,7 @@ impl<S: Simd> Summary<S> {
                 }
             }
         }
-        if let Some(reference) = plan.reference {
+        if let Some(reference) = plan.reference.filter(|_| plan.needs.has(Needs::SHIFT)) {
             self.sum_shift(tile, weights, reference);
         }
     }
@@ -197,9 +215,9 @@ impl<S: Simd> Summary<S> {
             let (octaves, rest) = reduce(n, expected.select(weight * per_weight, n));
             let term = rest.add_to(octaves.add_to(zero) * LN_2, FINE) * (1.0 / LIFT);
             shift += (present & !expected).select(infinity, term);
-            let coarse = (weight + COARSE) - COARSE;
+            let (coarse, fine) = split_weight(weight);
             coarse_weight += coarse;
-            fine_weight += weight - coarse;
+            fine_weight += fine;
         }
         self.sums.shift = shift;
         (self.sums.coarse_weight, self.sums.fine_weight) = (coarse_weight, fine_weight);

@@ -46,8 +46,7 @@ fn sweep(source: &mut Rows, width: usize, share: f64) -> Vec<Vec<i64>> {
 fn bits(counts: &Counts, metrics: &[Metric], isa: Isa) -> Vec<u64> {
     let mut results = vec![vec![0.0; counts.rows()]; metrics.len()];
     let columns = metrics.iter().zip(&mut results).map(|(m, values)| (*m, Column::Real(values)));
-    let options =
-        Options { isa, threads: 1, epsilon: f64::EPSILON, reference: None, skip_invalid: true };
+    let options = Options { skip_invalid: true, ..Options::plain(isa) };
     score(counts, columns.collect(), options, &Stop::new(&|| false)).unwrap();
     results[0].iter().map(|value| if value.is_nan() { u64::MAX } else { value.to_bits() }).collect()
 }

@@ -27,11 +27,11 @@ def score_array(
         counts = da.moveaxis(counts, axis, -1)
     counts = _with_whole_rows(counts)
     axes = tuple(range(counts.ndim))
-    from_pool = is_pooled(reference)
+    settings = settings._replace(is_pooled=is_pooled(reference))
     setup = setup_for_default_client(settings.threads)
     # The class axis stays, as one block: to drop it here, Dask would copy each chunk.
     scores = da.map_blocks(
-        partial(_score_chunk, names=names, settings=settings, setup=setup, from_pool=from_pool),
+        partial(_score_chunk, names=names, settings=settings, setup=setup),
         counts,
         _reference_chunk(reference, counts),
         chunks=(*counts.chunks[:-1], (1,)),
@@ -93,12 +93,11 @@ def _score_chunk(
     names: Sequence[str],
     settings: Settings,
     setup: TaskSetup,
-    from_pool: bool,
 ) -> dict[str, NDArray[Any]]:
     """Dask fills in `block_info`, which places the chunk in the array."""
     settings = settings._replace(threads=setup.enter())
     batch = as_batch(chunk)
-    if weights is not None and not from_pool:
+    if weights is not None and not settings.is_pooled:
         weights = reference_weights(weights, batch)
     try:
         return score_batch(batch, names, settings, weights)
