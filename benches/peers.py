@@ -78,11 +78,11 @@ def polars_grouped_lrid(frame, classes, engine):
     return sums.select("client", lrid=value).collect(engine=engine)
 
 
-def duckdb_grouped_lrid(connection, classes):
-    """From labels in DuckDB's own storage, in the table `samples`."""
+def duckdb_grouped_lrid(connection, classes, rows="samples"):
+    """From labels in DuckDB's own storage, in the table or query `rows`."""
     return connection.sql(f"""
         select client, 2 * (sum(n * ln(n)) - sum(n) * ln(sum(n) / {classes})) as lrid
-        from (select client, label, count(*)::double as n from samples group by all)
+        from (select client, label, count(*)::double as n from {rows} group by all)
         group by client
     """).fetchnumpy()
 

@@ -3,6 +3,7 @@
 import duckdb
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import lrid
@@ -46,6 +47,27 @@ def test_table(compare, labels, target, library):
     }
     table = frame if library == "polars" else frame.to_pandas()
     compare(lambda: scores(table), peers, agree, at_least=target)
+
+
+@pytest.mark.work("5 million lists of about three {labels} labels in 100,000 groups")
+@pytest.mark.parametrize("labels", ["integer", "text"])
+def test_lists(compare, labels):
+    lengths = np.random.default_rng(1).integers(1, 6, 5_000_000)
+    items = samples(lengths.sum(), text=labels == "text")
+    lists = pa.LargeListArray.from_arrays(np.r_[0, lengths.cumsum()], items["label"].to_arrow())
+    frame = pl.DataFrame({"client": items["client"].head(len(lengths)), "label": lists})
+    connection = duckdb.connect(config={"threads": pl.thread_pool_size()})
+    connection.from_arrow(frame.to_arrow()).create("samples")
+    exploded, unnested = (
+        frame.lazy().explode("label"),
+        "(select client, unnest(label) as label from samples)",
+    )
+    peers = {
+        "DuckDB": lambda: duckdb_grouped_lrid(connection, CLASSES, unnested),
+        "polars": lambda: polars_grouped_lrid(exploded, CLASSES, "in-memory"),
+        "streaming polars": lambda: polars_grouped_lrid(exploded, CLASSES, "streaming"),
+    }
+    compare(lambda: scores(frame), peers, agree, at_least=3)
 
 
 @pytest.mark.work("200 masks of 512 × 512, in patches of {patch} × {patch}")

@@ -301,7 +301,7 @@ def test_fractions_warn_at_the_callers_line():
         ([1, 1], {"weights": [2**62, 2**62]}, "add up to"),
         ([1, {2}], {}, r"labels, row 1: \{2\} is an unhashable set"),
         ([[1], [2, 3]], {}, r"row 0 has shape \(1,\), but row 1 has \(2,\)"),
-        (pl.Series([[1], [2]]), {}, "unhashable list"),
+        ([1, 2], {"by": pl.Series([[1], [2]])}, "unhashable list"),
         (["a", "z", "y"], {"classes": ["a"]}, r"row 1: the label 'z' is not among.*\['a'\]"),
         (np.array([[0, 9], [0, 0]]), {"classes": [0], "axis": 0}, r"index \(0, 1\): the label 9"),
         ([1], {"classes": [1, True]}, "2 times"),

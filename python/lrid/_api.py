@@ -10,6 +10,7 @@ from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, metrics_to_score
 from lrid._core import DEFAULT_CONFIDENCE, score_small
 from lrid._files.finding import Found, Paths, search
 from lrid._files.plan import Plan, check_plan
+from lrid._labels.arrow_sources import is_arrow_dataset
 from lrid._scoring.score import Settings, check_confidence, score_counts, selection
 
 if TYPE_CHECKING:
@@ -282,7 +283,7 @@ def imbalance_degree(
 
 def score_table(
     table: Any,
-    target: Hashable,
+    target: Hashable | list[Any],
     *,
     by: Hashable | Sequence[Hashable] | None = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
@@ -297,10 +298,11 @@ def score_table(
 
     Parameters
     ----------
-    table : pandas, polars, PyArrow, DuckDB or Dask table
+    table : pandas, polars, PyArrow, DuckDB or Dask table, pyarrow.dataset or Hugging Face Dataset
         One row for each sample. A lazy table is reduced by its own engine, never loaded whole.
-    target : str
-        The column of labels.
+    target : str or list of str
+        The column of labels, which may hold a list of them in each row; or a 0/1 column for each
+        class.
     by : str or list of str, optional
         The columns of group keys. A missing key is a group of its own.
     metrics : str or iterable of str, default `DEFAULT_METRICS`
@@ -320,9 +322,9 @@ def score_table(
     Returns
     -------
     table
-        Of the same library, and lazy if `table` is. One row for each group, sorted by key (a Dask
-        table: within each partition), with the keys, the metrics and ``n_missing``. A key with
-        the name of another column gets the prefix ``by_``.
+        Of the same library, and lazy if `table` is; a PyArrow table for a data set. One row for
+        each group, sorted by key (a Dask table: within each partition), with the keys, the metrics
+        and ``n_missing``. A key with the name of another column gets the prefix ``by_``.
 
     Examples
     --------
@@ -332,15 +334,19 @@ def score_table(
     [('a', 1.0, 0.0, 0), ('b', inf, 1.0, 0)]
     """
     from lrid._tables.eager import score_frame
-    from lrid._tables.request import as_frame, keys_of, request_of
+    from lrid._tables.request import as_frame, columns_read, request_of
 
     arguments = target, by, metrics, classes, ignore, weights, reference, threads, confidence
     if is_instance(table, "dask.dataframe", "DataFrame"):
         from lrid._engines.dask.tables import no_rows, score_partitions
 
         return score_partitions(table, request_of(no_rows(table, target, classes), *arguments))
-    frame = as_frame(table, [target, weights, *keys_of(by)])
+    frame = as_frame(table, columns_read(target, by, weights))
     request = request_of(frame, *arguments)
+    if is_arrow_dataset(table):
+        from lrid._engines.arrow_dataset import score_dataset
+
+        return score_dataset(table, request)
     if frame.implementation.is_duckdb():
         from lrid._engines.duckdb import score_duckdb
 

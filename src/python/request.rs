@@ -5,12 +5,14 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
 use crate::read::fault::Fault;
+use crate::read::formats::arrow_schema;
 use crate::read::request::{Choice, Purpose, Quoting, Request, Separator};
 use crate::read::spelling::{self, Nature};
 use crate::read::{index, limits, target};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_DISTINCT", limits::MAX_DISTINCT)?;
+    module.add_function(wrap_pyfunction!(class_names, module)?)?;
     module.add_function(wrap_pyfunction!(compared, module)?)?;
     module.add_function(wrap_pyfunction!(is_encoding, module)?)?;
     module.add_function(wrap_pyfunction!(names_counts, module)?)?;
@@ -77,6 +79,13 @@ fn encoding(name: &str) -> Option<&'static Encoding> {
 #[pyfunction]
 fn is_encoding(name: &str) -> bool {
     encoding(name).is_some()
+}
+
+#[pyfunction]
+#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
+fn class_names(metadata: &str, path: Vec<String>) -> Option<Vec<String>> {
+    let path: Vec<_> = path.iter().map(String::as_str).collect();
+    arrow_schema::class_names(arrow_schema::features(metadata)?, &path)
 }
 
 #[pyfunction]

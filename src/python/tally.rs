@@ -31,7 +31,11 @@ macro_rules! either {
 
 /// The counts of each distinct label within each distinct combination of keys.
 #[pyclass(frozen, module = "lrid._core")]
-struct Tally(Sums);
+struct Tally {
+    sums: Sums,
+    /// For lists, the row in which each label first stands, and its position there.
+    places: Option<Vec<Option<(usize, usize)>>>,
+}
 
 #[pymethods]
 #[allow(clippy::needless_pass_by_value)]
@@ -47,8 +51,10 @@ impl Tally {
     ) -> PyResult<Self> {
         let labels = Held::of(labels)?;
         let keys = keys.iter().map(Held::of).collect::<PyResult<Vec<_>>>()?;
+        let (labels, lists) = labels.labels()?;
         let samples = Samples {
-            labels: &labels.column()?,
+            labels: &labels,
+            lists: lists.as_ref(),
             keys: &keys.iter().map(Held::column).collect::<PyResult<Vec<_>>>()?,
         };
         let weights = weights.as_ref().map(contiguous).transpose()?;
@@ -58,21 +64,33 @@ impl Tally {
             Some(weights) => {
                 core::weigh(&samples, weights, repeats, threads, stop).map(Sums::Weights)
             }
-        });
-        Ok(Self(sums?))
+        })?;
+        let items = either!(&sums, tally => tally.labels().first_rows());
+        let places = lists.map(|lists| items.iter().map(|item| lists.locate(*item)).collect());
+        Ok(Self { sums, places })
     }
 
     fn group_rows<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        either!(&self.0, tally => row_numbers(py, tally.group_rows()))
+        either!(&self.sums, tally => row_numbers(py, tally.group_rows()))
     }
 
     fn class_rows<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        either!(&self.0, tally => row_numbers(py, tally.labels().first_rows()))
+        either!(&self.sums, tally => row_numbers(py, tally.labels().first_rows()))
+    }
+
+    /// For lists, in place of `class_rows`: the row and the position of each label. Both are -1
+    /// for the label of a null list.
+    fn class_places<'py>(&self, py: Python<'py>) -> [Bound<'py, PyArray1<i64>>; 2] {
+        let places = self.places.as_deref().unwrap_or_default();
+        let each = |part: fn((usize, usize)) -> usize| {
+            PyArray1::from_iter(py, places.iter().map(|it| it.map_or(-1, |it| part(it) as i64)))
+        };
+        [each(|(row, _)| row), each(|(_, position)| position)]
     }
 
     /// The number of rows and the sum of the weights of each group.
     fn totals<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        either!(&self.0, tally => rows_and_weights(py, &tally.totals()).into_pyobject(py))
+        either!(&self.sums, tally => rows_and_weights(py, &tally.totals()).into_pyobject(py))
     }
 
     fn arrange<'py>(
@@ -82,7 +100,7 @@ impl Tally {
         rows: usize,
         class_map: PyReadonlyArray1<i64>,
     ) -> PyResult<Bound<'py, PyTuple>> {
-        either!(&self.0, tally => arranged(py, tally, &group_map, rows, &class_map))
+        either!(&self.sums, tally => arranged(py, tally, &group_map, rows, &class_map))
     }
 }
 

@@ -15,6 +15,7 @@ use super::columns::Types;
 use super::json_text::{member, unquoted};
 use super::text::is_gap;
 use crate::tally::column::{Chunk, Column};
+use crate::tally::lists::item_field;
 use crate::tally::{Value, Values, numbered};
 
 const SECONDS_A_DAY: i64 = 86_400;
@@ -80,12 +81,17 @@ pub fn compared(text: &[u8], nature: Nature, fold: bool) -> Cow<'_, [u8]> {
 /// A value as text. `None` is a null.
 pub type Spelled<'a> = Option<(Nature, &'a [u8])>;
 
+/// The field of a column's labels: that of its items, if it holds lists.
+pub fn label_field(field: &Field) -> &Field {
+    item_field(field.data_type()).map_or(field, |item| item)
+}
+
 /// Visits the spelling of each distinct value of a column.
 pub fn spell(values: &Values, types: &Types, column: usize, mut visit: impl FnMut(Spelled)) {
     match types {
         Types::Json => spell_json(values, visit),
         Types::Arrow(fields) if column < fields.len() => {
-            spell_arrow(values, &fields[column], visit);
+            spell_arrow(values, label_field(&fields[column]), visit);
         }
         _ => {
             values.iter().for_each(|value| visit(bytes_of(value).map(|text| (Nature::Text, text))));

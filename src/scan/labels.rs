@@ -200,7 +200,7 @@ impl Sink for LabelSink<'_> {
             chunk.map(|chunk| Column::new(vec![chunk]))
         };
         let columns = selected.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
-        let samples = Samples { labels: &columns[0], keys: &columns[1..] };
+        let samples = Samples::new(&columns[0], &columns[1..]);
         for start in (0..len).step_by(PUSHED_ROWS) {
             let (rows, known) = (start..len.min(start + PUSHED_ROWS), self.tally.labels().len());
             self.tally.push_rows(&samples, rows.clone(), stop)?;

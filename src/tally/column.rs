@@ -21,7 +21,13 @@ pub struct Bits<'a> {
     pub offset: usize,
 }
 
-impl Bits<'_> {
+impl<'a> Bits<'a> {
+    /// `None` where nothing is null.
+    pub(super) fn validity_of(data: &'a ArrayData) -> Option<Self> {
+        let nulls = data.nulls().filter(|nulls| nulls.null_count() > 0)?;
+        Some(Self { bytes: nulls.validity(), offset: nulls.offset() })
+    }
+
     #[inline(always)]
     pub(super) fn get(self, row: usize) -> bool {
         let bit = self.offset + row;
@@ -101,17 +107,12 @@ impl<'a> Chunk<'a> {
                 Storage::Fixed { bytes: from_offset(width)?, width }
             }
         };
-        let nulls = data.nulls().filter(|nulls| nulls.null_count() > 0);
-        Some(Self {
-            len: data.len(),
-            storage,
-            validity: nulls.map(|nulls| Bits { bytes: nulls.validity(), offset: nulls.offset() }),
-        })
+        Some(Self { len: data.len(), storage, validity: Bits::validity_of(data) })
     }
 }
 
 /// A buffer may be padded to any length.
-fn whole<T: bytemuck::Pod>(bytes: &[u8]) -> Option<&[T]> {
+pub(super) fn whole<T: bytemuck::Pod>(bytes: &[u8]) -> Option<&[T]> {
     bytemuck::try_cast_slice(&bytes[..bytes.len() - bytes.len() % size_of::<T>()]).ok()
 }
 

@@ -12,8 +12,10 @@ pub mod column;
 mod dictionary;
 mod histogram;
 mod integers;
+pub mod lists;
 mod merge;
 mod push;
+mod push_lists;
 mod table;
 #[cfg(test)]
 mod tests;

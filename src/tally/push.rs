@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::parallel::{Pace, Stop};
 
 /// The codes of a block stay in the first-level cache.
-const BLOCK_ROWS: usize = 2048;
+pub(super) const BLOCK_ROWS: usize = 2048;
 /// A histogram has a fixed cost, which pays off for runs of one group from this length.
 const HISTOGRAM_ROWS: Range<usize> = 1024..1 << 20;
 
@@ -21,6 +21,9 @@ impl<A: Amount> Tally<A> {
         amount: impl Fn(usize) -> A,
         stop: &Stop,
     ) -> Result<()> {
+        if let Some(lists) = samples.lists {
+            return self.push_lists((samples, lists), rows, amount, stop);
+        }
         let (mut pace, mut codes) = (Pace::new(stop), vec![0; 3 * rows.len().min(BLOCK_ROWS)]);
         for start in rows.clone().step_by(BLOCK_ROWS) {
             let block = start..rows.end.min(start + BLOCK_ROWS);
@@ -36,7 +39,7 @@ impl<A: Amount> Tally<A> {
         Ok(())
     }
 
-    fn encode_groups(
+    pub(super) fn encode_groups(
         &mut self,
         samples: &Samples,
         rows: Range<usize>,
@@ -62,7 +65,7 @@ impl Tally {
             [key] => key.run_length().filter(|run| *run >= HISTOGRAM_ROWS.start),
             _ => None,
         };
-        let (Some(bytes), Some(run)) = (samples.labels.as_bytes(), run) else {
+        let (Some(bytes), Some(run), None) = (samples.labels.as_bytes(), run, samples.lists) else {
             return self.push(samples, rows, |_| 1, stop);
         };
         let (mut pace, mut codes, mut start) = (Pace::new(stop), [None; 256], rows.start);

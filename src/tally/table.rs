@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::column::Column;
 use super::dictionary::Dictionary;
+use super::lists::Lists;
 use super::{Amount, Tally, Values, Weighted};
 use crate::error::{Error, Result};
 use crate::parallel::{self, Pace, Stop};
@@ -16,6 +17,14 @@ const ROWS_PER_THREAD: usize = 1 << 19;
 pub struct Samples<'a> {
     pub labels: &'a Column<'a>,
     pub keys: &'a [Column<'a>],
+    /// Where rows have several labels, which of them are whose.
+    pub lists: Option<&'a Lists<'a>>,
+}
+
+impl<'a> Samples<'a> {
+    pub fn new(labels: &'a Column<'a>, keys: &'a [Column<'a>]) -> Self {
+        Self { labels, keys, lists: None }
+    }
 }
 
 /// A column's distinct values, and the number of each row's.
@@ -57,7 +66,10 @@ pub fn weigh(
 type Pass<'a, A> = dyn Fn(&mut Tally<A>, Range<usize>) -> Result<()> + Sync + 'a;
 
 fn tally<A: Amount>(samples: &Samples, threads: usize, pass: &Pass<A>) -> Result<Tally<A>> {
-    let rows = samples.labels.len();
+    let rows = samples.lists.map_or(samples.labels.len(), Lists::rows);
+    if samples.lists.is_some_and(|lists| lists.items() != samples.labels.len()) {
+        return Err(Error::shape("the lists do not fit their labels"));
+    }
     if samples.keys.iter().any(|key| key.len() != rows) {
         return Err(Error::shape("each key needs one value for each label"));
     }

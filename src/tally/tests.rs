@@ -65,7 +65,7 @@ fn every_layout_of_text_gives_the_same_counts() {
     let cells = Column::new(vec![Chunk { len: texts.len(), storage, validity: None }]);
     let (mut merged, stop) = (Tally::new(0), Stop::new(&|| false));
     for labels in [column(&offsets), column(&views), cells] {
-        let tally = count(&Samples { labels: &labels, keys: &[] }, 1, &stop).unwrap();
+        let tally = count(&Samples::new(&labels, &[]), 1, &stop).unwrap();
         assert_eq!(counts_of(&tally), expected);
         merged.merge(&tally).unwrap();
     }
@@ -91,7 +91,8 @@ fn pushing_and_merging_in_any_parts_gives_the_same_counts() {
         }
         let data = values.map(|column| Int64Array::from(column).into_data());
         let keys = [column(&data[0]), column(&data[1])];
-        let samples = Samples { labels: &column(&data[2]), keys: &keys };
+        let labels = column(&data[2]);
+        let samples = Samples::new(&labels, &keys);
         let (mut parts, mut start) = ([Tally::new(2), Tally::new(2), Tally::new(2)], 0);
         while start < rows {
             let end = rows.min(start + random.below(3000));
@@ -114,7 +115,7 @@ fn codes_are_counted_by_their_values_when_the_list_changes() {
         let codes = Int8Array::from(vec![Some(0), Some(1), None, Some(0)]);
         let array = DictionaryArray::<Int8Type>::new(codes, std::sync::Arc::new(list));
         for rows in [array.slice(0, 2).into_data(), array.slice(2, 2).into_data()] {
-            tally.push_rows(&Samples { labels: &column(&rows), keys: &[] }, 0..2, &stop).unwrap();
+            tally.push_rows(&Samples::new(&column(&rows), &[]), 0..2, &stop).unwrap();
         }
     }
     let expected = [(Value::Bytes(b"a"), 2), (Value::Bytes(b"b"), 3), (Value::Null, 3)];
@@ -125,7 +126,7 @@ fn codes_are_counted_by_their_values_when_the_list_changes() {
 #[test]
 fn a_tally_is_merged_under_a_key_and_with_other_labels() {
     let (data, stop) = (Int64Array::from(vec![5, 6, 7, 5]).into_data(), Stop::new(&|| false));
-    let file = count(&Samples { labels: &column(&data), keys: &[] }, 1, &stop).unwrap();
+    let file = count(&Samples::new(&column(&data), &[]), 1, &stop).unwrap();
     let mut spelled = Values::default();
     for label in [b"x", b"y", b"x"] {
         spelled.push(Value::Bytes(label), 0);

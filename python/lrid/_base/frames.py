@@ -47,6 +47,20 @@ def numbers_of(series: nw.Series[Any]) -> NDArray[Any]:
     return series.to_numpy()
 
 
+def flattened(lists: Any) -> tuple[NDArray[np.int64], nw.Series[Any]]:
+    """Of an Arrow or polars column: each list's length, -1 for a null, and their values."""
+    if is_instance(lists, "polars", "Series"):
+        lengths = (lists.arr if hasattr(lists.dtype, "size") else lists.list).len()
+        values = lists if (lengths > 0).all(ignore_nulls=False) else lists.filter(lengths > 0)
+        lengths, values = lengths.cast(int), values.explode()
+    else:
+        import pyarrow.compute as pc
+
+        lengths = pc.list_value_length(lists)
+        values = pc.list_flatten(lists)
+    return lengths.fill_null(-1).to_numpy().astype(np.int64, copy=False), to_narwhals(values)
+
+
 def name_text(name: object) -> str:
     """A column's name may be any object, and the core takes text that is UTF-8."""
     return str(name).encode(errors="replace").decode()

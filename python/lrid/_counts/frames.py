@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lrid import _core
 from lrid._base.errors import warn
 from lrid._base.frames import (
+    flattened,
     name_text,
     numbers_of,
     numpy_dtype,
@@ -71,23 +72,10 @@ def _from_lists(column: Any) -> Batch:
     """An Arrow or polars list column."""
     polars = is_instance(column, "polars", "Series")
 
-    def split(block: Any) -> tuple[NDArray[Any], nw.Series[Any]]:
-        """Each list's length, -1 for a null, and their values end to end."""
-        if polars:
-            lengths = (block.arr if hasattr(block.dtype, "size") else block.list).len()
-            values = block if (lengths > 0).all(ignore_nulls=False) else block.filter(lengths > 0)
-            lengths, values = lengths.cast(int), values.explode()
-        else:
-            import pyarrow.compute as pc
-
-            lengths = pc.list_value_length(block)
-            values = pc.list_flatten(block)
-        return lengths.fill_null(-1).to_numpy(), to_narwhals(values)
-
     def parts() -> Iterator[Rows]:
         for chunk in column.get_chunks() if polars else getattr(column, "chunks", [column]):
             for start in range(0, len(chunk), _LIST_BLOCK_ROWS):
-                lengths, series = split(chunk[start : start + _LIST_BLOCK_ROWS])
+                lengths, series = flattened(chunk[start : start + _LIST_BLOCK_ROWS])
                 values = flat(numbers_of(series)) if len(series) else np.empty(0)
                 if (null := lengths < 0).any():
                     # A null list becomes one null count.
@@ -95,7 +83,7 @@ def _from_lists(column: Any) -> Batch:
                     values, lengths = np.insert(values.astype(np.float64), at, np.nan), abs(lengths)
                 yield Rows(values, offsets_of(lengths))
 
-    inner = split(column[:0])[1].dtype
+    inner = flattened(column[:0])[1].dtype
     # Lists that are all empty or null have no type of their own.
     dtype = numpy_dtype(nw.Int64() if inner == nw.Unknown else inner, "the list column")
     return Batch((len(column),), parts, dtype, nan_means="null")

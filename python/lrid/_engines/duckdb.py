@@ -10,8 +10,8 @@ import duckdb
 import narwhals as nw
 
 from lrid._base.keys import key_names
-from lrid._engines.query import reduced
-from lrid._tables.pairs import score_pairs
+from lrid._engines.query import has_several_labels, reduced, reduced_marks
+from lrid._tables.pairs import LABEL, MARK, WEIGHT, key_columns, score_pairs
 from lrid._tables.request import Request
 
 _SEES_VARIABLES = """
@@ -26,12 +26,15 @@ def score_duckdb(frame: nw.LazyFrame[Any], request: Request) -> Any:
     plain = {name: f"column_{nth}" for nth, name in enumerate(relation.columns, 1)}
     renamed = relation.select(", ".join(f"#{n} as column_{n}" for n in range(1, len(plain) + 1)))
     renamed_request = request._replace(
-        target=plain[request.target],
+        target=[plain[name] for name in request.indicators] or plain[request.target],
         keys=[plain[key] for key in request.keys],
         weights=plain.get(request.weights),
     )
-    pairs = reduced(nw.from_native(renamed), renamed_request).collect("pyarrow")
-    scores = score_pairs(pairs, request)
+    if has_several_labels(frame, request):
+        pairs = reduced_marks(nw.from_native(_marked_rows(renamed, renamed_request)), request)
+    else:
+        pairs = reduced(nw.from_native(renamed), renamed_request)
+    scores = score_pairs(pairs.collect("pyarrow"), request)
 
     # Arrow does not carry every DuckDB type, such as an enum, there and back.
     type_of = dict(zip(relation.columns, relation.types, strict=True))
@@ -44,6 +47,21 @@ def score_duckdb(frame: nw.LazyFrame[Any], request: Request) -> Any:
     quoted = [name.replace('"', '""') for name in names]
     columns = [f'#{nth + 1}::{types[nth]} as "{name}"' for nth, name in enumerate(quoted)]
     return _on_connection_of(relation, scores, types).select(", ".join(columns)).set_alias("scores")
+
+
+def _marked_rows(relation: Any, request: Request) -> Any:
+    """A row for each label. The request names the columns as `score_duckdb` has renamed them."""
+    columns = dict(zip(key_columns(request), request.keys, strict=True))
+    if request.weights is not None:
+        columns[WEIGHT] = request.weights
+    if names := request.indicators:
+        cells = ", ".join(f"{name}::double" for name in names)
+        columns |= {LABEL: f"unnest(range({len(names)}))", MARK: f"unnest([{cells}])"}
+    else:
+        lists = request.target
+        columns[LABEL] = f"unnest(case when len({lists}) > 0 then {lists}[:] else [null] end)"
+        columns[MARK] = f"(len({lists}) > 0)::double"
+    return relation.select(", ".join(f'{value} as "{name}"' for name, value in columns.items()))
 
 
 def _on_connection_of(relation: Any, table: Any, types: list[str]) -> Any:

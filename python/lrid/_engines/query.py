@@ -4,12 +4,37 @@ from typing import Any
 
 import narwhals as nw
 
-from lrid._tables.pairs import LABEL, ROWS, WEIGHT, key_columns
+from lrid._labels.list_series import check_items
+from lrid._tables.pairs import LABEL, MARK, ROWS, WEIGHT, for_marked_rows, key_columns
 from lrid._tables.request import Request
 
 
-def reduced(frame: nw.LazyFrame[Any], request: Request) -> nw.LazyFrame[Any]:
+def has_several_labels(frame: nw.LazyFrame[Any], request: Request) -> bool:
+    if request.indicators:
+        return True
+    kind = frame.collect_schema()[request.target]
+    if not isinstance(kind, nw.List | nw.Array):
+        return False
+    check_items(
+        kind.inner if isinstance(kind, nw.List) or len(kind.shape) == 1 else kind,
+        request.target_text,
+    )
+    return True
+
+
+def reduced_marks(frame: nw.LazyFrame[Any], request: Request) -> nw.LazyFrame[Any]:
+    """For a table that has a row for each label, as `lrid._tables.pairs` describes."""
+    if request.indicators:
+        # The zeros of one column are enough to keep every group.
+        frame = frame.filter((nw.col(MARK) != 0).fill_null(True) | (nw.col(LABEL) == 0))
+    return reduced(frame, for_marked_rows(request), {MARK: MARK})
+
+
+def reduced(
+    frame: nw.LazyFrame[Any], request: Request, others: dict[str, str] | None = None
+) -> nw.LazyFrame[Any]:
     names = dict(zip([*key_columns(request), LABEL], [*request.keys, request.target], strict=True))
+    names |= others or {}
     # By position, since polars would take some names for patterns.
     position = {name: nth for nth, name in enumerate(frame.collect_schema())}
     columns = {alias: nw.nth(position[name]) for alias, name in names.items()}

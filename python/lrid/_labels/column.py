@@ -26,6 +26,9 @@ class Column:
     take: Callable[[NDArray[np.int64]], NDArray[Any]]
     #: Gives the values that the type allows, where it lists them.
     declared: Callable[[], Iterable[Any] | None] = lambda: None
+    #: Where each row has a list of labels: gives what `take` finds those at some rows and
+    #: positions by.
+    items_at: Callable[[NDArray[np.int64], NDArray[np.int64]], NDArray[np.int64]] | None = None
 
     @property
     def size(self) -> int:
@@ -39,7 +42,8 @@ def is_nested(item: object) -> bool:
 
 def from_array(array: NDArray[Any], name: str) -> Column:
     if array.dtype.kind not in "biufcmMSU" or array.dtype.itemsize == 0:
-        return _from_objects(array.ravel().tolist(), array.shape, name)
+        items, shape = array.ravel().tolist(), array.shape
+        return from_objects(items, shape, lambda row: f"{name}, {place_of(row, shape)}")
     data = np.ascontiguousarray(array).reshape(-1)
     hidden = np.ma.getmaskarray(array).reshape(-1) if is_masked(array) else None
     validity = None if hidden is None else np.packbits(~hidden, bitorder="little")
@@ -62,28 +66,28 @@ def place_of(row: int, shape: tuple[int, ...]) -> str:
     return f"row {row}" if len(shape) == 1 else f"index {index}"
 
 
-def _from_objects(items: list[Any], shape: tuple[int, ...], name: str) -> Column:
+def from_objects(items: list[Any], shape: tuple[int, ...], place: Callable[[int], str]) -> Column:
     """Python's own dict numbers the objects, since only Python can say which are equal."""
     index: dict[Any, int] = defaultdict(itertools.count().__next__)
     try:
         codes = np.fromiter(map(index.__getitem__, items), np.uint32, len(items))
     except TypeError:
-        _refuse_unhashable(items, shape, name)
+        _refuse_unhashable(items, place)
         raise
     # A tensor is hashable, but by its identity.
     if any(map(is_nested, index)):
-        _refuse_unhashable(items, shape, name)
+        _refuse_unhashable(items, place)
     distinct = objects([plain(item) for item in index])
-    return Column(shape, from_array(codes, name).source, lambda rows: distinct[codes[rows]])
+    return Column(shape, from_array(codes, "codes").source, lambda rows: distinct[codes[rows]])
 
 
-def _refuse_unhashable(items: list[Any], shape: tuple[int, ...], name: str) -> None:
+def _refuse_unhashable(items: list[Any], place: Callable[[int], str]) -> None:
     for row, item in enumerate(items):
         try:
             hash([] if is_nested(item) else item)
         except TypeError:
             raise TypeError(
-                f"{name}, {place_of(row, shape)}: {label_text(item)} is an unhashable "
+                f"{place(row)}: {label_text(item)} is an unhashable "
                 f"{type(item).__name__}, not one value. Make it a tuple or text to count it "
-                "whole, or flatten it to count its items"
+                "whole. To count the items of each sample's collection, pass multilabel=True"
             ) from None

@@ -1,9 +1,11 @@
-"""Tells one-hot rows and probabilities from labels."""
+"""Tells one-hot rows, 0/1 matrices and probabilities from labels."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lrid._base.errors import warn
 
 _SAMPLE_VALUES = 1 << 16
 
@@ -30,6 +32,25 @@ def refuse_encoded(array: NDArray[Any], *, whole_array: bool) -> None:
             )
     elif whole_array and sum_to_one and (array.sum(axis=-1) == 1).all():
         raise ValueError(
-            f"labels of shape {array.shape} look like one-hot rows: pass labels.argmax(axis=-1). "
-            "If each 0 and 1 really is a label, pass labels.ravel()"
+            f"labels of shape {array.shape} look like one-hot rows: pass labels.argmax(axis=-1), "
+            "or multilabel=True. If each 0 and 1 really is a label, pass labels.ravel()"
+        )
+
+
+def warn_of_indicators(array: NDArray[Any]) -> None:
+    """A binary mask looks like a matrix with a column for each class, so this is no error."""
+    if array.ndim != 2 or min(array.shape) < 2 or array.dtype.kind not in "biufO":
+        return
+
+    def is_binary(part: NDArray[Any]) -> bool:
+        if part.dtype == object:
+            return all(isinstance(x, int | float) and x in (0, 1) for x in part.flat)
+        return bool(((part == 0) | (part == 1)).all())
+
+    step = max(_SAMPLE_VALUES // array.shape[1], 1)
+    parts = (array[start : start + step] for start in range(0, len(array), step))
+    if all(map(is_binary, parts)) and array.any() and not array.all():
+        warn(
+            f"labels of shape {array.shape} hold only 0 and 1, which were counted as two classes. "
+            "If each column is a class, pass multilabel=True; for a mask, pass axis=(0, 1)"
         )

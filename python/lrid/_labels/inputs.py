@@ -11,6 +11,7 @@ from lrid._base.errors import label_text
 from lrid._base.libraries import is_from_table_library
 from lrid._counts.arrays import is_masked
 from lrid._counts.levels import objects
+from lrid._labels.arrow_sources import through_arrow
 from lrid._labels.column import Column, from_array, is_nested
 
 
@@ -18,6 +19,7 @@ def as_array_or_series(values: Any, name: str) -> Any:
     """A NumPy array, or a series of a dataframe library. `name` is for errors."""
     if isinstance(values, np.ndarray):
         return np.asarray(values) if not is_masked(values) else values
+    values, _ = through_arrow(values, name)
     if is_from_table_library(values):
         from lrid._labels.series import as_series
 
@@ -53,7 +55,8 @@ def _stacked(rows: Sequence[Any], name: str) -> NDArray[Any]:
             raise TypeError(
                 f"{name}: row 0 has shape {arrays[0].shape}, but row {nth} has {array.shape}. "
                 "Count each row alone, and add up the results or score a list of them; or flatten "
-                "the rows into one sequence"
+                "the rows into one sequence. If each has the labels of one sample, pass "
+                "multilabel=True"
             )
     # NumPy's promotions would round integers, or spell numbers out.
     dtypes = {array.dtype for array in arrays}

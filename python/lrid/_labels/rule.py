@@ -23,6 +23,7 @@ from lrid._counts.levels import (
 
 #: In place of a position among the classes: the label is left out, or has no place there.
 IGNORED, STRAY = MISSING - 1, MISSING - 2
+_NO_CODE = -1
 
 
 class DistinctLabels(Protocol):
@@ -52,6 +53,8 @@ class Rule(NamedTuple):
     #: The classes in their order, where they are the same for all the labels.
     listed: Sequence[Any] | None = None
     ignored: frozenset[Any] = frozenset()
+    #: Where the labels are the codes of a ``ClassLabel``, their names. -1 is then missing.
+    names: Sequence[str] | None = None
 
     @property
     def fixed(self) -> list[Any]:
@@ -61,6 +64,8 @@ class Rule(NamedTuple):
     def positions(self, labels: DistinctLabels) -> NDArray[np.int64]:
         """Each label's position among the classes, or else `MISSING`, `IGNORED` or `STRAY`."""
         missing = labels.missing
+        if self.names is not None:
+            missing = missing | (labels.find([_NO_CODE]) >= 0)
         ignored = labels.find(list(self.ignored)) >= 0 if self.ignored else np.zeros_like(missing)
         if self.listed is None:
             positions = np.cumsum(~(ignored | missing), dtype=np.int64) - 1
@@ -97,8 +102,22 @@ class Rule(NamedTuple):
             )
 
 
-def rule_of(classes: Any, ignore: Any, declared: Callable[[], Iterable[Any] | None]) -> Rule:
-    """Check the two arguments. `declared` gives what the labels' type lists, if anything."""
+def rule_of(
+    classes: Any,
+    ignore: Any,
+    declared: Callable[[], Iterable[Any] | None],
+    names: Sequence[str] | None = None,
+) -> Rule:
+    """Check the two arguments. `declared` gives what the labels' type lists, if anything.
+
+    With `names`, the labels are their codes, and the arguments may hold either.
+    """
+    if names is not None:
+        kind, listed, ignored, _ = rule_of(classes, ignore, lambda: range(len(names)))
+        listed = None if listed is None else _checked(as_codes(listed, names))
+        if _NO_CODE in (listed or ()):
+            raise ValueError("classes holds -1, which in a ClassLabel is missing: remove it")
+        return Rule(kind, listed, frozenset(as_codes(ignored, names)), names)
     ignored = frozenset(_labels_of(ignore if _is_several(ignore) else [ignore], "ignore")) - {None}
     if isinstance(ignore, tuple):
         # It may be several labels, or one.
@@ -109,12 +128,18 @@ def rule_of(classes: Any, ignore: Any, declared: Callable[[], Iterable[Any] | No
         return Rule("listed", _checked(classes), ignored)
     if named_kind(classes) == "per_group":
         return Rule("per_group", None, ignored)
-    if (listed := declared()) is None:
+    if (levels := declared()) is None:
         raise ValueError(
             "classes='declared' needs labels whose type lists them (a pandas categorical, a polars "
             "or DuckDB enum, an Arrow dictionary, booleans): for others, pass the list of classes"
         )
-    return Rule("declared", list(dict.fromkeys(plain_list(listed))), ignored)
+    return Rule("declared", list(dict.fromkeys(plain_list(levels))), ignored)
+
+
+def as_codes(labels: Iterable[Any], names: Sequence[str]) -> list[Any]:
+    """The labels, with its code in place of each name."""
+    codes = {name: code for code, name in enumerate(names)}
+    return [codes.get(label, label) for label in labels]
 
 
 def named_kind(classes: Any) -> Kind:

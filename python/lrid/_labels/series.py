@@ -33,6 +33,7 @@ def as_series(values: Any, name: str) -> Any:
         raise TypeError(
             f"{name} must be one column, not a {type(values).__name__}: pick the column, or pass "
             "the table and the column's name to lrid.score_table"
+            + (". For a 0/1 column a class, pass multilabel=True" if name == "labels" else "")
         )
     return data
 
@@ -67,6 +68,7 @@ def from_series(series: nw.Series[Any], name: str) -> Column:
 
 def declared_by(dtype: Any) -> list[Any] | None:
     """The values that a type lists. A polars Categorical shares its list with other columns."""
+    dtype = dtype.inner if isinstance(dtype, nw.List | nw.Array) else dtype
     if isinstance(dtype, nw.Enum):
         return list(dtype.categories)
     return [False, True] if dtype == nw.Boolean else None

@@ -48,10 +48,19 @@ class Tabulation:
             raise invalid_weight(weights.name if weights else name, place(row), value) from None
         #: A row of each group.
         self.group_rows = self._tally.group_rows()
-        class_rows = self._tally.class_rows()
+        if labels.items_at is None:
+            class_rows = self._tally.class_rows()
+            distinct, of_null_lists = labels.take(class_rows), None
+        else:
+            class_rows, positions = self._tally.class_places()
+            of_null_lists = np.flatnonzero(class_rows < 0)
+            class_rows, positions = class_rows[class_rows >= 0], positions[class_rows >= 0]
+            distinct = labels.take(labels.items_at(class_rows, positions))
         self.classes, self._class_map = rule.classify(
-            labels.take(class_rows), lambda nth: f"{name}, {place(int(class_rows[nth]))}"
+            distinct, lambda nth: f"{name}, {place(int(class_rows[nth]))}"
         )
+        if of_null_lists is not None:
+            self._class_map = np.insert(self._class_map, of_null_lists, _core.MISSING)
 
     def arranged(self, group_map: NDArray[np.int64], grouping: Grouping) -> ClassCounts:
         """With each group in the row that `group_map` gives."""

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid._counts.class_counts import ClassCounts
+from lrid._labels.column import Column
+from lrid._labels.list_series import from_indicators, labels_from_series
 from lrid._labels.series import from_series, gather
 from lrid._labels.tabulate import Tabulation, group_by
 from lrid._labels.weights import Weights, as_weights
@@ -19,10 +21,16 @@ Series = nw.Series[Any]
 
 def score_frame(frame: nw.DataFrame[Any], request: Request) -> Any:
     keys = [frame.get_column(key) for key in request.keys]
-    labels = frame.get_column(request.target)
+    labels = labels_of(frame, request, "row {}".format)
     counts, key_rows = count(labels, keys, weights_of(frame, request), request, "row {}".format)
-    request.rule.warn_if_continuous(counts.classes, column_text(request.target))
+    request.rule.warn_if_continuous(counts.classes, request.target_text)
     return report(counts, [gather(key, key_rows) for key in keys], request, frame.implementation)
+
+
+def labels_of(frame: nw.DataFrame[Any], request: Request, place: Callable[[int], str]) -> Column:
+    if names := request.indicators:
+        return from_indicators([frame.get_column(name) for name in names], names, place)
+    return labels_from_series(frame.get_column(request.target), request.target_text)
 
 
 def weights_of(frame: nw.DataFrame[Any], request: Request) -> Weights | None:
@@ -32,7 +40,7 @@ def weights_of(frame: nw.DataFrame[Any], request: Request) -> Weights | None:
 
 
 def count(
-    labels: Series,
+    labels: Column,
     keys: Sequence[Series],
     weights: Weights | None,
     request: Request,
@@ -40,16 +48,15 @@ def count(
     repeats: NDArray[Any] | None = None,
 ) -> tuple[ClassCounts, NDArray[np.int64]]:
     """The counts of each group, and a row that holds its keys."""
-    name = column_text(request.target)
     columns = list(map(from_series, keys, map(column_text, request.keys)))
     sources = [column.source() for column in columns]
     tabulation = Tabulation(
-        from_series(labels, name),
+        labels,
         sources,
         weights,
         request.rule,
         request.threads,
-        name=name,
+        name=request.target_text,
         place=place,
         repeats=repeats,
     )

@@ -8,6 +8,7 @@ use crate::read::columns::{Columns, Declared, Types, same_name};
 use crate::read::index::stored_index;
 use crate::read::json_text::{entries, member, unquoted};
 use crate::read::request::Request;
+use crate::read::spelling::label_field;
 use crate::read::text::decode;
 
 /// For each column: the field of the schema that holds it, and the names that lead on from there.
@@ -31,14 +32,15 @@ pub fn columns_of(schema: &Schema, request: &Request) -> (Columns, Routes) {
         }
     }
 
-    let features = about("huggingface").and_then(|it| member(it.as_bytes(), &["info", "features"]));
+    let features = about("huggingface").and_then(features);
     let mut labelled = Vec::new();
     for (column, (field, (root, inner))) in fields.iter().zip(&routes).enumerate() {
         let path = std::iter::once(schema.field(*root).name()).chain(inner).map(String::as_str);
-        let names = features.filter(|_| field.data_type().is_integer());
-        let names = names.and_then(|all| class_names(member(all, &path.collect::<Vec<_>>())?));
+        let names = features.filter(|_| label_field(field).data_type().is_integer());
+        let names = names.and_then(|all| class_names(all, &path.collect::<Vec<_>>()));
         labelled.extend((names.is_some() && column < columns.own).then_some(column));
-        let declared = names.map(Declared::Names).or_else(|| levels(field).map(Declared::Labels));
+        let declared =
+            names.map(Declared::Names).or_else(|| levels(label_field(field)).map(Declared::Labels));
         columns.declared.extend(declared.map(|declared| (column, declared)));
     }
     if let [sole] = labelled[..] {
@@ -67,8 +69,20 @@ fn route(fields: &[FieldRef], dotted: &str) -> Option<(usize, Vec<String>, Field
     })
 }
 
-/// Those of a Hugging Face `ClassLabel`.
-fn class_names(feature: &[u8]) -> Option<Vec<String>> {
+/// The features in the metadata that Hugging Face gives a schema.
+pub fn features(metadata: &str) -> Option<&[u8]> {
+    member(metadata.as_bytes(), &["info", "features"])
+}
+
+/// Those of the `ClassLabel`, or list of them, that `path` leads to.
+pub fn class_names(features: &[u8], path: &[&str]) -> Option<Vec<String>> {
+    let mut feature = member(features, path)?;
+    // A list is written as one, or as an object around its feature.
+    if feature.starts_with(b"[") {
+        entries(feature, |_, item| feature = item).ok()?;
+    } else if member(feature, &["_type"]).is_some() {
+        feature = member(feature, &["feature"]).unwrap_or(feature);
+    }
     member(feature, &["_type"]).filter(|kind| *kind == b"\"ClassLabel\"")?;
     let mut names = Vec::new();
     entries(member(feature, &["names"])?, |_, name| names.push(decode(&unquoted(name)))).ok()?;

@@ -4,7 +4,7 @@ mod arff;
 mod arff_header;
 mod arff_outputs;
 mod arrays;
-mod arrow_schema;
+pub(crate) mod arrow_schema;
 mod conll;
 mod delimited;
 mod fasttext;

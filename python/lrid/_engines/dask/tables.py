@@ -4,20 +4,26 @@ Each partition is reduced to its (group, label) pairs. Those are added up over t
 the set of classes and the pooled reference, and shuffled so that each group is in one partition.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import pandas as pd
 
 from lrid import _core
+from lrid._base.errors import warn
 from lrid._counts.arrays import flat
-from lrid._counts.levels import plain_list
+from lrid._counts.levels import objects, plain_list
 from lrid._engines.dask.partitioning import hashes_of
 from lrid._engines.dask.workers import TaskSetup, setup_for_default_client
+from lrid._labels.list_series import holds_lists
+from lrid._labels.rule import Rule
 from lrid._labels.series import from_series
-from lrid._labels.weights import as_weights, invalid_weight
+from lrid._labels.weights import invalid_weight
 from lrid._scoring.reference import is_pooled
+from lrid._tables.eager import count, labels_of, weights_of
 from lrid._tables.pairs import LABEL, ROWS, WEIGHT, count_pairs, key_columns, score_pairs
 from lrid._tables.request import Request, column_text
 
@@ -28,8 +34,8 @@ _HASH = "hash"
 
 def no_rows(table: Any, target: Any, classes: Any) -> nw.DataFrame[Any]:
     """A frame with the table's columns and types, to check the arguments against."""
-    meta = table._meta
-    if isinstance(classes, str) and classes == "declared" and target in meta:
+    meta, is_one = table._meta, not isinstance(target, list)
+    if isinstance(classes, str) and classes == "declared" and is_one and target in meta:
         column = table[target]
         if column.dtype == "category" and not column.cat.known:
             raise ValueError(
@@ -42,8 +48,7 @@ def no_rows(table: Any, target: Any, classes: Any) -> nw.DataFrame[Any]:
 
 def score_partitions(table: Any, request: Request) -> Any:
     setup, keys = setup_for_default_client(request.threads), key_columns(request)
-    used = [*request.keys, request.target] + [request.weights] * (request.weights is not None)
-    table = table[list(dict.fromkeys(used))]
+    table = table[request.columns]
     no_pairs = _pairs_of(table._meta, request, setup)
     pairs = table.map_partitions(_pairs_of, request, setup, meta=no_pairs, **_AS_GIVEN)
     no_totals = _totals(no_pairs)
@@ -64,20 +69,49 @@ def _shuffle_method(pairs: Any) -> str | None:
 def _pairs_of(
     partition: Any, request: Request, setup: TaskSetup, partition_info: Any = None
 ) -> Any:
-    names = dict(zip([*key_columns(request), LABEL], [*request.keys, request.target], strict=True))
-    columns = {alias: partition[name] for alias, name in names.items()}
-    name = column_text(request.weights)
-    weights = None if request.weights is None else as_weights(partition[request.weights], name)
-    try:
-        pairs = _add_up(columns, weights and flat(weights.values), None, setup.enter())
-    except _core.InvalidRow as error:
-        row, _, value = error.args
-        raise invalid_weight(
-            name, f"partition {partition_info['number']}, row {row}", value
-        ) from None
+    def place(row: int) -> str:
+        return f"partition {partition_info['number']}, row {row}"
+
+    request = request._replace(threads=setup.enter())
+    frame = nw.from_native(partition, eager_only=True)
+    if request.indicators or holds_lists(frame.get_column(request.target)):
+        pairs = _pairs_of_lists(frame, request, place)
+    else:
+        names = zip([*key_columns(request), LABEL], [*request.keys, request.target], strict=True)
+        columns = {alias: partition[name] for alias, name in names}
+        weights = weights_of(frame, request)
+        try:
+            pairs = _add_up(columns, weights and flat(weights.values), None, setup.enter())
+        except _core.InvalidRow as error:
+            row, _, value = error.args
+            raise invalid_weight(column_text(request.weights), place(row), value) from None
     if request.keys:
         pairs[_HASH] = hashes_of([pairs[key] for key in key_columns(request)])
     return pairs
+
+
+def _pairs_of_lists(frame: nw.DataFrame[Any], request: Request, place: Callable[[int], str]) -> Any:
+    """A group or a class that has no count still gets a pair."""
+    keys, weights = [frame.get_column(key) for key in request.keys], weights_of(frame, request)
+    labels, as_seen = labels_of(frame, request, place), request._replace(rule=Rule())
+    counts, key_rows = count(labels, keys, weights, as_seen, place)
+    sums, classes = counts._sums, objects([*plain_list(counts.classes), None])
+    groups, weightless = len(sums.n_missing), np.setdiff1d(range(len(classes) - 1), sums.positions)
+    rows = key_rows[np.concatenate([sums.entry_rows(), np.arange(groups), weightless * 0])]
+    positions = np.concatenate([sums.positions, np.full(groups, -1), weightless])
+    sizes = sums.values if weights is None else np.ones(len(sums.values), np.int64)
+    natives = (key.to_native().iloc[rows].reset_index(drop=True) for key in keys)
+    return pd.DataFrame(
+        dict(zip(key_columns(request), natives, strict=True))
+        | {
+            LABEL: pd.Series(classes[positions], dtype=object),
+            ROWS: np.concatenate([sizes, sums.n_missing, np.ones_like(weightless)]),
+            WEIGHT: np.concatenate(
+                [sums.values, sums.n_missing, weightless * 0],
+                dtype=np.int64 if weights is None else np.float64,
+            ),
+        }
+    )
 
 
 def _totals(pairs: Any) -> Any:
@@ -98,11 +132,20 @@ def _add_up(columns: dict[str, Any], weights: Any, repeats: Any, threads: int) -
     return pd.DataFrame(distinct | {ROWS: sizes, WEIGHT: sums})
 
 
+def _is_list_as_text(label: object) -> bool:
+    return isinstance(label, str) and label.startswith("[") and label.endswith("]")
+
+
 def _score(pairs: Any, totals: Any, request: Request, setup: TaskSetup) -> Any:
     request = request._replace(threads=setup.enter())
     whole, _ = count_pairs(nw.from_native(totals, eager_only=True), request._replace(keys=[]))
+    if len(whole.classes) and all(map(_is_list_as_text, whole.classes)):
+        warn(
+            f"{request.target_text} holds lists as text, and each was counted as one label. Dask "
+            "makes text of objects: set dataframe.convert-string to False, or use Arrow lists"
+        )
     if request.rule.kind == "seen":
-        request.rule.warn_if_continuous(whole.classes, column_text(request.target))
+        request.rule.warn_if_continuous(whole.classes, request.target_text)
         request = request._replace(rule=request.rule._replace(listed=plain_list(whole.classes)))
     if is_pooled(request.reference) and len(whole._sums.values):
         request = request._replace(reference=whole)
