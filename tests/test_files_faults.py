@@ -49,10 +49,10 @@ def archive(kind):
         (ARFF.replace("@data", ""), "no @data line"),
         (ARFF.replace("real", "relational"), "line 2: a relational attribute"),
         ("1 1:2\n0 1:3 2:\n1 1:1\n", "line 2: '2:' is not index:value"),
-        ("1 1:2\n0,2 1:3\n", "line 2: '0,2' is not one label"),
+        ("1 1:2\n0:2 1:3\n", "line 2: '0:2' is not one label"),
         ('{"label": "a"}\n{"label": "b', 'line 2: \'{"label": "b\' is not valid JSON'),
         ('// pets\n{"label": "a"}\n', "line 1: '// pets' is not valid JSON"),
-        ('{"label": ["a", "b"]}\n', "is not one label"),
+        ('{"label": ["a", ["b"]]}\n', "is not one label"),
         ('{"label": 1}\n[1]\n', "line 2: '[1]' is not an object"),
         (" \n\n", "the file is empty"),
         ("size,class\n", "no rows of data"),
@@ -80,8 +80,8 @@ def test_one_bad_file_stops_nothing(tmp_path):
     assert scores["error"].is_null().to_list() == [False, *[True] * 6, False, *[True] * 6]
 
 
-def test_a_column_of_lists_is_not_a_target(tmp_path):
-    pl.DataFrame({"label": [[1, 2]]}).write_parquet(tmp_path / "tags.parquet")
+def test_a_column_of_lists_of_lists_is_not_a_target(tmp_path):
+    pl.DataFrame({"label": [[[1, 2]]]}).write_parquet(tmp_path / "tags.parquet")
     assert "not one label in each row" in result(tmp_path / "tags.parquet")["error"]
 
 

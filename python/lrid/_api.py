@@ -363,6 +363,8 @@ def score_files(
     *,
     target: str | int | None = None,
     targets: str | os.PathLike[str] | Mapping[str, str | int] | None = None,
+    label_columns: str | int | Iterable[str | int] | None = None,
+    label_separator: str | None = None,
     by: str | int | Iterable[str | int] | None = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,
@@ -374,7 +376,7 @@ def score_files(
     encoding: str | None = None,
     quote: Literal["double", "backslash", "none"] | None = None,
     reference: str | os.PathLike[str] | None = None,
-    confidence: float = 0.95,
+    confidence: float = DEFAULT_CONFIDENCE,
     min_samples: int | None = None,
     counts: bool = False,
     per_class: bool = False,
@@ -398,6 +400,10 @@ def score_files(
     targets : path or mapping, optional
         For files that differ: patterns of paths, each with its target, or a CSV file of
         ``pattern,target`` rows. The first match stands, and `target` serves the other files.
+    label_columns : str or list of str or int, optional
+        In place of `target`, a 0/1 column for each class: a list, or ``"FIRST:LAST"``.
+    label_separator : str, optional
+        The character between the labels of a cell that has several. Lists need none.
     by : str, int or list of them, optional
         Columns to group by. Each group of each file gets a row.
     metrics : str or iterable of str, default `DEFAULT_METRICS`
@@ -463,6 +469,8 @@ def audit(
     layout: Literal["table", "folders", "coco", "yolo", "voc", "masks"] | None = None,
     target: str | int | None = None,
     targets: str | os.PathLike[str] | Mapping[str, str | int] | None = None,
+    label_columns: str | int | Iterable[str | int] | None = None,
+    label_separator: str | None = None,
     by: str | int | Iterable[str | int] | None = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,
@@ -474,7 +482,7 @@ def audit(
     encoding: str | None = None,
     quote: Literal["double", "backslash", "none"] | None = None,
     reference: str | os.PathLike[str] | None = None,
-    confidence: float = 0.95,
+    confidence: float = DEFAULT_CONFIDENCE,
     min_samples: int | None = None,
     counts: bool = False,
     per_class: bool = False,

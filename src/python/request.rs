@@ -42,6 +42,8 @@ impl<'py> FromPyObject<'_, 'py> for Choice {
 #[derive(FromPyObject)]
 pub struct Reading {
     target: Option<Choice>,
+    label_columns: Vec<Choice>,
+    label_separator: Option<char>,
     by: Vec<Choice>,
     header: Option<bool>,
     separator: Option<char>,
@@ -54,6 +56,8 @@ impl Reading {
     pub fn request(self, purpose: Purpose) -> Request {
         Request {
             target: self.target,
+            label_columns: self.label_columns,
+            label_separator: self.label_separator.map(|separator| separator as u8),
             by: self.by,
             header: self.header,
             separator: self.separator.map(|separator| match separator {

@@ -5,6 +5,8 @@ use foldhash::HashMap;
 
 use super::fault::{Cause, Result};
 use super::request::Choice;
+use super::several::Joined;
+use super::spelling::label_field;
 use super::text::{Shown, shown};
 
 const NAMES_IN_A_MESSAGE: usize = 8;
@@ -40,6 +42,8 @@ pub struct Columns {
     pub output: Option<usize>,
     /// Or else the 0/1 columns that it declares as its labels: two or more, in their order.
     pub label_columns: Vec<usize>,
+    /// The column whose cells may each join several labels.
+    pub joined: Option<Joined>,
     /// The last column that is in use.
     pub last: usize,
     /// The columns of a stored index.
@@ -111,7 +115,7 @@ impl Columns {
         let Types::Arrow(fields) = &self.types else {
             return false;
         };
-        fields.get(column).is_some_and(|field| *field.data_type() == DataType::Boolean)
+        fields.get(column).is_some_and(|field| *label_field(field).data_type() == DataType::Boolean)
     }
 
     pub fn shown(&self, column: usize) -> Shown {

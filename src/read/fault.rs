@@ -56,6 +56,11 @@ pub enum Cause {
         name: Shown,
         kind: String,
     },
+    ListOfFloats(Shown),
+    NotZeroOrOne {
+        name: Shown,
+        value: Shown,
+    },
     TooManyLabels {
         target: Shown,
         is_grouped: bool,
@@ -258,6 +263,9 @@ pub enum Note {
     CountsTable(Shown),
     UnknownOutput(Shown),
     SeveralOutputs(Shown),
+    IndicatorRun { range: Shown, count: usize },
+    IndicatorLists,
+    JoinedLabels { example: Shown, separator: u8 },
 
     // Delimited text.
     TakenAsHeader,

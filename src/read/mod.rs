@@ -10,6 +10,7 @@ pub mod formats;
 pub mod index;
 pub mod limits;
 pub mod request;
+pub mod several;
 pub mod source;
 pub mod spelling;
 pub mod target;

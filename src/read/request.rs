@@ -26,6 +26,9 @@ pub enum Purpose {
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub target: Option<Choice>,
+    /// 0/1 columns, which are the target unless that is given. A name may be `FIRST:LAST`.
+    pub label_columns: Vec<Choice>,
+    pub label_separator: Option<u8>,
     pub by: Vec<Choice>,
     pub header: Option<bool>,
     pub separator: Option<Separator>,
@@ -38,9 +41,11 @@ pub struct Request {
 impl Request {
     /// The names that are asked for with a dot in them, which may reach into nested columns.
     pub fn dotted_names(&self) -> impl Iterator<Item = &str> {
-        self.target.iter().chain(&self.by).filter_map(|choice| match choice {
-            Choice::Name(name) if name.contains('.') => Some(name.as_str()),
-            _ => None,
+        self.target.iter().chain(&self.by).chain(&self.label_columns).filter_map(|choice| {
+            match choice {
+                Choice::Name(name) if name.contains('.') => Some(name.as_str()),
+                _ => None,
+            }
         })
     }
 }

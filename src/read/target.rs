@@ -3,7 +3,8 @@
 use super::Table;
 use super::columns::{Columns, same_name};
 use super::fault::{Cause, Note, Result};
-use super::request::{Choice, Request};
+use super::request::{Choice, Purpose, Request};
+use super::several::{Joined, Listing, add_class_column, chosen_columns, listing, run_note};
 use super::sniff::profile::{Fitness, Profile, profiles};
 
 /// These name the target whatever it holds, in order of preference.
@@ -89,10 +90,30 @@ pub fn select(table: &mut Table, request: &Request) -> Result<Vec<usize>> {
     }
     let asked = request.target.as_ref().map(|choice| table.columns.find(choice)).transpose()?;
     let keys = request.by.iter().map(|key| table.columns.find(key)).collect::<Result<Vec<_>>>()?;
+    if asked.is_some() || request.purpose != Purpose::Labels {
+        table.columns.label_columns.clear();
+    } else if !request.label_columns.is_empty() {
+        table.columns.label_columns = chosen_columns(&table.columns, &request.label_columns)?;
+    }
     let target = match asked.or(table.columns.output) {
+        _ if !table.columns.label_columns.is_empty() => {
+            add_class_column(&mut table.columns, &keys)?
+        }
         Some(target) => target,
-        None => found(table, &keys)?,
+        None => found(table, &keys, request)?,
     };
+    if asked.is_none()
+        && request.purpose == Purpose::Labels
+        && listing(table, target) == Listing::Floats
+    {
+        return Err(Cause::ListOfFloats(table.columns.shown(target)).into());
+    }
+    // Where the format parts its labels, that stands.
+    if let Some(separator) = request.label_separator
+        && table.columns.joined.is_none_or(|own| own.column != target)
+    {
+        table.columns.joined = Some(Joined { column: target, separator, is_format: false });
+    }
     let selected = [&[target][..], &keys].concat();
     for (nth, &column) in selected.iter().enumerate() {
         if selected[..nth].contains(&column) {
@@ -128,7 +149,7 @@ pub fn set_split_aside(table: &mut Table, request: &Request) -> usize {
     split
 }
 
-fn found(table: &mut Table, keys: &[usize]) -> Result<usize> {
+fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<usize> {
     let mut sure = Vec::new();
     for name in SURE_NAMES {
         match table.columns.named(name) {
@@ -150,29 +171,36 @@ fn found(table: &mut Table, keys: &[usize]) -> Result<usize> {
     }
     let is_free = |column: &usize| !table.columns.index.contains(column) && !keys.contains(column);
     let free: Vec<_> = (0..table.columns.own).filter(is_free).collect();
-    if let Some(usual) = named(table, &free, &USUAL_NAMES) {
+    if let Some(usual) = named(table, &free, &USUAL_NAMES, request) {
         return Ok(usual);
     }
-    let (last, likely) = (table.columns.last, named(table, &free, &LIKELY_NAMES));
+    let (last, likely) = (table.columns.last, named(table, &free, &LIKELY_NAMES, request));
     if likely.is_some_and(|it| it != last) && fitness(table, &[last])[0] > Fitness::Unfit {
         table.notes.push(Note::Guessed { rival: table.columns.shown(last) });
     }
-    Ok(likely.unwrap_or_else(|| guessed(table, free)))
+    Ok(likely.unwrap_or_else(|| {
+        let target = guessed(table, free.clone());
+        let note = (target == last).then(|| run_note(table, target, &free)).flatten();
+        table.notes.extend(note);
+        target
+    }))
 }
 
 /// The column with the first of these names that could hold classes.
-fn named(table: &mut Table, free: &[usize], names: &[&str]) -> Option<usize> {
+fn named(table: &mut Table, free: &[usize], names: &[&str], request: &Request) -> Option<usize> {
     let columns = &table.columns;
     let ranked = free.iter().filter_map(|&it| Some((rank_among(names, &columns.names[it])?, it)));
     let mut ranked: Vec<_> =
         ranked.filter(|(_, column)| !is_coordinate(columns, *column)).collect();
     ranked.sort_unstable();
     let ranked: Vec<_> = ranked.into_iter().map(|(_, column)| column).collect();
-    ranked
-        .iter()
-        .zip(fitness(table, &ranked))
-        .find(|(_, fit)| *fit > Fitness::Unfit)
-        .map(|it| *it.0)
+    let fits = fitness(table, &ranked);
+    // Sets of labels may be as varied as IDs.
+    let could_hold = |&(column, fit): &(usize, Fitness)| match listing(table, column) {
+        Listing::NoLists => fit > Fitness::Unfit || request.label_separator.is_some(),
+        lists => lists == Listing::Labels && request.purpose == Purpose::Labels,
+    };
+    ranked.into_iter().zip(fits).find(could_hold).map(|(column, _)| column)
 }
 
 /// The `y` of `x,y,kind`.

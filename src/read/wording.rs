@@ -73,6 +73,13 @@ fn cause(cause: &Cause) -> String {
         Cause::NestedColumn { name, kind } => format!(
             "column {name} holds a {kind}, not one label in each row: choose another with --target"
         ),
+        Cause::ListOfFloats(name) => format!(
+            "column {name} holds lists of floats, not labels: choose the column with --target"
+        ),
+        Cause::NotZeroOrOne { name, value } => format!(
+            "column {name} holds {value}, but a class's column must hold 0 or 1: correct it, or \
+             name only the columns of classes with --label-columns"
+        ),
         Cause::TooManyLabels { target, is_grouped } => format!(
             "column {target} has more distinct labels{} than the limit of {} million (or {}): it \
              may be an ID, so choose another column with --target",
@@ -162,10 +169,7 @@ fn cause(cause: &Cause) -> String {
             "{text} is not one label: choose a column with one class in each row with --target"
         ),
 
-        Cause::SeveralLabels(text) => format!(
-            "{text} is not one label: give each row one class, as multi-label data has no single \
-             count vector"
-        ),
+        Cause::SeveralLabels(text) => format!("{text} is not one label: give each row one class"),
         Cause::NotFeature(word) => format!("{word} is not index:value: correct it"),
 
         Cause::TokenWidth { cells, width } => format!(
@@ -431,6 +435,19 @@ impl Display for Note {
             ),
             Self::UnknownOutput(name) => format!("the declared output {name} is not an attribute"),
             Self::SeveralOutputs(names) => format!("several outputs are declared: {names}"),
+            Self::IndicatorRun { range, count } => format!(
+                "only the last of {count} 0/1 columns was taken (if each is a class, pass \
+                 --label-columns {range})"
+            ),
+            Self::IndicatorLists => "the lists look like rows of a 0/1 matrix, but each 0 and 1 \
+                                     was counted as a label: list each row's classes, or give \
+                                     each class a column and pass --label-columns"
+                .into(),
+            Self::JoinedLabels { example, separator } => format!(
+                "cells such as {example} look like lists, but each was counted as one label \
+                 (--label-separator '{}' splits them)",
+                char::from(*separator)
+            ),
 
             Self::TakenAsHeader => {
                 "the first row was taken as a header (--no-header counts it)".into()

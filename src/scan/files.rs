@@ -10,14 +10,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::counted::{About, Outcome};
-use super::labels::Counting;
+use super::labels::{Counting, Tallied};
 pub use super::labels::Progress;
 use super::record::Record;
 use super::spellings::{spelled, spelled_levels};
 use crate::error::{self, Error};
 use crate::isa::Isa;
 use crate::parallel::{self, Stop, lock};
-use crate::read::fault::{Cause, Fault, Refusal, Result, guarded};
+use crate::read::fault::{Cause, Refusal, Result, guarded};
 use crate::read::formats::{self, Context, Member, Opened};
 use crate::read::request::{Choice, Request};
 use crate::read::source::Source;
@@ -200,7 +200,7 @@ impl Run<'_> {
         selected.splice(1..1, split);
         // An archive's members are not its bytes.
         let progress = |bytes| (self.progress)(if is_member { 0 } else { bytes });
-        let tally = Counting {
+        let tallied = Counting {
             table: &table,
             selected: &selected,
             // A thread that waits for another's read of a pipe would not see Ctrl-C.
@@ -210,7 +210,7 @@ impl Run<'_> {
             stop: self.stop,
         }
         .run()?;
-        self.merge(&tally, table, &selected, request, outcome)
+        self.merge(tallied, table, &selected, request, outcome)
     }
 
     fn unpack(&self, input: usize, members: Vec<Member>) -> Result<()> {
@@ -229,15 +229,18 @@ impl Run<'_> {
 
     fn merge(
         &self,
-        tally: &Tally,
+        Tallied { tally, rows, is_listed, note }: Tallied,
         Table { columns, mut notes, reader }: Table,
         selected: &[usize],
         request: &Request,
         outcome: &dyn Fn(Result<About>) -> Outcome,
     ) -> Result<()> {
-        notes.extend(reader.late_notes());
+        notes.extend(note.into_iter().chain(reader.late_notes()));
         let items = reader.items();
         drop(reader);
+        if rows == 0 && items.is_none() {
+            return Err(Cause::NoRows.into());
+        }
         let labels = spelled(tally.labels(), &columns, selected[0], true, request)?;
         let keys = tally.keys().zip(&selected[1..]);
         let keys = keys.map(|(values, &column)| spelled(values, &columns, column, false, request));
@@ -245,15 +248,12 @@ impl Run<'_> {
         let (declared, target) =
             (spelled_levels(&columns, selected[0]), columns.title(selected[0]));
         let (pairs, has_nulls) = (tally.pairs(), columns.has_nulls(selected[0]));
-        if pairs == 0 && items.is_none() {
-            return Err(Fault::from(Cause::NoRows));
-        }
         let mut about = About { target, notes, has_nulls, ..About::default() };
         if self.scan.keeping != Keeping::Merged {
             let mut record = Record { has_nulls, labels, declared, ..Record::default() };
             record.keys = keys.into_iter().zip(tally.group_keys()).collect();
             record.pairs = tally.entries().collect();
-            record.set_items(&tally.totals(), items);
+            record.set_items(&tally.totals(), items.or(is_listed.then_some(rows)));
             (about.record, about.columns) = (record.to_bytes(), columns.signature());
             self.pairs.fetch_add(about.record.len() / 16, Relaxed);
             lock(&self.done).1.push(outcome(Ok(about)));
@@ -262,7 +262,7 @@ impl Run<'_> {
 
         let (run, outcomes) = &mut *lock(&self.done);
         let file = Value::Integer(outcomes.len() as i64);
-        run.merge_as(tally, &[file], &labels, &keys.iter().collect::<Vec<_>>())?;
+        run.merge_as(&tally, &[file], &labels, &keys.iter().collect::<Vec<_>>())?;
         about.declared = declared.map(|levels| levels.iter().map(|it| run.declare(it)).collect());
         outcomes.push(outcome(Ok(about)));
         let is_full = run.labels().len() > BATCH_LABELS || run.text_bytes() > BATCH_BYTES;

@@ -1,18 +1,21 @@
 //! Counts the labels of one file, on more threads as they come free.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use arrow_array::Array;
+use arrow_data::ArrayData;
 
+use super::items::{self, Items};
 use crate::parallel::{Stop, lock};
 use crate::read::columns::{Columns, Types};
-use crate::read::fault::{Cause, Fault, Result};
+use crate::read::fault::{Cause, Fault, Note, Result};
 use crate::read::limits::{MAX_DISTINCT, MAX_DISTINCT_BYTES};
 use crate::read::text::shown;
 use crate::read::{Batch, Cell, Sink, Table};
 use crate::tally::column::{Chunk, Column, Storage};
+use crate::tally::lists::{ListChunk, Lists};
 use crate::tally::{Samples, Tally, Value};
 
 /// A file is worth another thread each time that it has taken this many more reads.
@@ -37,12 +40,25 @@ pub struct Counting<'a> {
     pub stop: &'a Stop<'a>,
 }
 
+/// A file that is counted.
+pub struct Tallied {
+    pub tally: Tally,
+    /// Not the number of labels, where rows have several.
+    pub rows: u64,
+    pub is_listed: bool,
+    pub note: Option<Note>,
+}
+
 /// What the threads of a file share.
+#[derive(Default)]
 struct Shared {
     /// The columns that are read.
     wanted: Vec<usize>,
     total: Mutex<Option<Tally>>,
     has_failed: AtomicBool,
+    rows: AtomicU64,
+    /// How many labels came in lists.
+    listed: AtomicU64,
 }
 
 struct LabelSink<'a> {
@@ -54,16 +70,17 @@ struct LabelSink<'a> {
 }
 
 impl Counting<'_> {
-    pub fn run(&self) -> Result<Tally> {
-        let columns = &self.table.columns;
-        self.selected.iter().try_for_each(|&column| check_flat(columns, column))?;
+    pub fn run(&self) -> Result<Tallied> {
+        let (columns, target) = (&self.table.columns, self.selected[0]);
+        let mut used = self.selected.iter().chain(&columns.label_columns);
+        used.try_for_each(|&column| check_type(columns, column, column == target))?;
         let read = self.selected.iter().filter(|column| !columns.constant.contains_key(column));
-        let mut wanted: Vec<_> = read.copied().collect();
+        let mut wanted: Vec<_> = columns.label_columns.iter().chain(read).copied().collect();
         if wanted.is_empty() {
             // Something must be read for the rows to be counted.
             wanted.push(columns.last);
         }
-        let shared = Shared { wanted, total: Mutex::default(), has_failed: AtomicBool::default() };
+        let shared = Shared { wanted, ..Shared::default() };
         let work = |between: &mut dyn FnMut()| {
             self.work(&shared, between).inspect_err(|_| shared.has_failed.store(true, Relaxed))
         };
@@ -86,8 +103,11 @@ impl Counting<'_> {
                 .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             others.chain([own]).filter_map(Result::err).min_by_key(Fault::place)
         });
-        let total = lock(&shared.total).take().unwrap_or_else(|| self.empty());
-        first_fault.map_or(Ok(total), Err)
+        first_fault.map_or(Ok(()), Err)?;
+        let tally = lock(&shared.total).take().unwrap_or_else(|| self.empty());
+        let (rows, listed) = (shared.rows.load(Relaxed), shared.listed.load(Relaxed));
+        let note = items::note(tally.labels(), columns, target, rows, listed);
+        Ok(Tallied { tally, rows, note })
     }
 
     fn empty(&self) -> Tally {
@@ -109,19 +129,48 @@ impl Counting<'_> {
     }
 }
 
-fn check_flat(columns: &Columns, column: usize) -> Result<()> {
+fn check_type(columns: &Columns, column: usize, takes_lists: bool) -> Result<()> {
     let Types::Arrow(fields) = &columns.types else {
         return Ok(());
     };
-    match fields.get(column).map(|field| field.data_type()) {
-        Some(kind) if Chunk::of_arrow(&arrow_data::ArrayData::new_empty(kind)).is_none() => {
-            Err(Cause::nested(columns, column, kind).into())
-        }
-        _ => Ok(()),
+    let Some(kind) = fields.get(column).map(|field| field.data_type()) else {
+        return Ok(());
+    };
+    let data = ArrayData::new_empty(kind);
+    if Chunk::of_arrow(&data).is_some() || (takes_lists && ListChunk::of_arrow(&data).is_some()) {
+        return Ok(());
     }
+    Err(Cause::nested(columns, column, kind).into())
 }
 
-impl LabelSink<'_> {
+impl<'a> LabelSink<'a> {
+    /// The labels of a batch, where they must first be taken out of their cells.
+    fn items<'b>(&self, batch: &'b Batch, constant: &'b [Cell]) -> Result<Option<Items<'b>>>
+    where
+        'a: 'b,
+    {
+        let (columns, target) = (&self.counting.table.columns, self.counting.selected[0]);
+        let wanted = &self.shared.wanted;
+        if !columns.label_columns.is_empty() {
+            return Items::of_indicators(columns, target, batch, wanted.len()).map(Some);
+        }
+        let joined = columns.joined.filter(|joined| joined.column == target);
+        let of_cells = |cells: &'b [Cell], stride: usize, is_json| {
+            let cells = (0..batch.rows()).map(|row| cells.get(row * stride)?.as_deref());
+            Items::of_cells(cells, is_json, joined)
+        };
+        Ok(match (batch, &columns.types) {
+            _ if wanted[0] != target => of_cells(constant, 0, false),
+            (Batch::Text { cells, .. }, types) => {
+                of_cells(cells, wanted.len(), matches!(types, Types::Json))
+            }
+            (Batch::Arrow { arrays, .. }, Types::Arrow(fields)) => {
+                joined.and_then(|joined| Items::of_arrow_text(&arrays[0], &fields[target], joined))
+            }
+            (Batch::Arrow { .. }, _) => None,
+        })
+    }
+
     /// Moves this thread's counts to those of the file, where the limits hold for all together.
     fn hand_in(&mut self) -> Result<()> {
         let Counting { table, selected, .. } = self.counting;
@@ -152,17 +201,21 @@ impl LabelSink<'_> {
         room.is_none()
     }
 
-    /// A list or an object is no label. Few labels are new, so only those are looked at.
-    fn check_json(&self, known: usize, batch: &Batch) -> Result<()> {
+    /// An object, or a list within a list, is no label. Only the few new labels are looked at.
+    fn check_json(&self, known: usize, batch: &Batch, lists: Option<&Lists>) -> Result<()> {
         let (Types::Json, Batch::Text { line, .. }) = (&self.counting.table.columns.types, batch)
         else {
             return Ok(());
         };
+        if !self.counting.table.columns.label_columns.is_empty() {
+            return Ok(());
+        }
         let labels = self.tally.labels();
-        for (code, row) in labels.first_rows().iter().enumerate().skip(known) {
+        for (code, &item) in labels.first_rows().iter().enumerate().skip(known) {
             if let Value::Bytes(nested @ [b'[' | b'{', ..]) = labels.get(code as u32) {
+                let row = lists.and_then(|lists| lists.locate(item)).map_or(item, |(row, _)| row);
                 return Err(Fault {
-                    line: Some(line(*row)),
+                    line: Some(line(row)),
                     ..Cause::NotOneLabel(shown(nested)).into()
                 });
             }
@@ -186,8 +239,8 @@ impl Sink for LabelSink<'_> {
             storage: Storage::Cells { cells, stride },
             validity: None,
         };
-        let column = |(slot, column): (usize, &usize)| {
-            let chunk = match (wanted.iter().position(|read| read == column), batch) {
+        let chunk = |slot: usize| {
+            let chunk = match (wanted.iter().position(|read| *read == selected[slot]), batch) {
                 (None, _) => Some(of_cells(&constants[slot][..], 0)),
                 (Some(nth), Batch::Text { cells, .. }) => {
                     Some(of_cells(&cells[nth..], wanted.len()))
@@ -196,16 +249,28 @@ impl Sink for LabelSink<'_> {
                     Chunk::of_arrow(&data[nth]).filter(|it| it.len == len)
                 }
             };
-            let chunk = chunk.ok_or_else(|| Fault::damaged("Arrow", "a column is not as declared"));
-            chunk.map(|chunk| Column::new(vec![chunk]))
+            chunk.ok_or_else(|| Fault::damaged("Arrow", "a column is not as declared"))
         };
-        let columns = selected.iter().enumerate().map(column).collect::<Result<Vec<_>>>()?;
-        let samples = Samples::new(&columns[0], &columns[1..]);
+        let keys = (1..selected.len()).map(|slot| Ok(Column::new(vec![chunk(slot)?])));
+        let keys = keys.collect::<Result<Vec<_>>>()?;
+        let items = self.items(batch, &constants[0])?;
+        let stored = data.first().filter(|_| wanted[0] == selected[0]);
+        let stored = stored.and_then(ListChunk::of_arrow).filter(|(lists, _)| lists.rows == len);
+        let (lists, labels) = match items.as_ref().map(Items::chunks).or(stored) {
+            Some((lists, labels)) => (Some(Lists::new([lists])), labels),
+            None => (None, chunk(0)?),
+        };
+        let labels = Column::new(vec![labels]);
+        let samples = Samples { labels: &labels, keys: &keys, lists: lists.as_ref() };
+        self.shared.rows.fetch_add(len as u64, Relaxed);
+        if lists.is_some() {
+            self.shared.listed.fetch_add(labels.len() as u64, Relaxed);
+        }
         for start in (0..len).step_by(PUSHED_ROWS) {
             let (rows, known) = (start..len.min(start + PUSHED_ROWS), self.tally.labels().len());
             self.tally.push_rows(&samples, rows.clone(), stop)?;
-            self.check_json(known, batch)?;
-            if self.is_over_share(rows.len()) {
+            self.check_json(known, batch, samples.lists)?;
+            if self.is_over_share(rows.len() * labels.len().div_ceil(len)) {
                 self.hand_in()?;
             }
             if start > 0 {

@@ -9,6 +9,7 @@ pub mod record;
 pub mod spellings;
 pub mod vectors;
 
+mod items;
 mod labels;
 #[cfg(test)]
 mod tests;

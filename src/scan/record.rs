@@ -75,11 +75,9 @@ impl Record {
     /// From the labels of each group, and the `items` of the whole file where those are not its labels.
     pub(super) fn set_items(&mut self, labels: &[i64], items: Option<u64>) {
         self.items = match items {
-            Some(items) if labels.len() > 1 && items != labels.iter().sum::<i64>() as u64 => {
-                vec![None; labels.len()]
-            }
-            Some(items) if labels.len() <= 1 => vec![Some(items)],
-            _ => labels.iter().map(|sum| Some(*sum as u64)).collect(),
+            Some(_) if labels.len() > 1 => vec![None; labels.len()],
+            Some(items) => vec![Some(items)],
+            None => labels.iter().map(|sum| Some(*sum as u64)).collect(),
         };
         // A picture with no objects has no group of its own.
         for (values, codes) in self.keys.iter_mut().filter(|_| labels.is_empty()) {

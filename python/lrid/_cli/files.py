@@ -17,6 +17,7 @@ from lrid._cli.arguments import (
     limit_polars,
     positive,
 )
+from lrid._core import DEFAULT_CONFIDENCE
 from lrid._files.plan import AUDIT_METRICS, Plan, check_plan
 from lrid._report.messages import wrong_call
 
@@ -36,6 +37,10 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     )
     labels.add_argument(
         "--targets", metavar="FILE", help="a CSV of pattern,target rows, for files that differ"
+    )
+    add_list(labels, "--label-columns", "A,B", "or FIRST:LAST: a 0/1 column for each class")
+    labels.add_argument(
+        "--label-separator", metavar="CHAR", help="splits a cell that has several labels"
     )
     add_list(labels, "--by", "A,B", "columns to group by")
     add_list(labels, "--classes", "A,B", "or declared, or per_group (default: those in the file)")
@@ -63,9 +68,9 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     output.add_argument(
         "--confidence",
         type=float,
-        default=0.95,
+        default=DEFAULT_CONFIDENCE,
         metavar="LEVEL",
-        help="of the interval (default: 0.95)",
+        help="of the interval (default: %(default)s)",
     )
     output.add_argument(
         "--min-samples", type=positive, metavar="N", help="leave out rows with fewer samples"

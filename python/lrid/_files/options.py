@@ -50,6 +50,9 @@ class Reading:
     encoding: str | None = None
     quote: str | None = None
     ignore_case: bool = False
+    #: 0/1 columns, in place of `target`. A name may be ``FIRST:LAST``.
+    label_columns: tuple[str | int, ...] = ()
+    label_separator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,19 @@ def check_reading(
     )
 
 
+def with_several_labels(reading: Reading, columns: Any, separator: Any) -> Reading:
+    """Check ``label_columns`` and ``label_separator``."""
+    chosen = tuple(check_column("label_columns", column) for column in _as_tuple(columns))
+    if columns is not None and not chosen:
+        raise ValueError("label_columns is empty: name the 0/1 columns, or give 'FIRST:LAST'")
+    if chosen and (reading.target is not None or separator is not None):
+        other = "--target" if separator is None else "--label-separator"
+        raise ValueError(f"--label-columns and {other} do not go together: leave one out")
+    if separator is not None:
+        separator = _separator(separator, "label_separator")
+    return replace(reading, label_columns=chosen, label_separator=separator)
+
+
 def check_options(
     reading: Reading,
     classes: Any = None,
@@ -181,13 +197,13 @@ def _label(name: str, label: Any) -> str:
     return str(label)
 
 
-def _separator(separator: Any) -> str:
+def _separator(separator: Any, name: str = "separator") -> str:
     if not isinstance(separator, str):
-        raise TypeError(f"separator must be text, such as ';', not {separator!r}")
+        raise TypeError(f"{name} must be text, such as ';', not {separator!r}")
     character = _SEPARATOR_NAMES.get(separator.lower(), separator)
     if len(character) != 1 or not character.isascii() or character in '"\r\n':
         raise ValueError(
-            f"separator must be one ASCII character other than a quote, or tab or space, not "
+            f"{name} must be one ASCII character other than a quote, or tab or space, not "
             f"{separator!r}"
         )
     return character

@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lrid._base.measures import DEFAULT_METRICS, MEASURES, metric_names, metrics_to_score
+from lrid._base.measures import DEFAULT_METRICS, metric_names, metrics_to_score
 from lrid._base.runtime import thread_count
+from lrid._core import DEFAULT_CONFIDENCE
 from lrid._files.layouts import check_layout
-from lrid._files.options import Options, check_options, check_reading
+from lrid._files.options import Options, check_options, check_reading, with_several_labels
 from lrid._files.targets import check_targets
+from lrid._scoring.score import check_confidence
 
 POOLED = "pooled"
 AUDIT_METRICS = (*DEFAULT_METRICS, "n_empty", "n_unseen", "shift_js", "two_sample_p_value")
-AUDIT_METRICS = tuple(name for name in AUDIT_METRICS if name in MEASURES)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Plan:
     layout: str | None = None
     #: `POOLED`, or a path.
     reference: str | None = None
-    confidence: float = 0.95
+    confidence: float = DEFAULT_CONFIDENCE
     counts: bool = False
     per_class: bool = False
     min_samples: int = 0
@@ -46,6 +47,8 @@ def check_plan(
     *,
     target: Any = None,
     targets: Any = None,
+    label_columns: Any = None,
+    label_separator: Any = None,
     by: Any = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     classes: Any = None,
@@ -58,7 +61,7 @@ def check_plan(
     quote: Any = None,
     layout: Any = None,
     reference: Any = None,
-    confidence: Any = 0.95,
+    confidence: Any = DEFAULT_CONFIDENCE,
     counts: bool = False,
     per_class: bool = False,
     min_samples: Any = None,
@@ -75,13 +78,14 @@ def check_plan(
     if counts and per_class:
         raise ValueError("counts and per_class give the same counts in two forms: choose one")
     reading = check_reading(target, by, header, separator, encoding, quote)
+    reading = with_several_labels(reading, label_columns, label_separator)
     labels = classes, ignore, missing, ignore_case, counts or per_class, check_targets(targets)
     return Plan(
         options=replace(check_options(reading, *labels), by_split=by_split),
         metrics=names,
         layout=check_layout(layout),
         reference=reference,
-        confidence=confidence,
+        confidence=check_confidence(confidence),
         counts=bool(counts),
         per_class=bool(per_class),
         min_samples=_min_samples(min_samples),

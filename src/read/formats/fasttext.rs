@@ -10,7 +10,9 @@ use crate::read::Table;
 use crate::read::blocks::{Blocks, Sample};
 use crate::read::columns::Columns;
 use crate::read::fault::{Cause, Flaw, Result};
+use crate::read::request::Purpose;
 use crate::read::rows::{Rows, TextFormat, TextReader};
+use crate::read::several::Joined;
 use crate::read::target::names_target;
 use crate::read::text::{is_space, lines, shown};
 
@@ -20,7 +22,9 @@ const SNIFFED_LINES: usize = 50;
 
 static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(PREFIX));
 
-struct FastText;
+struct FastText {
+    takes_several: bool,
+}
 
 /// A CSV writer puts quotes around a line that has a comma.
 fn samples(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
@@ -68,10 +72,12 @@ pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
 
 /// The columns are `label` and `text`.
 #[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
-pub fn open(blocks: Blocks, _: &Context) -> Result<Table> {
+pub fn open(blocks: Blocks, context: &Context) -> Result<Table> {
     let names = vec!["label".to_owned(), "text".to_owned()];
-    let columns = Columns { output: Some(0), has_own_null: true, ..Columns::new(names) };
-    Ok(Table { columns, notes: Vec::new(), reader: TextReader::boxed(FastText, blocks) })
+    let joined = Some(Joined::first(b' '));
+    let columns = Columns { output: Some(0), joined, has_own_null: true, ..Columns::new(names) };
+    let format = FastText { takes_several: context.request.purpose == Purpose::Labels };
+    Ok(Table { columns, notes: Vec::new(), reader: TextReader::boxed(format, blocks) })
 }
 
 fn without_labels(line: &[u8]) -> Vec<u8> {
@@ -89,13 +95,16 @@ impl TextFormat for FastText {
     ) -> Result<()> {
         for (at, line) in samples(text) {
             let mut found = labels(line);
-            let label = found.next();
+            let mut label = found.next().map(Cow::Borrowed);
             if found.next().is_some() {
                 let all = labels(line).collect::<Vec<_>>().join(&b' ');
-                return Err(rows.locate(Flaw::new(at, Cause::SeveralLabels(shown(all)))));
+                if !self.takes_several {
+                    return Err(rows.locate(Flaw::new(at, Cause::SeveralLabels(shown(all)))));
+                }
+                label = Some(all.into());
             }
             let cell = |&column: &usize| match column {
-                0 => label.map(Cow::Borrowed),
+                0 => label.clone(),
                 _ => Some(Cow::Owned(without_labels(line))),
             };
             rows.row(at, wanted.iter().map(cell))?;

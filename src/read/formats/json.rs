@@ -265,7 +265,7 @@ fn labelled(mut table: Table, trusts_names: bool, context: &Context) -> Result<T
     let (request, columns) = (context.request, &table.columns);
     let is_named = match &request.target {
         Some(choice) => columns.find(choice).is_ok(),
-        None => false,
+        None => !request.label_columns.is_empty() || request.label_separator.is_some(),
     } || (trusts_names && columns.names.iter().any(|name| names_labels(name)));
     if is_named || request.purpose == Purpose::Vectors {
         return Ok(table);

@@ -12,6 +12,7 @@ use crate::read::columns::Columns;
 use crate::read::fault::{Cause, Flaw, Result};
 use crate::read::request::Purpose;
 use crate::read::rows::{Rows, TextFormat, TextReader};
+use crate::read::several::Joined;
 use crate::read::text::{is_number, is_space, lines, shown, trim};
 use crate::read::{Cell, Table};
 
@@ -29,6 +30,8 @@ enum Index {
 struct Libsvm {
     /// Of the columns after the label.
     indices: Vec<Index>,
+    /// Whether a row may have any number of labels, with commas between them.
+    takes_several: bool,
 }
 
 /// Each row's position, its label and the rest, without comments.
@@ -36,7 +39,10 @@ fn samples(text: &[u8]) -> impl Iterator<Item = (usize, &[u8], &[u8])> {
     lines(text).filter_map(|(at, line)| {
         let line = trim(&line[..memchr(b'#', line).unwrap_or(line.len())]);
         let length = line.iter().position(|&byte| is_space(byte));
-        let (label, features) = line.split_at(length.unwrap_or(line.len()));
+        let length = length.unwrap_or(line.len());
+        // A row with no labels starts with a space, where they would be.
+        let is_unlabelled = is_space(text[at]) && feature(&line[..length]).is_some();
+        let (label, features) = line.split_at(if is_unlabelled { 0 } else { length });
         (!line.is_empty()).then_some((at, label, features))
     })
 }
@@ -78,6 +84,7 @@ pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
     for (_, label, rest) in samples(text).take(SNIFFED_ROWS) {
         match features(rest).try_fold(0, |count, feature| feature.map(|_| count + 1)) {
             Ok(0) if is_number(label) => {}
+            Ok(_) if label.is_empty() => {}
             Ok(count @ 1..) if label.split(|&byte| byte == b',').all(is_number) || count > 1 => {
                 is_clear = true;
                 fitting += 1;
@@ -93,8 +100,9 @@ pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
 #[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
 pub fn open(blocks: Blocks, context: &Context) -> Result<Table> {
     let request = context.request;
-    let wants_label_only =
-        request.purpose == Purpose::Labels && request.target.is_none() && request.by.is_empty();
+    let takes_several = request.purpose == Purpose::Labels;
+    let names_none = request.target.is_none() && request.label_columns.is_empty();
+    let wants_label_only = takes_several && names_none && request.by.is_empty();
     let sampled = samples(blocks.sample().text);
     let sampled = sampled.take(if wants_label_only { 0 } else { key_rows(context) });
     let found = sampled.flat_map(|(_, _, rest)| features(rest).flatten());
@@ -105,8 +113,9 @@ pub fn open(blocks: Blocks, context: &Context) -> Result<Table> {
         _ => "qid".to_owned(),
     };
     let names = std::iter::once("label".to_owned()).chain(indices.iter().map(name));
-    let columns = Columns::new(names.collect());
-    let reader = TextReader::boxed(Libsvm { indices: indices.into_iter().collect() }, blocks);
+    let columns = Columns { joined: Some(Joined::first(b',')), ..Columns::new(names.collect()) };
+    let format = Libsvm { indices: indices.into_iter().collect(), takes_several };
+    let reader = TextReader::boxed(format, blocks);
     Ok(Table { columns, notes: Vec::new(), reader })
 }
 
@@ -124,7 +133,8 @@ impl TextFormat for Libsvm {
         let mut cells: Vec<Cell> = Vec::new();
         for (at, label, rest) in samples(text) {
             let fault = |cause| rows.locate(Flaw::new(at, cause));
-            if label.iter().any(|byte| b",:".contains(byte)) {
+            let is_odd = |byte: &u8| *byte == b':' || (*byte == b',' && !self.takes_several);
+            if label.iter().any(is_odd) || (label.is_empty() && !self.takes_several) {
                 return Err(fault(Cause::SeveralLabels(shown(label))));
             }
             cells.extend(

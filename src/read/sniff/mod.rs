@@ -2,5 +2,6 @@
 
 pub(super) mod grid;
 pub(super) mod header;
+pub mod joined;
 pub(crate) mod profile;
 pub(super) mod separator;

@@ -44,6 +44,7 @@ pub struct Profile {
     pub texts: usize,
     numbers: usize,
     fractions: usize,
+    truths: usize,
     nested: usize,
     words: usize,
     range: Option<(f64, f64)>,
@@ -131,6 +132,8 @@ impl Profile {
             self.numbers += 1;
             self.fractions += usize::from(number.fract() != 0.0);
         } else {
+            let truths = [&b"true"[..], b"false"];
+            self.truths += usize::from(truths.iter().any(|it| it.eq_ignore_ascii_case(cell)));
             self.words += 1 + memchr::memchr_iter(b' ', cell).count();
         }
     }
@@ -146,6 +149,12 @@ impl Profile {
     /// A few stray words do not make a column of numbers any less of one.
     pub fn holds_numbers(&self) -> bool {
         2 * self.numbers > self.filled()
+    }
+
+    pub fn is_zero_or_one(&self) -> bool {
+        let (low, high) = self.range.unwrap_or_default();
+        let are_marks = self.numbers + self.truths == self.filled() && self.fractions == 0;
+        self.filled() > 0 && are_marks && low >= 0.0 && high <= 1.0
     }
 
     pub fn holds_words(&self) -> bool {
