@@ -23,6 +23,11 @@ def restored_environment():
         yield
 
 
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets beside the checkout, which is not part of the project."""

@@ -1,5 +1,6 @@
 """What the tests of files share."""
 
+import os
 import subprocess
 import sys
 
@@ -50,3 +51,13 @@ def command(*arguments):
 def run(*arguments, **options):
     """Run the command line in a process of its own."""
     return subprocess.run(command(*arguments), capture_output=True, timeout=120, **options)
+
+
+def capped(code):
+    """What `code` prints, in a process with 4 GB of address space."""
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))"
+    command = [sys.executable, "-c", f"{cap}\nimport lrid\n{code}"]
+    environment = os.environ | {"POLARS_MAX_THREADS": "2", "OMP_NUM_THREADS": "2"}
+    return subprocess.run(
+        command, capture_output=True, text=True, check=True, env=environment
+    ).stdout

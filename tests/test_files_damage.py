@@ -5,7 +5,6 @@ import io
 import multiprocessing
 import os
 import random
-import subprocess
 import sys
 import uuid
 
@@ -16,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lrid
-from file_helpers import CLEAN, PETS, result, run, save
+from file_helpers import CLEAN, PETS, capped, result, run, save
 
 LABELS = ["cat", "dog", "cat", "bird", "cat", "dog"]
 TABLE = pa.table(
@@ -192,16 +191,6 @@ def test_a_forked_worker_does_not_hang(tmp_path):
         assert results.get(timeout=60) == [[0, 1, 0], 120]
     finally:
         child.kill()
-
-
-def capped(code):
-    """What `code` prints, in a process with 4 GB of address space."""
-    cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))"
-    command = [sys.executable, "-c", f"{cap}\nimport lrid\n{code}"]
-    environment = os.environ | {"POLARS_MAX_THREADS": "2", "OMP_NUM_THREADS": "2"}
-    return subprocess.run(
-        command, capture_output=True, text=True, check=True, env=environment
-    ).stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory")

@@ -65,6 +65,7 @@ _Advance = Callable[[float], None]
 @final
 class Media:
     def __len__(self) -> int: ...
+    def count_without(self, files: list[str]) -> int: ...
     def names(self, most: int) -> list[str]: ...
 
 @final
@@ -145,11 +146,14 @@ class VectorTable:
         self, keys: list[int], counts: list[int], is_list: bool, skip_invalid: bool, or_empty: bool
     ) -> _Vectors | None: ...
 
+MAX_YAML_BYTES: int
+
+def yaml_settings(text: bytes) -> tuple[list[tuple[int, str]] | None, list[tuple[str, str]]]: ...
 def list_folder(path: str, media_extensions: list[str]) -> tuple[list[str], list[str], Media]: ...
 
 # For each data set: its records, the split of each if it is known, and the names of its codes.
 def gather(
-    datasets: Sequence[tuple[list[bytes], Sequence[str | None], list[str] | None]],
+    datasets: Sequence[tuple[list[bytes], Sequence[str | None], list[tuple[int, str]] | None]],
     keys: int,
     ignore_case: bool,
 ) -> Counted: ...

@@ -25,7 +25,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Counted>()
 }
 
-type Records<'py> = (Vec<Bound<'py, PyBytes>>, Vec<Option<String>>, Option<Vec<String>>);
+type Records<'py> = (Vec<Bound<'py, PyBytes>>, Vec<Option<String>>, Option<Vec<(i64, String)>>);
 
 /// For each data set: its records, the split of each if it is known, and the names of its codes.
 #[pyfunction]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -12,7 +12,10 @@ use super::counted::Counted;
 use super::request::Reading;
 use super::runtime::{detached, isa};
 use crate::read::fault::Fault;
+use crate::read::formats::annotations::Annotated;
+use crate::read::limits::MAX_YAML_BYTES;
 use crate::read::request::{Choice, Purpose};
+use crate::read::yaml;
 use crate::scan::counted::{self, About};
 use crate::scan::files::{self, Input, Keeping};
 use crate::scan::listing;
@@ -20,6 +23,8 @@ use crate::tally::Tally;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(list_folder, module)?)?;
+    module.add_function(wrap_pyfunction!(yaml_settings, module)?)?;
+    module.add("MAX_YAML_BYTES", MAX_YAML_BYTES)?;
     module.add_class::<Media>()?;
     module.add_class::<Scan>()
 }
@@ -34,6 +39,13 @@ impl Media {
         self.0.len()
     }
 
+    /// How many of them none of these files is named after, but for the extension.
+    #[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
+    fn count_without(&self, files: Vec<FileName>) -> usize {
+        let stems: foldhash::HashSet<_> = files.iter().map(|name| stem(&name.0)).collect();
+        self.0.iter().filter(|name| !stems.contains(stem(name))).count()
+    }
+
     /// The first of them in order of name.
     fn names(&self, most: usize) -> Vec<&OsString> {
         let mut names: Vec<_> = self.0.iter().collect();
@@ -44,6 +56,35 @@ impl Media {
         names.sort_unstable();
         names
     }
+}
+
+fn stem(name: &OsString) -> &[u8] {
+    let name = name.as_encoded_bytes();
+    &name[..name.iter().rposition(|&byte| byte == b'.').unwrap_or(name.len())]
+}
+
+/// Nearly all are ASCII, which needs no call to the file system's codec.
+struct FileName(OsString);
+
+impl FromPyObject<'_, '_> for FileName {
+    type Error = PyErr;
+
+    fn extract(name: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        match name.extract::<&str>() {
+            Ok(text) if text.is_ascii() => Ok(Self(text.into())),
+            _ => name.extract().map(Self),
+        }
+    }
+}
+
+type Settings = (Option<Vec<(i64, String)>>, Vec<(String, String)>);
+
+/// The names of the classes, and the other keys with their texts.
+#[pyfunction]
+fn yaml_settings(text: &[u8]) -> PyResult<Settings> {
+    let settings = yaml::settings(text)
+        .map_err(|fault| pyo3::exceptions::PyValueError::new_err(fault.to_string()))?;
+    Ok((settings.names, settings.texts))
 }
 
 /// The plain files, whatever else needs a closer look, and the media.
@@ -67,6 +108,9 @@ struct Unusual {
     target: Option<Choice>,
     may_lack_target: bool,
     layout: Option<String>,
+    members: Vec<FileName>,
+    codes: Option<Vec<i64>>,
+    size: u64,
     folders: Vec<(String, Option<Vec<u8>>)>,
 }
 
@@ -86,8 +130,12 @@ impl Scan {
     ) -> PyResult<Self> {
         let input = |(at, path)| match unusual.remove(&at) {
             None => Input { path, is_file: true, ..Input::default() },
-            Some(Unusual { is_stream, target, may_lack_target, layout, folders }) => {
-                Input { path, is_file: !is_stream, target, may_lack_target, layout, folders }
+            Some(own) => {
+                let Unusual { target, may_lack_target, folders, codes, size, .. } = own;
+                let members = own.members.into_iter().map(|name| name.0).collect();
+                let annotated =
+                    own.layout.map(|layout| Arc::new(Annotated { layout, members, codes, size }));
+                Input { path, is_file: !own.is_stream, target, may_lack_target, annotated, folders }
             }
         };
         let inputs = paths.into_iter().enumerate().map(input).collect();

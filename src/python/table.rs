@@ -44,9 +44,7 @@ fn one_table(
     isa: Isa,
     stop: &Stop,
 ) -> fault::Result<Table> {
-    let open = |source, path: &Path| {
-        formats::open(source, &Context { path, layout: None, request, isa, stop })
-    };
+    let open = |source, path: &Path| formats::open(source, &Context { path, request, isa, stop });
     let members = match open(source, path)? {
         Opened::Table(table) => return Ok(table),
         Opened::Archive(members) => members,

@@ -20,6 +20,8 @@ pub enum Types {
     Json,
     /// One for each column that is read.
     Arrow(Vec<FieldRef>),
+    /// Each cell is an integer of red, green, blue and opacity, with so many bits for each.
+    Colours { depth: usize },
 }
 
 /// The classes that a file declares for a column.
@@ -28,6 +30,8 @@ pub enum Declared {
     Labels(Vec<Vec<u8>>),
     /// The labels are codes from 0, with these names. -1 is missing.
     Names(Vec<String>),
+    /// The labels are these codes, which are in order, each with its name.
+    Codes(Vec<(i64, String)>),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -55,6 +59,8 @@ pub struct Columns {
     pub has_decimal_commas: bool,
     /// Whether the format, though text, has a null of its own.
     pub has_own_null: bool,
+    /// What must agree, besides the names, for two files to mean the same by the same label.
+    pub variant: String,
 }
 
 /// Names as people retype them: in any case, padded, or in the single quotes of Weka's exports.
@@ -108,7 +114,7 @@ impl Columns {
             .filter(|it| !self.index.contains(it) && !matches!(self.types, Types::Json));
         let mut names: Vec<_> = own.map(|column| self.names[column].as_str()).collect();
         names.sort_unstable();
-        names.iter().flat_map(|name| [name, "\0"]).collect()
+        names.iter().flat_map(|name| [name, "\0"]).chain([&*self.variant]).collect()
     }
 
     pub fn is_boolean(&self, column: usize) -> bool {

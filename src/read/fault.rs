@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use super::columns::Columns;
+pub use super::misfit::Misfit;
 use super::request::{Choice, Separator};
 use super::text::Shown;
 use crate::error::Error;
@@ -152,6 +153,14 @@ pub enum Cause {
         row: usize,
     },
 
+    // Annotations.
+    Misfit(Misfit),
+    /// One of several files that are read as one.
+    InFile {
+        name: String,
+        fault: Fault,
+    },
+
     // Count vectors.
     NotCount {
         class: String,
@@ -288,6 +297,12 @@ pub enum Note {
     NoEndMarker,
     RowWeights,
     OneJsonList(Shown),
+
+    // Annotations.
+    Crowds(usize),
+    DifficultObjects,
+    TransparentGrey,
+    MatchedByName,
 }
 
 impl Cause {
@@ -340,6 +355,13 @@ impl Fault {
         if self.is_stop() { 0 } else { self.line.unwrap_or(u64::MAX) }
     }
 
+    /// On the line that holds byte `at` of a whole file.
+    #[cold]
+    pub fn on_line(text: &[u8], at: usize, fault: impl Into<Self>) -> Self {
+        let before = memchr::memchr_iter(b'\n', &text[..at.min(text.len())]).count();
+        Self { line: Some(before as u64 + 1), ..fault.into() }
+    }
+
     /// With a library's own words for the reason.
     pub fn damaged(format: &'static str, reason: impl std::fmt::Display) -> Self {
         Cause::Damaged { format, reason: reason.to_string() }.into()
@@ -356,6 +378,12 @@ impl From<Cause> for Fault {
 impl From<Limit> for Fault {
     fn from(limit: Limit) -> Self {
         Cause::Over(limit).into()
+    }
+}
+
+impl From<Misfit> for Fault {
+    fn from(misfit: Misfit) -> Self {
+        Cause::Misfit(misfit).into()
     }
 }
 

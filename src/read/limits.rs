@@ -26,3 +26,12 @@ pub const MAX_ARRAY_COLUMNS: usize = 1_000_000;
 /// A MATLAB cell array as it is stored, and a matrix of characters.
 pub const MAX_TEXT_ARRAY_BYTES: usize = 1 << 30;
 pub const MAX_CHARACTERS_BYTES: usize = 128 << 20;
+/// The annotations of one picture, or one value in a file of COCO.
+pub const MAX_ANNOTATION_BYTES: usize = 64 << 20;
+pub const MAX_MASK_PIXELS: u64 = 1 << 30;
+pub const MAX_MASK_SIDE: u32 = 1_000_000;
+/// The distinct colours or values of one mask.
+pub const MAX_MASK_VALUES: usize = 10_000;
+pub const MAX_YAML_BYTES: usize = 1 << 20;
+pub const MAX_YAML_ALIASES: usize = 100;
+pub const MAX_YAML_DEPTH: usize = 32;

@@ -15,6 +15,7 @@ pub mod source;
 pub mod spelling;
 pub mod target;
 pub mod text;
+pub mod yaml;
 
 pub(crate) mod json_text;
 pub(crate) mod sniff;
@@ -23,6 +24,7 @@ mod allowance;
 mod blocks;
 mod cells;
 mod cuts;
+mod misfit;
 mod quotes;
 mod rows;
 mod stored;
@@ -32,7 +34,7 @@ mod wording;
 
 use arrow_array::ArrayRef;
 
-use self::columns::Columns;
+use self::columns::{Columns, Declared};
 use self::fault::{Note, Result};
 use crate::parallel::Stop;
 pub use crate::tally::column::Cell;
@@ -81,6 +83,11 @@ pub trait Reader: Send + Sync {
     /// What came to light among the rows.
     fn late_notes(&self) -> Vec<Note> {
         Vec::new()
+    }
+
+    /// The classes of the first column, where they may come after its rows.
+    fn late_declared(&self) -> Option<Declared> {
+        None
     }
 
     /// Once all is read: the number of pictures, where the rows are objects or pixels.

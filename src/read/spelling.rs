@@ -90,6 +90,10 @@ pub fn label_field(field: &Field) -> &Field {
 pub fn spell(values: &Values, types: &Types, column: usize, mut visit: impl FnMut(Spelled)) {
     match types {
         Types::Json => spell_json(values, visit),
+        Types::Colours { depth } => values.iter().for_each(|value| match value {
+            Value::Integer(rgba) => visit(Some((Nature::Text, colour(rgba, *depth).as_bytes()))),
+            Value::Null | Value::Bytes(_) => visit(None),
+        }),
         Types::Arrow(fields) if column < fields.len() => {
             spell_arrow(values, label_field(&fields[column]), visit);
         }
@@ -111,6 +115,12 @@ pub fn spell_rows(array: &ArrayRef, field: &Field, mut visit: impl FnMut(&[u8]))
         visit(&texts[code as usize]);
     }
     true
+}
+
+/// As CSS writes it: the opacity follows only where it is not full.
+fn colour(rgba: i64, depth: usize) -> String {
+    let text = format!("#{rgba:0depth$x}");
+    text.strip_suffix(&"f".repeat(depth / 4)).unwrap_or(&text).to_owned()
 }
 
 fn bytes_of(value: Value<'_>) -> Option<&[u8]> {

@@ -50,7 +50,7 @@ impl Sink for Collect<'_> {
 pub fn cells_of(name: &str, bytes: impl AsRef<[u8]>, request: &Request) -> Result<Cells> {
     let stop = Stop::new(&|| false);
     let read = |isa| {
-        let context = Context { path: Path::new(name), layout: None, request, isa, stop: &stop };
+        let context = Context { path: Path::new(name), request, isa, stop: &stop };
         let source = Source::of_bytes(bytes.as_ref().to_vec(), &stop)?;
         let Opened::Table(table) = formats::open(source, &context)? else { panic!("an archive") };
         let (all, mut sink) =

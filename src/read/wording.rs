@@ -220,6 +220,9 @@ fn cause(cause: &Cause) -> String {
              column with --target"
         ),
 
+        Cause::Misfit(misfit) => misfit.to_string(),
+        Cause::InFile { name, fault } => format!("{name}: {fault}"),
+
         Cause::NotCount { class, value } => format!(
             "the count of class {class} is {}, but must be finite and not negative, with no mark \
              for thousands: correct it, pass --key if the column is not a class, or pass \
@@ -343,7 +346,9 @@ fn json_shape(shape: JsonShape) -> String {
                             'index', and either level may be the rows: save it with \
                             orient='records'"
             .into(),
-        JsonShape::Coco => "this is JSON of COCO annotations, not a table: use lrid audit".into(),
+        JsonShape::Coco => "this is JSON of COCO annotations, not a table: use lrid audit (with \
+                            --layout coco, if it is packed)"
+            .into(),
         JsonShape::Unlabelled => "nothing in this JSON looks like a column of classes: name one \
                                   with --target (0 for a plain list, a.b for a nested field)"
             .into(),
@@ -492,6 +497,15 @@ impl Display for Note {
             }
             Self::RowWeights => "the rows have weights, but each was counted once".into(),
             Self::OneJsonList(name) => format!("of the JSON object's lists, only {name} was read"),
+            Self::Crowds(count) => {
+                format!("{} (iscrowd) counted as one object each", plural(*count, "crowd"))
+            }
+            Self::DifficultObjects => "objects that are marked difficult were counted".into(),
+            Self::TransparentGrey => "grey pixels were counted whatever their transparency".into(),
+            Self::MatchedByName => {
+                "its files number the classes in different ways, so they were matched by name"
+                    .into()
+            }
             Self::NoEndMarker => {
                 "the Arrow stream has no end marker, so later batches may be lost".into()
             }

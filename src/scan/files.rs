@@ -5,8 +5,8 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::counted::{About, Outcome};
@@ -18,6 +18,7 @@ use crate::error::{self, Error};
 use crate::isa::Isa;
 use crate::parallel::{self, Stop, lock};
 use crate::read::fault::{Cause, Refusal, Result, guarded};
+use crate::read::formats::annotations::{self, Annotated, Opening};
 use crate::read::formats::{self, Context, Member, Opened};
 use crate::read::request::{Choice, Request};
 use crate::read::source::Source;
@@ -40,8 +41,8 @@ pub struct Input {
     pub target: Option<Choice>,
     /// Whether a file without that column is read all the same, with every label missing.
     pub may_lack_target: bool,
-    /// The kind of annotations that it holds, if it is no table.
-    pub layout: Option<String>,
+    /// If it is no table.
+    pub annotated: Option<Arc<Annotated>>,
     /// The keys of the Hive folders that it lies in.
     pub folders: Vec<(String, Option<Vec<u8>>)>,
 }
@@ -159,6 +160,19 @@ impl Run<'_> {
 
     fn count(&self, job: Job, outcome: &dyn Fn(Result<About>) -> Outcome) -> Result<()> {
         let (input, is_member) = (&self.scan.inputs[job.input], job.member.is_some());
+        if let Some(annotated) = &input.annotated {
+            // It has one column, whatever the tables beside it are asked for.
+            let request = Request { target: None, ..self.scan.request.clone() };
+            let (path, is_file, encoding) = (&*input.path, input.is_file, request.encoding);
+            let table = annotations::open(&Opening {
+                path,
+                is_file,
+                annotated,
+                encoding,
+                stop: self.stop,
+            })?;
+            return self.count_table(table, &request, false, false, outcome);
+        }
         let (source, inner_path, target) = match job.member {
             Some((_, member, target)) => {
                 ((member.open)(self.stop)?, Some(input.path.join(member.name)), target)
@@ -172,13 +186,7 @@ impl Run<'_> {
         let path = inner_path.as_deref().unwrap_or(&input.path);
         let mut table = match formats::open(
             source,
-            &Context {
-                path,
-                layout: input.layout.as_deref(),
-                request,
-                isa: self.scan.isa,
-                stop: self.stop,
-            },
+            &Context { path, request, isa: self.scan.isa, stop: self.stop },
         )? {
             Opened::Table(table) => table,
             Opened::Archive(_) if is_member => {
@@ -194,6 +202,18 @@ impl Run<'_> {
         {
             table.columns.add_constant(name, None);
         }
+        // A thread that waits for another's read of a pipe would not see Ctrl-C.
+        self.count_table(table, request, is_member, !may_wait, outcome)
+    }
+
+    fn count_table(
+        &self,
+        mut table: Table,
+        request: &Request,
+        is_member: bool,
+        may_share: bool,
+        outcome: &dyn Fn(Result<About>) -> Outcome,
+    ) -> Result<()> {
         let split = (self.scan.keeping == Keeping::BySplit)
             .then(|| target::set_split_aside(&mut table, request));
         let mut selected = target::select(&mut table, request)?;
@@ -203,8 +223,7 @@ impl Run<'_> {
         let tallied = Counting {
             table: &table,
             selected: &selected,
-            // A thread that waits for another's read of a pipe would not see Ctrl-C.
-            idle: (!may_wait).then_some(&self.idle),
+            idle: may_share.then_some(&self.idle),
             threads: self.threads,
             progress: &progress,
             stop: self.stop,
@@ -230,12 +249,13 @@ impl Run<'_> {
     fn merge(
         &self,
         Tallied { tally, rows, is_listed, note }: Tallied,
-        Table { columns, mut notes, reader }: Table,
+        Table { mut columns, mut notes, reader }: Table,
         selected: &[usize],
         request: &Request,
         outcome: &dyn Fn(Result<About>) -> Outcome,
     ) -> Result<()> {
         notes.extend(note.into_iter().chain(reader.late_notes()));
+        columns.declared.extend(reader.late_declared().map(|declared| (0, declared)));
         let items = reader.items();
         drop(reader);
         if rows == 0 && items.is_none() {

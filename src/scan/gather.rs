@@ -1,21 +1,22 @@
 //! Adds up the records of files, by data set and split.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::counted::{About, Counted, Outcome};
 use super::record::Record;
-use super::spellings::{Spelling, named_codes, spelled_text};
+use super::spellings::{Spelling, by_names, named_codes, spelled_text};
 use crate::error::{Error, Result};
 use crate::parallel::{Pace, Stop};
-use crate::read::fault::Cause;
+use crate::read::fault::{Cause, Note};
+use crate::read::spelling::{Nature, compared};
 use crate::tally::{Legend, Tally, Value, Values};
 
 /// The files that share a set of classes.
 pub struct Dataset<'a> {
     /// Each with a value that stands in place of its first key: the split, where a name tells it.
     pub records: Vec<(&'a [u8], Option<&'a str>)>,
-    /// Where its labels are codes from 0, and another file has their names.
-    pub names: Option<Vec<String>>,
+    /// Where its labels are codes, and another file has their names.
+    pub names: Option<Vec<(i64, String)>>,
 }
 
 pub struct Gathered {
@@ -50,6 +51,41 @@ impl FirstSpellings {
     }
 }
 
+/// Whether a code has one name in one file and another in the next, or a name another code.
+fn codes_clash(records: &[Record], fold: bool) -> bool {
+    let (mut names, mut known) = (HashMap::default(), HashSet::default());
+    let form = |name| compared(name, Nature::Text, fold);
+    for levels in records.iter().filter_map(|record| record.declared.as_ref()) {
+        let spelled = levels.iter().filter_map(|level| Spelling::of(level, false));
+        let own: Vec<_> = spelled.filter_map(|it| Some((it.text, form(it.name?)))).collect();
+        let clashes = |(code, name): &(_, _)| match names.get(code) {
+            Some(first) => first != name,
+            None => known.contains(name),
+        };
+        if own.iter().any(clashes) {
+            return true;
+        }
+        known.extend(own.iter().map(|(_, name)| name.clone()));
+        names.extend(own);
+    }
+    false
+}
+
+/// The records of a data set, and a note if their classes had to be matched by name.
+fn parsed(dataset: &Dataset, fold: bool) -> Result<(Vec<Record>, Option<Note>)> {
+    let records = dataset.records.iter().map(|(bytes, _)| Record::from_bytes(bytes));
+    let mut records: Vec<_> =
+        records.collect::<Option<_>>().ok_or_else(|| Error::shape("stored counts are damaged"))?;
+    if records.len() < 2 || !codes_clash(&records, fold) {
+        return Ok((records, None));
+    }
+    for record in &mut records {
+        record.labels = by_names(&record.labels);
+        record.declared = record.declared.as_ref().map(by_names);
+    }
+    Ok((records, Some(Note::MatchedByName)))
+}
+
 pub fn gather(datasets: &[Dataset], keys: usize, fold: bool, stop: &Stop) -> Result<Gathered> {
     let (mut tally, mut outcomes, mut items) = (Tally::new(1 + keys), Vec::new(), Vec::new());
     let mut pace = Pace::new(stop);
@@ -58,7 +94,8 @@ pub fn gather(datasets: &[Dataset], keys: usize, fold: bool, stop: &Stop) -> Res
         let is_alone = dataset.records.len() == 1 && dataset.names.is_none();
         let mut same =
             |labels: Values| if is_alone { labels } else { first.respelled(&labels, fold) };
-        let mut about = About::default();
+        let (records, note) = parsed(dataset, fold)?;
+        let mut about = About { notes: note.into_iter().collect(), ..About::default() };
         let mut declare = |levels: &Values, tally: &mut Tally| {
             about
                 .declared
@@ -66,12 +103,10 @@ pub fn gather(datasets: &[Dataset], keys: usize, fold: bool, stop: &Stop) -> Res
                 .extend(levels.iter().map(|it| tally.declare(it)));
         };
         if let Some(names) = &dataset.names {
-            declare(&same(named_codes(names)), &mut tally);
+            declare(&same(named_codes(names.iter().map(|it| (it.0, &it.1)))), &mut tally);
         }
         let mut has_nulls = false;
-        for &(bytes, split) in &dataset.records {
-            let record = Record::from_bytes(bytes)
-                .ok_or_else(|| Error::shape("stored counts are damaged"))?;
+        for (record, &(bytes, split)) in records.into_iter().zip(&dataset.records) {
             if let Some(levels) = record.declared {
                 declare(&same(levels), &mut tally);
             }

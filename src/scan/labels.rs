@@ -107,7 +107,7 @@ impl Counting<'_> {
         let tally = lock(&shared.total).take().unwrap_or_else(|| self.empty());
         let (rows, listed) = (shared.rows.load(Relaxed), shared.listed.load(Relaxed));
         let note = items::note(tally.labels(), columns, target, rows, listed);
-        Ok(Tallied { tally, rows, note })
+        Ok(Tallied { tally, rows, is_listed: listed > 0, note })
     }
 
     fn empty(&self) -> Tally {

@@ -78,6 +78,11 @@ pub(super) fn spelled(
                 .and_then(|code| names.get(code as usize));
             speller.push(TYPED, code, name.map(String::as_str));
         }
+        (Some((_, code)), Some(Declared::Codes(names))) => {
+            let number = str::from_utf8(code).ok().and_then(|code| code.parse::<i64>().ok());
+            let at = number.and_then(|code| names.binary_search_by_key(&code, |it| it.0).ok());
+            speller.push(TYPED, code, at.map(|at| names[at].1.as_str()));
+        }
         (Some((nature, text)), _) => {
             let is_declared = !levels.is_empty()
                 && levels.contains(&*compared(text, Nature::Text, request.ignore_case));
@@ -107,16 +112,29 @@ pub(super) fn spelled_levels(columns: &Columns, column: usize) -> Option<Values>
                 speller.push(marks | DECLARED, level, None);
             }
         }
-        Declared::Names(names) => return Some(named_codes(names)),
+        Declared::Names(names) => return Some(named_codes((0..).zip(names))),
+        Declared::Codes(names) => return Some(named_codes(names.iter().map(|it| (it.0, &it.1)))),
     }
     Some(speller.values)
 }
 
-/// The codes from 0, with these names.
-pub(super) fn named_codes(names: &[String]) -> Values {
+/// Codes, each with its name.
+pub(super) fn named_codes<'a>(names: impl Iterator<Item = (i64, &'a String)>) -> Values {
     let mut speller = Speller::default();
-    for (code, name) in names.iter().enumerate() {
+    for (code, name) in names {
         speller.push(TYPED, code.to_string().as_bytes(), Some(name));
+    }
+    speller.values
+}
+
+/// The same values, with its name in place of each code that has one.
+pub(super) fn by_names(values: &Values) -> Values {
+    let mut speller = Speller::default();
+    for value in values.iter() {
+        match Spelling::of(value, false).and_then(|label| label.name) {
+            Some(name) => speller.push(DECLARED, name, None),
+            None => drop(speller.values.push(value, 0)),
+        }
     }
     speller.values
 }

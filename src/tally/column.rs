@@ -164,6 +164,9 @@ impl<'a> Column<'a> {
     pub(super) fn run_length(&self) -> Option<usize> {
         match self.chunks[..] {
             [Chunk { storage: Storage::Runs(length), .. }] => Some(length.get()),
+            [Chunk { storage: Storage::Cells { stride: 0, .. }, validity: None, .. }] => {
+                Some(usize::MAX)
+            }
             _ => None,
         }
     }

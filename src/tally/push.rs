@@ -46,6 +46,17 @@ impl<A: Amount> Tally<A> {
         codes: &mut [u32],
         spare: &mut [u32],
     ) {
+        // Such as the split of a file, or the keys of its folders.
+        if rows.len() > 1 && samples.keys.iter().all(|key| key.run_length() == Some(usize::MAX)) {
+            self.encode_groups(
+                samples,
+                rows.start..rows.start + 1,
+                &mut codes[..1],
+                &mut spare[..1],
+            );
+            let group = codes[0];
+            return codes.fill(group);
+        }
         let mut keys = self.keys.iter_mut().zip(samples.keys);
         if let Some((dictionary, column)) = keys.next() {
             dictionary.encode(column, rows.clone(), codes);

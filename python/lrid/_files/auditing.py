@@ -35,6 +35,7 @@ def count_datasets(
         while waiting:
             draft = waiting.pop()
             draft.settle_target(options.reading.target is not None or bool(options.targets))
+            draft.check_variants()
             if draft.stale():
                 stale.append(draft)
             else:
@@ -113,6 +114,8 @@ def _added_up(drafts: list[Draft], options: Options) -> DatasetCounts:
         layouts=[draft.dataset.layout for draft in drafts],
     )
     counted = _core.gather(records, options.n_keys, options.reading.ignore_case)
+    for at, own in counted.notes():
+        heads.notes.setdefault(at, []).extend(own)
     counts = classified(counted, heads, options)
 
     splits = list(zip(counts.dataset_of_row.tolist(), counts.keys[0].tolist(), strict=True))
@@ -137,15 +140,17 @@ def _records(
     options: Options,
     notes: _OfSplits,
     errors: dict[tuple[int, str | None], str],
-) -> tuple[list[bytes], list[str | None], list[str] | None]:
+) -> tuple[list[bytes], list[str | None], list[tuple[int, str]] | None]:
     """What the core adds up. A split is counted whole or not at all, and always has a row."""
     dataset, parts = draft.dataset, draft.parts
     failed, is_alone = dict(dataset.errors), len(parts) == 1 and parts[0].path == dataset.name
     has_rows = any(part.read.fault != "empty" for part in parts)
-    for split, path, _, read, _ in parts:
+    for split, path, entry, read, _ in parts:
         # A writer of shards leaves empty ones.
         if read.error and not (read.fault == "empty" and has_rows):
-            failed.setdefault(split, read.error if is_alone else f"{path}: {read.error}")
+            # The fault of a member starts with its name.
+            place = path if entry.members else "" if is_alone else f"{path}: "
+            failed.setdefault(split, place + read.error)
     sound = [part for part in parts if not part.read.error and part.split not in failed]
     records, splits = [part.read.record for part in sound], [part.split for part in sound]
     for split in dict.fromkeys(

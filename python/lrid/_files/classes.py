@@ -13,7 +13,7 @@ from lrid._counts.levels import combinations, objects
 from lrid._counts.ragged import offsets_of
 from lrid._counts.sums import arrange
 from lrid._files.dataset_counts import DatasetCounts, Heads
-from lrid._files.notes import label_notes, unused_notes
+from lrid._files.notes import label_notes, mask_notes, unused_notes
 from lrid._files.options import Options, printable
 from lrid._files.spelled import SpelledLabels, Totals
 from lrid._files.splits import split_order, usual_name
@@ -56,6 +56,8 @@ def classified(counted: _core.Counted, heads: Heads, options: Options) -> Datase
     notes = [*label_notes(labels, totals, seen, *about)]
     if options.by_split and rule.kind == "seen":
         notes += unused_notes(labels, seen, declared, class_map >= 0, names)
+    if "masks" in heads.layouts:
+        notes += mask_notes(labels, seen, np.array(heads.layouts) == "masks")
     for dataset, note in notes:
         heads.notes.setdefault(dataset, []).append(note)
 

@@ -84,6 +84,10 @@ class Entry(NamedTuple):
     may_lack_target: bool = False
     #: The kind of annotations that it holds, if it is no table.
     layout: str | None = None
+    #: Small files of annotations that are read as one. The path is then that of their folder.
+    members: tuple[str, ...] = ()
+    #: The codes that its labels may be, in order, where another file declares them.
+    codes: tuple[int, ...] | None = None
 
 
 class Folder(NamedTuple):
@@ -95,6 +99,8 @@ class Folder(NamedTuple):
     files: list[str]
     folders: list[str]
     media: _core.Media
+    #: How many of its files are links, pipes and the like.
+    n_irregular: int
 
     @property
     def named_media(self) -> list[str]:
@@ -119,6 +125,8 @@ class Found:
     doubles: list[str] = field(default_factory=list)
     #: Each comes before those inside it.
     folders: list[Folder] = field(default_factory=list)
+    #: The paths that were named, or that a pattern matched.
+    tops: list[str] = field(default_factory=list)
     #: The paths that were given, and those of them that led to no data file.
     given: list[str] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
@@ -201,6 +209,7 @@ def _add_matches(pattern: str, found: Found) -> None:
     found.skipped += dict.fromkeys(inner.skipped)
     found.n_unnamed += inner.n_unnamed
     found.folders += inner.folders
+    found.tops += inner.tops
 
 
 def _matches(pattern: str) -> _Listing:
@@ -245,7 +254,7 @@ def _listed(path: str, most_media: int) -> tuple[dict[str, bool], Folder]:
     folders = [name for name in others if os.path.isdir(start + name)]  # noqa: PTH112
     files += set(others).difference(folders)
     names |= dict.fromkeys(others + media.names(most_media), False)
-    return names, Folder(start, files, sorted(folders), media)
+    return names, Folder(start, files, sorted(folders), media, len(others) - len(folders))
 
 
 class _Level(NamedTuple):
@@ -257,6 +266,7 @@ class _Level(NamedTuple):
 
 
 def _add_trees(tops: _Listing, found: Found, named: bool) -> None:
+    found.tops += tops
     # A stack in place of recursion, which deep folders would exhaust.
     levels, visited = [_Level(tops, iter(sorted(tops)), None)], set()
     while levels:

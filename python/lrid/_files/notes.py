@@ -27,7 +27,11 @@ _FEWEST_QUANTITIES = 50
 # a note says so already.
 _MOST_READ, _MOST_READ_UNFIT = 100_000, 100
 _NAMED = 3
-_LIKE_MISSING = re.compile(r"|\?+|[-:.]*-[-:.]*|\.|na|n/a|n\.a\.|nan|<?null>?|<na>|\\n|#.+[!?a]")
+# Masks with this many values may not hold classes.
+_FEWEST_SHADES = 200
+_LIKE_MISSING = re.compile(
+    r"|\?+|[-:.]*-[-:.]*|\.|na|n/a|n\.a\.|nan|<?null>?|<na>|\\n|#(?![0-9a-f]+$).+[!?a]"
+)
 _LIKE_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _DECORATION = re.compile(r"""^['"]|['".]+$|[\0\u200b-\u200d\ufeff]|\x1b\[[\d;]*m""")
 
@@ -59,7 +63,8 @@ def label_notes(
     most = np.full(seen.n_datasets, _MOST_READ)
     for dataset, kind in _not_classes(labels, seen):
         most[dataset] = _MOST_READ_UNFIT
-        yield dataset, f"the target looks {kind} (--target chooses another column)"
+        if targets[dataset] is not None:
+            yield dataset, f"the target looks {kind} (--target chooses another column)"
     # Stored bytes, such as UUIDs, have no spelling to get wrong.
     is_text = ~labels.are(_core.BINARY)
     inspection = _Inspection(
@@ -85,6 +90,17 @@ def unused_notes(
         if unused := [at for at in levels if is_class[at] and at not in used]:
             named = _listed(names.get(at, labels.texts[at]) for at in unused)
             yield dataset, f"declared with no samples: {named} (--classes declared counts them)"
+
+
+def mask_notes(labels: SpelledLabels, seen: Totals, is_masks: NDArray[np.bool_]) -> Notes:
+    """Values that may be no classes. Beside one other, 255 is the foreground."""
+    seen = seen.only(is_masks[seen.datasets])
+    lengths = seen.lengths()
+    for dataset in np.flatnonzero(lengths >= _FEWEST_SHADES).tolist():
+        yield dataset, f"{lengths[dataset]:,} values: the masks may be smoothed, or be photographs"
+    for dataset, _ in seen.with_labels(labels.numbers == 255).by_dataset():
+        if 2 < lengths[dataset] < _FEWEST_SHADES:
+            yield dataset, "255 was counted as a class (--ignore 255 leaves it out)"
 
 
 def _listed(labels: Iterable[str], joint: str = ", ") -> str:

@@ -73,6 +73,7 @@ def _datasets(found: Found, layout: str | None) -> list[Dataset]:
         entries = (entry for path, entry in tree.entries.items() if path in bad)
         datasets += [Dataset(entry.path, layout, [(None, entry)]) for entry in entries]
     names = [os.path.join(dataset.name, "") for dataset in datasets]  # noqa: PTH118
+    names += filter(None, tree.annotated)
     for path in found.empty if datasets else found.given:
         start = os.path.join(path, "")  # noqa: PTH118
         if not any(name.startswith(start) or start.startswith(name) for name in names):

@@ -53,6 +53,17 @@ class Draft:
             if len(lacked) == 1 and "" not in lacked[0]:
                 self.target, self.is_shown = lacked[0].pop(), True
 
+    def check_variants(self) -> None:
+        """Masks in grey, in colour or with other palettes need not mean the same by a value."""
+        sound = [part for part in self.parts if not part.read.error]
+        others = (part for part in sound if part.read.columns != sound[0].read.columns)
+        if self.dataset.layout == "masks" and (odd := next(others, None)):
+            first, other = (parent_and_name(part.path)[1] for part in (sound[0], odd))
+            self.dataset.notes.append(
+                f"{first!r} and {other!r} differ in their palette or their kind of pixels, and "
+                "were counted by their stored values"
+            )
+
     def stale(self) -> list[int]:
         """The parts that must be read again, under the data set's target."""
         lead = self.lead()

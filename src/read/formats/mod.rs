@@ -1,5 +1,7 @@
 //! The registry of formats. Each is one file, and is told from its content.
 
+pub mod annotations;
+
 mod arff;
 mod arff_header;
 mod arff_outputs;
@@ -40,8 +42,6 @@ use crate::parallel::Stop;
 pub struct Context<'a> {
     /// For a member of an archive, that of the archive followed by the member's name.
     pub path: &'a Path,
-    /// The kind of annotations that it holds, if it is no table.
-    pub layout: Option<&'a str>,
     pub request: &'a Request,
     pub isa: Isa,
     pub stop: &'a Stop<'a>,

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable
 
-from lrid._files.layouts import folders, table
+from lrid._files.layouts import coco, folders, masks, table, voc, yolo
 from lrid._files.layouts.tree import Dataset, Tree
 
 #: Each is given the tree, and whether the user has named it. It claims what its data sets cover,
 #: so those with the surest signs go first.
 LAYOUTS: dict[str, Callable[[Tree, bool], Iterable[Dataset]]] = {
+    "coco": coco.find,
+    "yolo": yolo.find,
+    "voc": voc.find,
+    "masks": masks.find,
     "folders": folders.find,
     "table": table.find,
 }

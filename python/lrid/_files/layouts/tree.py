@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lrid._files.finding import Entry, Folder, Found
 from lrid._files.splits import BOTH, TRAIN, VALIDATION
@@ -20,8 +21,8 @@ class Dataset:
     counted: dict[str | None, dict[str, int]] = field(default_factory=dict)
     #: For a split, its items besides those that its files tell of.
     items: dict[str | None, int] = field(default_factory=dict)
-    #: Where the labels are codes from 0, and another file has their names.
-    class_names: list[str] | None = None
+    #: Where the labels are codes, and another file has their names.
+    class_names: list[tuple[int, str]] | None = None
     notes: list[str] = field(default_factory=list)
     #: Splits that are known to be bad before any file is read.
     errors: dict[str | None, str] = field(default_factory=dict)
@@ -58,6 +59,63 @@ class Tree:
         self.used: set[str] = set()
         #: Files that would have been counted twice.
         self.doubles = found.doubles
+        #: The paths that were named, or that a pattern matched.
+        self.tops = found.tops
+        #: Folders of annotations, and the folders of their whole data sets.
+        self.annotated: set[str] = set()
+        self.roots: set[str] = set()
+        self._found = found.entries
+        self._names: set[str] = set()
+        self._endings: dict[str, dict[str, list[str]]] = {}
+
+    def names_ending(self, ending: str) -> dict[str, list[str]]:
+        """By their folders, the files with this ending in any case, but for the hidden ones.
+
+        Pictures are among them only if they were named or matched.
+        """
+        if ending not in self._endings:
+            found = self._endings[ending] = {}
+            for folder, joined in self._joined:
+                if not (count := joined.count(f"{ending}\0")):
+                    continue
+                names = folder.files
+                if count < len(names) or "\0." in joined:
+                    names = [n for n in names if n.lower().endswith(ending) and n[0] != "."]
+                if names:
+                    found[folder.path] = names
+            if f"{ending}\0" in self._joined_tops:
+                for path in dict.fromkeys(self.tops):
+                    parent, name = parent_and_name(path)
+                    is_loose = parent not in self.folders and path in self._sound
+                    if is_loose and name.lower().endswith(ending):
+                        found.setdefault(parent, []).append(name)
+        return self._endings[ending]
+
+    @cached_property
+    def _joined(self) -> list[tuple[Folder, str]]:
+        """One text is searched much sooner than its names."""
+        folders = (folder for folder in self.folders.values() if folder.files)
+        return [(folder, "\0".join(["", *folder.files, ""]).lower()) for folder in folders]
+
+    @cached_property
+    def _joined_tops(self) -> str:
+        return "\0".join([*self.tops, ""]).lower()
+
+    @cached_property
+    def _sound(self) -> set[str]:
+        return {entry.path for entry in self._found if not entry.error}
+
+    def new_name(self, short: str | None, long: str) -> str:
+        """For a data set: the short one, if no other has it. A last star says nothing."""
+        names = (short, long.removesuffix(f"{os.sep}*").rstrip(os.sep), long)
+        name = next((name for name in names if name and name not in self._names), long or ".")
+        self._names.add(name)
+        return name
+
+    def use(self, paths: Iterable[str]) -> None:
+        """These files are part of a data set, and no tables of their own."""
+        self.claim(paths := list(paths))
+        self.used.update(paths)
 
     def claim(self, paths: Iterable[str]) -> None:
         """These files are no tables of their own."""

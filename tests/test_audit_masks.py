@@ -1,0 +1,149 @@
+"""PNG masks."""
+
+import io
+import struct
+import sys
+import zlib
+from collections import Counter
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import lrid
+from file_helpers import audited, capped, save
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
+PASSES = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
+PASSES += [(0, 1, 1, 2)]
+
+
+def chunk(kind, content):
+    return (
+        struct.pack(">I", len(content))
+        + kind
+        + content
+        + struct.pack(">I", zlib.crc32(kind + content))
+    )
+
+
+def png(pixels, kind=GREY, depth=8, is_interlaced=False, size=None, packing=zlib.compress):
+    """Pillow writes neither interlaced files nor every depth."""
+    pixels, rows = np.asarray(pixels), []
+    for left, top, across, down in PASSES if is_interlaced else [(0, 0, 1, 1)]:
+        for row in pixels[top::down, left::across]:
+            bits = row.reshape(-1, 1) >> np.arange(depth)[::-1] & 1
+            rows += [b"\0" + np.packbits(bits).tobytes()] * bool(row.size)
+    header = struct.pack(">IIBBBBB", *size or pixels.shape[1::-1], depth, kind, 0, 0, is_interlaced)
+    palette = [(b"PLTE", bytes(3 << depth))] if kind == PALETTE else []
+    chunks = [(b"IHDR", header), *palette, (b"IDAT", packing(b"".join(rows))), (b"IEND", b"")]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*each) for each in chunks)
+
+
+SOUND = png([[0, 0, 1]])
+
+
+@pytest.mark.parametrize("is_interlaced", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "depth"), [*((GREY, d) for d in (1, 2, 4, 8, 16)), *((PALETTE, d) for d in (1, 4, 8))]
+)
+def test_every_depth(tmp_path, kind, depth, is_interlaced):
+    random, counts = np.random.default_rng(depth), Counter()
+    for nth, shape in enumerate([(1, 1), (3, 2), (9, 13), (301, 259)]):
+        pixels = random.choice(random.integers(0, 1 << depth, 300), shape)
+        save(tmp_path, png(pixels, kind, depth, is_interlaced), f"masks/{nth}.png")
+        counts.update(map(str, pixels.ravel().tolist()))
+    assert audited("masks") == {None: counts}
+
+
+@pytest.mark.parametrize(
+    ("kind", "depth", "pixels", "labels"),
+    [
+        (RGB, 8, [(0, 0, 0), (128, 255, 250)], ["#000000", "#80fffa"]),
+        (RGBA, 8, [(255, 0, 255, 255), (0, 0, 0, 0)], ["#ff00ff", "#00000000"]),
+        (RGB, 16, [(0, 0, 1), (65535, 0, 2)], ["#000000000001", "#ffff00000002"]),
+        (GREY_ALPHA, 8, [(3, 255), (200, 255)], ["3", "200"]),
+    ],
+)
+def test_colours(tmp_path, kind, depth, pixels, labels):
+    save(tmp_path, png([[*pixels, pixels[0]]], kind, depth), "masks/a.png")
+    assert audited("masks") == {None: dict(zip(labels, [2, 1], strict=True))}
+    assert lrid.audit("masks")["note"][0] is None
+
+
+def test_what_pillow_writes_with_names_and_a_void(tmp_path):
+    pixels = np.random.default_rng(0).choice(np.array([0, 1, 255], np.uint8), (200, 400))
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "PNG")
+    save(tmp_path, content.getvalue(), "d/SegmentationClass/a.png")
+    save(tmp_path, SOUND, "d/SegmentationClass/b.png")
+    assert "255 was counted as a class" in lrid.audit("d")["note"][0]
+    save(tmp_path, "ground\nroad\nowl\n", "d/class_names.txt")
+    save(tmp_path, "a\n", "d/ImageSets/Segmentation/train.txt")
+    save(tmp_path, "b\n", "d/ImageSets/Segmentation/val.txt")
+    train = {str(value): (pixels == value).sum() for value in (0, 1)}
+    assert audited("d", ignore=[255]) == {"train": train, "validation": {"0": 2, "1": 1}}
+    assert "declared with no samples: 'owl'" in lrid.audit("d")["note"][0]
+
+
+@pytest.mark.parametrize(
+    ("masks", "pictures"),
+    [
+        ("masks/{}/a.png", "images/{}/a.png"),
+        ("{}/label/a.png", "{}/image/a.png"),
+        ("{}annot/a.png", "{}/a.png"),
+        ("{}_masks/a.png", "{}/a.jpg"),
+        ("gtFine/{}/ulm/a_gtFine_labelIds.png", "gtFine/{}/ulm/a_gtFine_instanceIds.png"),
+    ],
+)
+def test_the_shapes_of_folders(tmp_path, masks, pictures):
+    for split in ("train", "val"):
+        save(tmp_path, SOUND, f"d/{masks.format(split)}")
+        save(tmp_path, "not opened", f"d/{pictures.format(split)}")
+    assert audited("d") == {split: {"0": 2, "1": 1} for split in ("train", "validation")}
+    assert lrid.audit("d").select("layout", "n_items").rows() == [("masks", 1)] * 2
+
+
+def test_a_mask_may_be_a_class_and_any_folder_may_hold_masks(tmp_path):
+    for name in ("faces/mask", "faces/no_mask", "d/truth_v2", "d/images"):
+        save(tmp_path, SOUND, f"{name}/a.png")
+    assert audited("faces") == {None: {"mask": 1, "no_mask": 1}}
+    assert audited("d", layout="masks") == {None: {"0": 2, "1": 1}}
+    assert audited("d/truth_v2/*.png", layout="masks") == {None: {"0": 2, "1": 1}}
+
+
+def test_masks_of_different_kinds_are_noted(tmp_path):
+    save(tmp_path, SOUND, "masks/a.png")
+    save(tmp_path, png([[(0, 0, 0)]], RGB), "masks/b.png")
+    assert "'a.png' and 'b.png' differ" in lrid.audit("masks")["note"][0]
+
+
+def test_every_cut_and_every_flipped_byte_is_an_error(tmp_path):
+    flipped = [SOUND[:at] + bytes([byte ^ 4]) + SOUND[at + 1 :] for at, byte in enumerate(SOUND)]
+    false_sum = png([[0]], packing=lambda rows: zlib.compress(rows)[:-1] + b"\x77")
+    bad = [
+        *(SOUND[:end] for end in range(len(SOUND))),
+        *flipped,
+        false_sum,
+        png([[0]], size=(1, 2)),
+    ]
+    paths = [save(tmp_path, content, f"d/{nth:03}/masks/a.png") for nth, content in enumerate(bad)]
+    places = [str(error).partition(": ")[0] for error in lrid.audit(tmp_path / "d")["error"]]
+    assert places == list(map(str, paths))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory")
+def test_limits(tmp_path):
+    def blank(_):
+        packer = zlib.compressobj(1)
+        return b"".join(packer.compress(bytes(4097 * 1024)) for _ in range(32)) + packer.flush()
+
+    save(tmp_path, png([[0]], depth=1, size=(1 << 15, 1 << 15), packing=blank), "d/a/masks/a.png")
+    save(tmp_path, png([[0]], size=(1 << 15, (1 << 15) + 1)), "d/b/masks/a.png")
+    save(tmp_path, png([[(0,) * 4]], RGBA, 16, size=(1 << 30, 1)), "d/c/masks/a.png")
+    save(tmp_path, png([np.arange(10_001)], depth=16), "d/d/masks/a.png")
+    code = "print(*lrid.audit('d').select('n_samples', 'error').rows(), sep='\\n')"
+    largest, *others = capped(code).splitlines()
+    assert largest == f"({1 << 30}, None)"
+    assert ["limit of" in other for other in others] == [True] * 3
