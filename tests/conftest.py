@@ -28,6 +28,14 @@ def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture
+def call(capsys):
+    """Runs the command line in this process, and gives its status, stdout and stderr."""
+    from lrid._cli import main
+
+    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets beside the checkout, which is not part of the project."""

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import lrid
 
@@ -26,6 +27,12 @@ def save(folder, content, name="data.csv"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def labelled(name, /, **counts):
+    """Write a CSV file with so many rows of each label, below the working folder."""
+    rows = [["1.5", label] for label, count in counts.items() for _ in range(count)]
+    return save(Path(), lines([["size", "label"], *rows]), name)
 
 
 def result(path, **options):

@@ -12,6 +12,8 @@ ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
 CONSOLE = re.compile(r"^```console\n\$ (.*)\n((?:.*\n)*?)```", re.MULTILINE)
 EXAMPLES = [(ROOT / "tests" / "data" / "files", *example) for example in CONSOLE.findall(PAGE)]
+NIGHTLY = (ROOT / "docs" / "nightly.md").read_text(encoding="utf-8")
+EXAMPLES += [(ROOT / "docs" / "examples", *example) for example in CONSOLE.findall(NIGHTLY)]
 EXAMPLES += [(ROOT, *e) for e in CONSOLE.findall((ROOT / "README.md").read_text(encoding="utf-8"))]
 
 
@@ -34,7 +36,7 @@ def test_example(folder, line, shown):
     assert printed(folder, line) == shown
 
 
-@pytest.mark.parametrize("name", ["score", "vectors"])
+@pytest.mark.parametrize("name", ["audit", "score", "vectors"])
 def test_every_flag_is_on_the_page(name):
     flags = set(re.findall(r"(?<![\w-])--[a-z-]+", run(name, "--help", text=True).stdout))
     assert {flag for flag in flags if f"`{flag}" not in PAGE} == {"--output"}

@@ -10,7 +10,7 @@ from pathlib import Path
 from lrid._base.measures import DEFAULT_METRICS
 from lrid._files.options import QUOTES
 from lrid._report.messages import UsageError
-from lrid._report.output import Output
+from lrid._report.output import PAGE_EXTENSIONS, Output
 
 _FORMAT_OF_EXTENSION = {
     ".csv": "csv",
@@ -98,6 +98,8 @@ def _chosen_format(arguments: argparse.Namespace) -> str:
         raise UsageError(f"--format {given} does not suit {arguments.output}: leave one out")
     if chosen := given or implied:
         return chosen
+    if arguments.output.suffix.lower() in PAGE_EXTENSIONS and "report" in arguments:
+        raise UsageError(f"-o writes a table: you probably mean --report {arguments.output}")
     raise UsageError(
         f"no format is known for {arguments.output}: end its name in .csv, .json, .jsonl or "
         ".parquet, or pass --format"

@@ -19,9 +19,12 @@ examples:
   lrid audit datasets/ -o audit.csv        write every row to a file
   lrid audit flowers/ --per-class          each class, with its weight
   lrid audit v2/ --reference v1/           compare each split with its namesake
+  lrid audit data/ --fail-if 'ir > 50'     fail a build
+  lrid audit data/ --report audit.html     write a page to send to others
   lrid audit news/ --layout folders        count text files by their folders
 
-exit status: 0; 1 if a split failed (the others are written); 2 for a wrong call
+exit status: 0; 1 if a split failed (the others are written); 2 for a wrong call;
+3 if a row meets --fail-if
 """
 
 

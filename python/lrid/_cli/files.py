@@ -18,7 +18,8 @@ from lrid._cli.arguments import (
     positive,
 )
 from lrid._core import DEFAULT_CONFIDENCE
-from lrid._files.plan import AUDIT_METRICS, Plan, check_plan
+from lrid._files.plan import AUDIT_METRICS, POOLED, Plan, check_plan
+from lrid._report.conditions import parse_condition
 from lrid._report.messages import wrong_call
 
 
@@ -84,20 +85,40 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         metavar="COLUMN",
         help="the most imbalanced first (default for a table and --top: lrid_normalized)",
     )
-    output.add_argument("--top", type=positive, metavar="N", help="keep the first N rows")
+    output.add_argument(
+        "--top",
+        type=positive,
+        metavar="N",
+        help="keep the first N rows" + "; in a table, N data sets with their splits" * by_split,
+    )
     output.add_argument("--plot", type=Path, metavar="FILE", help="draw a .png, .svg or .pdf file")
+    output.add_argument(
+        "--report", type=Path, metavar="FILE", help="write one .html page that needs no network"
+    )
+    output.add_argument(
+        "--fail-if",
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="exit with 3 if any row meets it, as in 'ir > 50'; may be repeated",
+    )
 
 
 def _run(arguments: argparse.Namespace, by_split: bool) -> int:
     with wrong_call():
         limit_polars(thread_count(arguments.threads))
         plan = _plan(arguments, by_split)
+        conditions = tuple(parse_condition(text, plan.has_reference) for text in arguments.fail_if)
+    reference = None if plan.reference == POOLED else plan.reference
     output = dataclasses.replace(
         chosen_output(arguments, plan.metrics),
         counts=arguments.counts,
         sort=arguments.sort,
         top=arguments.top,
         plot=arguments.plot,
+        report=arguments.report,
+        conditions=conditions,
+        flag_inputs=tuple(filter(None, [reference, arguments.targets])),
     )
     from lrid._report.files import report_files
 

@@ -20,7 +20,8 @@ examples:
   lrid score datasets/ --plot ranking.png  draw the ranking
   zcat rows.csv.gz | lrid score -          read standard input
 
-exit status: 0; 1 if a file failed (the others are written); 2 for a wrong call
+exit status: 0; 1 if a file failed (the others are written); 2 for a wrong call;
+3 if a row meets --fail-if
 """
 
 

@@ -95,7 +95,7 @@ class _Gathered:
         self.parts = defaultdict[str, list[NDArray[Any]]](list)
         self.classes: list[str] = []
         self.class_names: list[str | None] = []
-        self.shapes, self.skipped = Shapes(), list[int]()
+        self.shapes, self.skipped = Shapes(plan.is_drawn_whole), list[int]()
 
     def add(self, batch: DatasetCounts) -> None:
         heads, datasets, first = batch.heads, batch.dataset_of_row, len(self.texts["dataset"].texts)
@@ -111,7 +111,7 @@ class _Gathered:
         if self.plan.min_samples:
             parts["is small"] = batch.row_totals() < self.plan.min_samples
         if self.plan.is_drawn:
-            self.shapes.add(batch)
+            self.shapes.add(batch, spans)
         if self.plan.counts or self.plan.per_class:
             parts |= self.lists(batch, spans)
         for name, part in parts.items():

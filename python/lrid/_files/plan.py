@@ -31,8 +31,9 @@ class Plan:
     counts: bool = False
     per_class: bool = False
     min_samples: int = 0
-    #: Whether enough of each row's counts is kept to draw it.
+    #: Whether enough of each row's counts is kept to draw it, and whether all of them are.
     is_drawn: bool = False
+    is_drawn_whole: bool = False
     scheduler: Any = None
     threads: int | None = None
 

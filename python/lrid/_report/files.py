@@ -1,13 +1,16 @@
 """``lrid score`` and ``lrid audit``: count files, and write the results."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lrid._api import results_of
 from lrid._base.measures import MEASURES, metric_names
@@ -19,11 +22,15 @@ from lrid._files.plan import Plan
 from lrid._files.reading import Advance
 from lrid._files.vectors import column_names
 from lrid._report import destination
+from lrid._report.audit_table import print_audit
+from lrid._report.class_table import print_classes
 from lrid._report.files_table import print_ranking
-from lrid._report.messages import FAILED, UsageError, say, wrong_call
-from lrid._report.output import Output
+from lrid._report.gate import find_breaches
+from lrid._report.messages import CONDITION_MET, FAILED, UsageError, say, wrong_call
+from lrid._report.output import PAGE_EXTENSIONS, Output
 from lrid._report.progress import progress_bar
-from lrid._report.ranking import DEFAULT_ORDER, Distributions, ranked
+from lrid._report.ranking import DEFAULT_ORDER
+from lrid._report.standings import SIZES, Standings, counted
 from lrid._report.writers import write_blocks
 
 _LISTED_ERRORS = 20
@@ -39,47 +46,55 @@ _OWN_OUTPUT_STARTS = (
 
 def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
     """Score the files, and return the exit status."""
-    metrics, kind = output.metrics, output.kind
-    keys = ["split"] * plan.options.by_split + keys_in_result(plan.options)
-    order_by = _sort_column(output.sort, keys, plan)
+    order_by = _sort_column(output.sort, plan)
     if output.plot:
         from lrid._report import plot
 
         plot.check(output.plot)
+    if output.report and output.report.suffix.lower() not in PAGE_EXTENSIONS:
+        raise UsageError(f"--report {output.report}: end the name in .html")
     found = _inputs(paths, plan, output)
 
-    extra = [n for n in dict.fromkeys([order_by, DEFAULT_ORDER]) if n in MEASURES]
-    extra = [name for name in extra if name not in metrics]
-    is_drawn = kind == "table" or output.plot is not None
-    results = _results(found, replace(plan, metrics=(*metrics, *extra), is_drawn=is_drawn))
+    results = _results(found, _widened(plan, output, order_by))
     _report_skipped(found)
     if results.n_small:
-        rows = f"{results.n_small:,} row{'s' * (results.n_small > 1)}"
+        rows = counted(results.n_small, "row")
         say(f"left out {rows} with fewer than {plan.min_samples:,} samples")
-    scores = results.scores
-    failures = scores.filter(pl.col("error").is_not_null())
-    order = ranked(scores, order_by).head(min(output.top or len(scores), len(scores)))
-
+    standings = Standings(results, plan, order_by)
     # With nothing scored, an earlier result is worth more than a list of errors.
-    has_results = len(failures) < len(scores) or not len(scores)
-    if has_results or not output.path:
+    if standings.is_sound.any() or not len(results.scores) or not output.path:
         with destination.opened(output.path) as file:
-            if kind == "table":
-                shown = [*metrics, *(name for name in extra if name == order_by)]
-                rows_drawn = results.shapes.rows()
-                print_ranking(file, scores, order, rows_drawn, keys, shown, order_by, output)
-            else:
-                chosen = order if output.sort or output.top else None
-                write_blocks([_written(results, chosen, extra)], kind, file)
+            _write(file, standings, output)
             file.flush()
-    _report(failures, len(scores), plan)
-    if output.plot and has_results:
-        measure = order_by if order_by in MEASURES else DEFAULT_ORDER
-        order = order.filter(scores["error"].gather(order).is_null())
-        named = order.head(plot.NAMED_ROWS).to_numpy()
-        shapes = Distributions.among(results.shapes.rows(), named)
-        plot.draw(output.plot, scores[order], keys, measure, shapes)
-    return FAILED if len(failures) else 0
+    _report_errors(standings)
+    breaches = find_breaches(standings, output.conditions)
+    for breach in breaches:
+        say(f"{breach.name}: {breach.reason}")
+    if output.plot and standings.is_sound.any():
+        plot.draw(output.plot, standings, output.top)
+    return FAILED if not standings.is_sound.all() else CONDITION_MET if breaches else 0
+
+
+def _widened(plan: Plan, output: Output, order_by: str) -> Plan:
+    """With the measures and the counts that the order, the gate and the pictures need."""
+    is_whole = bool(output.plot or output.report)
+    is_drawn = output.kind == "table" or is_whole
+    needed = [order_by, DEFAULT_ORDER, *(condition.measure for condition in output.conditions)]
+    needed += SIZES if is_drawn or output.sort or output.top or output.conditions else ()
+    metrics = dict.fromkeys([*plan.metrics, *(name for name in needed if name in MEASURES)])
+    return replace(plan, metrics=tuple(metrics), is_drawn=is_drawn, is_drawn_whole=is_whole)
+
+
+def _write(file: BinaryIO, standings: Standings, output: Output) -> None:
+    if output.kind == "table" and standings.plan.per_class:
+        print_classes(file, standings, output)
+    elif output.kind == "table":
+        (print_audit if standings.is_audit else print_ranking)(file, standings, output)
+    else:
+        order = standings.order[: output.top] if output.sort or output.top else None
+        write_blocks([_written(standings, order)], output.kind, file)
+        if order is not None and (warning := standings.flood_warning()):
+            say(warning)
 
 
 def _results(found: Found, plan: Plan) -> Results:
@@ -93,22 +108,24 @@ def _results(found: Found, plan: Plan) -> Results:
         return results_of(found, plan, watch if sys.stderr.isatty() else None)
 
 
-def _written(results: Results, order: pl.Series | None, extra: Sequence[str]) -> pl.DataFrame:
+def _written(standings: Standings, order: NDArray[np.int64] | None) -> pl.DataFrame:
     """The rows in `order`, or their classes."""
+    results, scores = standings.results, standings.scores
     if results.per_class is None:
-        return (results.scores if order is None else results.scores[order]).drop(extra)
+        extra = [n for n in scores.columns if n in MEASURES and n not in standings.plan.metrics]
+        return (scores if order is None else scores[order]).drop(extra)
     if order is None:
         return results.per_class
-    ranks = np.full(len(results.scores), -1)
-    ranks[order.to_numpy()] = np.arange(len(order))
+    ranks = np.full(len(scores), -1)
+    ranks[order] = np.arange(len(order))
     ranks = ranks[results.row_of_class]
     return results.per_class[np.argsort(ranks, kind="stable")[(ranks < 0).sum() :]]
 
 
-def _sort_column(name: str | None, keys: Sequence[str], plan: Plan) -> str:
-    own = ["layout", "n_items"] * plan.options.by_split
+def _sort_column(name: str | None, plan: Plan) -> str:
+    own = ["split", "layout", "n_items"] * plan.options.by_split
     measures = metric_names("all", plan.has_reference)
-    choices = ["dataset", "target", *keys, *own, *measures, "n_missing"]
+    choices = ["dataset", "target", *keys_in_result(plan.options), *own, *measures, "n_missing"]
     if name is not None and name not in choices:
         raise UsageError(f"cannot sort by {name!r}: choose from {', '.join(choices)}")
     return name or DEFAULT_ORDER
@@ -125,9 +142,7 @@ def _inputs(paths: Sequence[str], plan: Plan, output: Output) -> Found:
     if passed_over := dict.fromkeys(entry for entry in outputs if not entry.named):
         found.entries = [entry for entry in found.entries if entry not in passed_over]
         found.skipped += [entry.path for entry in passed_over]
-    for flag, path in [("-o", output.path), ("--plot", output.plot)]:
-        if path:
-            destination.check_destination(flag, path, found.entries)
+    _check_outputs(output, found)
     if not plan.options.by_split:
         if has_larger_datasets(Tree(found)):
             say("some files are parts of larger data sets: lrid audit scores each as a whole")
@@ -135,6 +150,17 @@ def _inputs(paths: Sequence[str], plan: Plan, output: Output) -> Found:
             _report_skipped(found)
             raise ValueError("no data files were found: name a file to have it read")
     return found
+
+
+def _check_outputs(output: Output, found: Found) -> None:
+    flags: dict[str, str] = {}
+    for flag, path in [("-o", output.path), ("--plot", output.plot), ("--report", output.report)]:
+        if path:
+            others = search(output.flag_inputs).entries if output.flag_inputs and path.exists() else []
+            named = [entry for entry in others if entry.named or not _is_own_output(path)]
+            destination.check_destination(flag, path, [*found.entries, *named])
+            if (other := flags.setdefault(os.path.realpath(path), flag)) != flag:
+                raise UsageError(f"{other} and {flag} both name {path}: choose another name")
 
 
 def _report_skipped(found: Found) -> None:
@@ -161,9 +187,9 @@ def _is_own_output(path: Path) -> bool:
         return False
 
 
-def _report(failures: pl.DataFrame, rows: int, plan: Plan) -> None:
-    for row in failures.head(_LISTED_ERRORS).iter_rows(named=True):
-        split = f" ({row['split']})" if plan.options.by_split and row["split"] else ""
-        say(f"{row['dataset']}{split}: {row['error']}")
-    if len(failures) > _LISTED_ERRORS:
-        say(f"{len(failures):,} of {rows:,} rows failed: --format csv lists every error")
+def _report_errors(standings: Standings) -> None:
+    failed, rows = np.flatnonzero(~standings.is_sound), len(standings.scores)
+    for row in standings.scores[failed[:_LISTED_ERRORS]].iter_rows(named=True):
+        say(f"{standings.full_name(row)}: {row['error']}")
+    if len(failed) > _LISTED_ERRORS:
+        say(f"{len(failed):,} of {rows:,} rows failed: --format csv lists every error")

@@ -1,60 +1,83 @@
-"""``lrid score``: its ranking as a table, with the notes below it."""
+"""``lrid score``: its ranking as a table. And what stands below that one and ``audit``'s."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import BinaryIO
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from lrid._counts.batch import Rows
+from lrid._base.measures import MEASURES
 from lrid._report.output import Output
-from lrid._report.ranking import Distributions, common_folder
+from lrid._report.ranking import Distributions
 from lrid._report.ranking_table import SHOWN_ROWS, print_table
+from lrid._report.standings import Standings
 
-_LISTED_CLASSES = 50
+# Of more than twice as many classes, so many are listed at each end.
+_END_CLASSES = 25
 
 
-def print_ranking(
-    file: BinaryIO,
-    scores: pl.DataFrame,
-    order: pl.Series,
-    rows: Rows,
-    keys: Sequence[str],
-    measures: Sequence[str],
-    order_by: str,
-    output: Output,
-) -> None:
-    """Print the rows of `scores` at the positions in `order`."""
-    if file.isatty() and not output.top:
-        order = order.head(SHOWN_ROWS)
-    shown = scores[order]
-    folder = common_folder(scores["dataset"])
-    datasets = shown["dataset"].str.strip_prefix(folder)
-    notes = {
-        note: at
-        for at, note in enumerate(shown["note"].drop_nulls().unique(maintain_order=True), 1)
-    }
-
-    names = {"dataset": datasets} | {name: shown[name] for name in ["target", *keys]}
-    pairs = zip(shown["note"].to_list(), shown["error"].to_list(), strict=True)
-    marks = ["error" if error else f"[{notes[note]}]" if note else "" for note, error in pairs]
-    footer = [f"[{at}] {note}" for note, at in notes.items()]
-    if output.counts:
-        footer += _count_lines(shown, datasets.to_list(), keys)
-    if len(shown) < len(scores):
-        footer.append(f"{len(shown):,} of {len(scores):,} rows: --top N or -o FILE gives more")
-    if shown["n_missing"].sum():
-        measures = [*measures, "n_missing"]
-    keep = measures if output.has_own_metrics else [order_by]
-    shapes = Distributions.among(rows, order.to_numpy())
+def print_ranking(file: BinaryIO, standings: Standings, output: Output) -> None:
+    """A line for each row."""
+    rows = ranked_rows(file, standings, output)
+    shown = standings.scores[rows]
+    names = {"dataset": standings.short_names[rows]}
+    names |= {name: shown[name] for name in ["target", *standings.keys]}
+    marks, footer = marks_and_notes(shown)
+    footer += closing_lines(standings, rows, output)
+    measures, keep = chosen_measures(standings, shown, output)
+    shapes = Distributions.among(standings.results.shapes.rows(), rows)
     print_table(file, names, shown.select(measures), shapes, marks, footer, keep)
 
 
-def _count_lines(shown: pl.DataFrame, datasets: list[str], keys: Sequence[str]) -> list[str]:
-    lines = []
-    for dataset, row in zip(datasets, shown.iter_rows(named=True), strict=True):
-        if row["classes"]:
-            pairs = sorted(zip(row["classes"], row["counts"], strict=True), key=lambda p: -p[1])
-            listed = ", ".join(f"{label} ({count:,})" for label, count in pairs[:_LISTED_CLASSES])
-            more = ", ..." if len(pairs) > _LISTED_CLASSES else ""
-            lines.append(f"{' '.join([dataset, *(row[k] or '' for k in keys)])}: {listed}{more}")
-    return lines
+def ranked_rows(file: BinaryIO, standings: Standings, output: Output) -> NDArray[np.int64]:
+    """Those that are shown."""
+    return standings.order[: output.top or (SHOWN_ROWS if file.isatty() else None)]
+
+
+def chosen_measures(
+    standings: Standings, shown: pl.DataFrame, output: Output
+) -> tuple[list[str], list[str]]:
+    """Those that are shown if there is room, and those that are shown in any case."""
+    keep = [standings.order_by] * (standings.order_by in MEASURES)
+    measures = list(dict.fromkeys([*output.metrics, *keep]))
+    if shown["n_missing"].sum():
+        measures.append("n_missing")
+    return measures, measures if output.has_own_metrics else keep
+
+
+def marks_and_notes(shown: pl.DataFrame) -> tuple[list[str], list[str]]:
+    """The mark of each row, and the notes that the marks stand for."""
+    texts = shown["note"].drop_nulls().unique(maintain_order=True)
+    notes = {note: f"[{at}]" for at, note in enumerate(texts, 1)}
+    pairs = zip(shown["note"].to_list(), shown["error"].to_list(), strict=True)
+    marks = ["error" if error else notes.get(note, "") for note, error in pairs]
+    return marks, [f"{mark} {note}" for note, mark in notes.items()]
+
+
+def closing_lines(standings: Standings, rows: NDArray[np.int64], output: Output) -> list[str]:
+    """The counts if they were asked for, and what a reader should know of the ranking."""
+    lines = list(_count_lines(standings, rows)) if output.counts else []
+    if len(rows) < len(standings.scores):
+        lines.append(
+            f"{len(rows):,} of {len(standings.scores):,} rows: --top N or -o FILE gives more"
+        )
+    return [*lines, *filter(None, [standings.flood_warning()])]
+
+
+def _count_lines(standings: Standings, rows: NDArray[np.int64]) -> Iterator[str]:
+    columns = [standings.short_names, *(standings.scores[key] for key in standings.keys)]
+    columns[1:1] = [standings.scores["split"]] if standings.is_audit else []
+    titles = zip(*(column[rows].to_list() for column in columns), strict=True)
+    for row, title in zip(rows.tolist(), titles, strict=True):
+        names, counts, n_classes = standings.results.shapes.named(row)
+        if standings.is_sound[row] and names:
+            pairs = list(zip(names, counts, strict=True))
+            ends = [pairs]
+            if n_classes > min(len(pairs), 2 * _END_CLASSES):
+                first = pairs[: min(_END_CLASSES, np.count_nonzero(counts))]
+                ends = [first, pairs[len(first) :][-_END_CLASSES:]]
+            texts = [", ".join(f"{name} ({count:,})" for name, count in end) for end in ends if end]
+            gap = f", … {n_classes - sum(map(len, ends)):,} more …"
+            listed = texts[0] + gap * (len(ends) > 1) + "".join(f" {text}" for text in texts[1:])
+            yield f"{' '.join(filter(None, title))}: {listed}"

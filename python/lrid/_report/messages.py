@@ -8,6 +8,7 @@ from lrid._report.safe_text import for_terminal
 
 FAILED = 1
 WRONG_CALL = 2
+CONDITION_MET = 3
 # 128 + the signal's number, as a shell reports a program that the signal ended.
 INTERRUPTED = 130
 PIPE_CLOSED = 141

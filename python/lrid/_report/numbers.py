@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from lrid._base.measures import NUMBER_COLUMNS
 
 _LARGEST_SPELLED_OUT = 10**7
+_BOUNDED_SHIFTS = ("shift_tv", "shift_hellinger", "shift_js")
 
 
 def number_texts(values: NDArray[np.float64], name: str) -> pl.Series:
     """The text of each value of the measure `name`, and a dash for NaN."""
     is_whole = (np.floor(values) == values) & (NUMBER_COLUMNS[name].type != "float")
-    is_share = name in ("lrid_normalized", "p_value") or name.startswith("id_star")
-    is_tiny = (values > 0) & (values < 0.001) & (name != "lrid_normalized")
+    is_distance = name.startswith("lrid_normalized") or name in _BOUNDED_SHIFTS
+    is_share = is_distance or "p_value" in name or name.startswith("id_star")
+    is_tiny = (values > 0) & (values < 0.001) & (not is_distance)
     # The first that applies gives the decimals; None is for an exponent.
     styles: list[tuple[Any, int | None]] = [
         (~(abs(values) < _LARGEST_SPELLED_OUT) | is_tiny, None),
@@ -34,6 +36,13 @@ def number_texts(values: NDArray[np.float64], name: str) -> pl.Series:
         spell = _with_exponent if decimals is None else f"{{:,.{decimals}f}}".format
         texts += map(spell, distinct.tolist())
     return pl.Series(texts, dtype=pl.String).gather(index)
+
+
+def share_texts(shares: NDArray[np.float64]) -> pl.Series:
+    """Each in per cent, and a dash for NaN."""
+    texts = number_texts(100 * shares, "ir")
+    texts = texts.set(pl.Series((shares > 0) & (shares < 0.0001)), "<0.01")
+    return (texts + "%").set(pl.Series(np.isnan(shares)), "-")
 
 
 def _rounded(values: NDArray[np.float64], decimals: int | None) -> NDArray[np.float64]:

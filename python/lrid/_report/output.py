@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lrid._base.measures import DEFAULT_METRICS
+from lrid._report.conditions import Condition
+
+PAGE_EXTENSIONS = (".html", ".htm")
 
 
 @dataclass(frozen=True)
@@ -21,3 +24,7 @@ class Output:
     sort: str | None = None
     top: int | None = None
     plot: Path | None = None
+    report: Path | None = None
+    conditions: tuple[Condition, ...] = ()
+    #: The files that the flags name for reading, which no output may replace.
+    flag_inputs: tuple[str, ...] = ()

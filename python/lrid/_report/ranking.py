@@ -64,6 +64,15 @@ class Distributions(NamedTuple):
         np.divide(sizes, sizes[:, :1], out=heights, where=has_bar)
         return heights
 
+    def pictures(self, bars: int, levels: str) -> list[str]:
+        """For each row, a character a bar. The first of the `levels` is for an empty class alone."""
+        heights = self.heights(bars)
+        steps = np.maximum(np.rint((len(levels) - 1) * heights), heights > 0)
+        # NumPy ends a string at its trailing NULs.
+        marks = np.array([*levels, "\0"])[np.where(np.isnan(heights), -1, steps).astype(np.intp)]
+        pictures: list[str] = marks.view(f"U{bars}").ravel().tolist()
+        return pictures
+
 
 def ranked(scores: pl.DataFrame, column: str) -> pl.Series:
     """Row positions, the most imbalanced first, and then NaN and failed rows. Text goes A to Z."""

@@ -13,7 +13,7 @@ import polars as pl
 Paint = Callable[[str], Sequence[str]]
 
 # All but Latin letters and the marks that tables are drawn with, which take one place each.
-_UNUSUAL = re.compile("[^ -~\xa1-\xac\xae-\u024f…▁-█]")
+_UNUSUAL = re.compile("[^ -~\xa1-\xac\xae-\u024f…▁-▏]")
 _WORD = re.compile(r"\s*\S+\s*")
 
 
