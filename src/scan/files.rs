@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::counted::{About, Outcome};
-use super::labels::{Counting, Tallied};
 pub use super::labels::Progress;
+use super::labels::{Counting, Tallied};
 use super::record::Record;
 use super::spellings::{spelled, spelled_levels};
 use crate::error::{self, Error};
