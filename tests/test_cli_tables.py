@@ -63,7 +63,10 @@ def test_splits_stand_under_their_data_set_with_what_they_lack(table):
     [
         (["--top", "1"], "pets train lacks test lacks unseen:"),
         (["--sort", "dataset", "--top", "1"], "coins train validation"),
-        (["--sort", "n_minority", "--top", "2"], "pets train lacks test lacks unseen: coins train validation"),
+        (
+            ["--sort", "n_minority", "--top", "2"],
+            "pets train lacks test lacks unseen: coins train validation",
+        ),
     ],
 )
 def test_top_counts_whole_data_sets_in_the_table(flags, words, table):
@@ -112,7 +115,12 @@ def test_shortened_names_keep_their_splits(table):
     labelled("s/z.csv", a=1, b=2)
     names = [line.split()[0] for line in table("score", "s")[1:]]
     assert len(set(names)) == 4
-    assert [re.findall("train|test", name) for name in names] == [["test"], ["train"], ["train"], []]
+    assert [re.findall("train|test", name) for name in names] == [
+        ["test"],
+        ["train"],
+        ["train"],
+        [],
+    ]
 
 
 @given(st.lists(st.text("abA1/表", max_size=40), min_size=1), st.integers(1, 30))
@@ -163,7 +171,9 @@ def test_a_shortened_list_of_classes_shows_both_ends(size, table):
     assert text.endswith(", rare (1)")
 
 
-@pytest.mark.parametrize(("small", "flags", "is_said"), [(40, [], True), (2, [], False), (40, ["--sort", "lrid"], False)])
+@pytest.mark.parametrize(
+    ("small", "flags", "is_said"), [(40, [], True), (2, [], False), (40, ["--sort", "lrid"], False)]
+)
 def test_a_flood_of_small_groups_is_pointed_out(small, flags, is_said, tmp_path, table):
     rows = [f"one{n},x\n" for n in range(small)]
     rows += [f"large{n},{label}\n" for n in range(10) for label in "xxy" * 20]

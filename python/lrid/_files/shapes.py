@@ -37,7 +37,6 @@ class ClassGrid(NamedTuple):
     """Some rows of one data set by all its classes, the largest in sum first. Zeros are absent."""
 
     names: list[str]
-    totals: NDArray[np.int64]
     rows: NDArray[np.int64]
     classes: NDArray[np.int64]
     counts: NDArray[np.int64]
@@ -47,6 +46,14 @@ class ClassGrid(NamedTuple):
         matrix = np.zeros((size + 1, len(self.names)), np.int64)
         np.add.at(matrix, (lines[self.rows], self.classes), self.counts)
         return matrix[:size]
+
+    def of_classes(self, chosen: NDArray[np.int64]) -> "ClassGrid":
+        """With these classes alone, in this order."""
+        places = np.full(len(self.names), -1)
+        places[chosen] = np.arange(len(chosen))
+        places = places[self.classes]
+        names, is_kept = [self.names[at] for at in chosen.tolist()], places >= 0
+        return ClassGrid(names, self.rows[is_kept], places[is_kept], self.counts[is_kept])
 
 
 _NO_NAMES = SomeNames([], 0)
@@ -134,8 +141,11 @@ class _BatchShapes:
         totals = np.zeros(len(classes), np.int64)
         np.add.at(totals, places, counts)
         order = np.argsort(-totals, kind="stable")
-        names, owners = self.names[classes[order]].tolist(), np.repeat(np.arange(len(rows)), lengths)
-        return ClassGrid(names, totals[order], owners, np.argsort(order)[places], counts)
+        names, owners = (
+            self.names[classes[order]].tolist(),
+            np.repeat(np.arange(len(rows)), lengths),
+        )
+        return ClassGrid(names, owners, np.argsort(order)[places], counts)
 
 
 def _kept_ranks(size: int) -> NDArray[np.int64]:

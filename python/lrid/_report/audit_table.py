@@ -25,6 +25,7 @@ _SPARE_WITH_GROUPS = (*ranking_table.DISPENSABLE, "two_sample_p_value", "n_unsee
 _TITLE_WIDTH, _KEY_WIDTH, _RAREST_WIDTH = 16, 10, 14
 _WIDEST_RAREST, _WIDEST_TARGET = 28, 20
 _INDENT = "  "
+_SHIFTS = [name for name, measure in MEASURES.items() if measure.needs_reference]
 
 
 def print_audit(file: BinaryIO, standings: Standings, output: Output) -> None:
@@ -33,7 +34,7 @@ def print_audit(file: BinaryIO, standings: Standings, output: Output) -> None:
     shown, shapes = standings.scores[rows], standings.results.shapes
     marks, footer = marks_and_notes(shown)
     measures, keep = chosen_measures(standings, shown, output)
-    if not _has_comparisons(standings):
+    if not standings.has_comparisons:
         measures = [n for n in measures if n in keep or n not in _SHIFTS]
     titles = _Titles(standings, rows, screen)
     keys = [name_column(key, shown[key]) for key in standings.keys]
@@ -73,9 +74,6 @@ def print_audit(file: BinaryIO, standings: Standings, output: Output) -> None:
     screen.write(lines, footer + closing_lines(standings, rows, output))
 
 
-_SHIFTS = [name for name, measure in MEASURES.items() if measure.needs_reference]
-
-
 def audited_rows(file: BinaryIO, standings: Standings, output: Output) -> NDArray[np.int64]:
     """Those that are shown. Without groups, ``--top`` counts data sets, and each is whole."""
     if standings.keys:
@@ -87,11 +85,6 @@ def audited_rows(file: BinaryIO, standings: Standings, output: Output) -> NDArra
     if file.isatty() and len(rows) > SHOWN_ROWS:
         return rows[nth < nth[SHOWN_ROWS]] if nth[SHOWN_ROWS] > 1 else rows[:SHOWN_ROWS]
     return rows
-
-
-def _has_comparisons(standings: Standings) -> bool:
-    """Whether any row has a reference other than itself."""
-    return standings.plan.reference is not None or bool((np.diff(standings.datasets) == 0).any())
 
 
 class _Titles:
@@ -106,7 +99,9 @@ class _Titles:
         short = {kind: f" ({shortened(kind, _WIDEST_TARGET)})" for kind in set(kinds) if kind}
         self.kinds = [short.get(kind, "") for kind in kinds]
         self.names = safe_cells(standings.short_names[rows[self.firsts]]).to_list()
-        self.titles = pl.Series(self.names, dtype=pl.String) + pl.Series(self.kinds, dtype=pl.String)
+        self.titles = pl.Series(self.names, dtype=pl.String) + pl.Series(
+            self.kinds, dtype=pl.String
+        )
         self.widths = np.array(list(map(width_of, self.titles.to_list())), np.int64)
         is_alone = np.diff(self.firsts, append=len(rows)) == 1
         self.is_alone = is_alone & heads["split"].is_null().to_numpy()

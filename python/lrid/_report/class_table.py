@@ -34,7 +34,9 @@ def print_classes(file: BinaryIO, standings: Standings, output: Output) -> None:
     hidden = np.zeros_like(sizes)
     if file.isatty():
         hidden = np.where(sizes > _RAREST + _LARGEST + 1, sizes - _RAREST - _LARGEST, 0)
-        count = len(rows) if output.top else np.searchsorted(np.cumsum(sizes - hidden), _SHOWN_LINES)
+        count = (
+            len(rows) if output.top else np.searchsorted(np.cumsum(sizes - hidden), _SHOWN_LINES)
+        )
         rows, starts, sizes, hidden = (a[: count + 1] for a in (rows, starts, sizes, hidden))
     rarest = np.where(hidden > 0, _RAREST, sizes)
     ends = [(starts, starts + rarest + hidden), (rarest, sizes - rarest - hidden)]
@@ -59,7 +61,8 @@ def _titles(
     names = [for_terminal(standings.full_name(row)) for row in shown.iter_rows(named=True)]
     short = told_apart(names, screen.width - max(map(len, marks), default=0) - 1)
     return [
-        screen.painted(short.get(name, name), "bold") + (mark and screen.painted(f" {mark}", "yellow"))
+        screen.painted(short.get(name, name), "bold")
+        + (mark and screen.painted(f" {mark}", "yellow"))
         for name, mark in zip(names, marks, strict=True)
     ]
 
@@ -75,7 +78,10 @@ def _columns(classes: pl.DataFrame, screen: Screen) -> list[TextColumn]:
     texts["share"] = share_texts(values("share"))
     if "reference_share" in classes.columns:
         texts["reference"] = share_texts(values("reference_share"))
-    texts |= {"IR": number_texts(values("ir"), "ir"), "weight": number_texts(values("weight"), "ir")}
+    texts |= {
+        "IR": number_texts(values("ir"), "ir"),
+        "weight": number_texts(values("weight"), "ir"),
+    }
     numbers = [TextColumn(heading, cells, is_number=True) for heading, cells in texts.items()]
     numbers.append(TextColumn("", _bars(values("ir"), screen), style="cyan"))
     room = screen.width - width_of_columns(numbers) - 1

@@ -35,8 +35,8 @@ def parse_condition(text: str, has_reference: bool) -> Condition:
     """Refuse what is not a measure, a comparison and a number."""
     if not (parts := _CONDITION.fullmatch(text.strip().lower())):
         raise ValueError(
-            f"--fail-if {text!r} is not a condition: write a measure, one of <, <=, > and >=, and a "
-            "number, in quotes, as in 'ir > 50'; repeat the flag for several"
+            f"--fail-if {text!r} is not a condition: write a measure, one of <, <=, > and >=, and "
+            "a number, in quotes, as in 'ir > 50'; repeat the flag for several"
         )
     condition = Condition(*parts.groups())
     if condition.measure != "n_missing":

@@ -156,7 +156,9 @@ def _check_outputs(output: Output, found: Found) -> None:
     flags: dict[str, str] = {}
     for flag, path in [("-o", output.path), ("--plot", output.plot), ("--report", output.report)]:
         if path:
-            others = search(output.flag_inputs).entries if output.flag_inputs and path.exists() else []
+            others = (
+                search(output.flag_inputs).entries if output.flag_inputs and path.exists() else []
+            )
             named = [entry for entry in others if entry.named or not _is_own_output(path)]
             destination.check_destination(flag, path, [*found.entries, *named])
             if (other := flags.setdefault(os.path.realpath(path), flag)) != flag:

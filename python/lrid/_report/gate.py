@@ -28,11 +28,11 @@ def find_breaches(standings: Standings, conditions: Sequence[Condition]) -> list
         is_met = condition.holds(values)
         if np.isnan(values).any():
             is_met |= np.isnan(values) & ~_is_unlabelled_split(standings)
-        rows = np.flatnonzero(is_met & standings.is_sound).tolist()
-        names = standings.scores.drop("classes", "counts", strict=False)[rows].iter_rows(named=True)
+        rows = np.flatnonzero(is_met & standings.is_sound)
+        names = standings.naming(rows).iter_rows(named=True)
         breaches += [
             Breach(row, standings.full_name(name), _reason(condition, float(values[row])))
-            for row, name in zip(rows, names, strict=True)
+            for row, name in zip(rows.tolist(), names, strict=True)
         ]
     return sorted(breaches, key=lambda breach: breach.row)
 

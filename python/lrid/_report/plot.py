@@ -81,8 +81,7 @@ def _draw_ranking(figure: "Figure", standings: Standings, rows: NDArray[np.int64
     _draw_bars(bars, _names(standings, named), values[: len(named)], measure)
     _draw_distributions(figure.add_subplot(grid[0, 1], sharey=bars), standings, named)
     if has_curve:
-        has_splits = standings.is_audit and standings.scores["split"].is_not_null().any()
-        noun = "groups" if standings.keys else "splits" if has_splits else "data sets"
+        noun = f"{standings.row_noun}s"
         bars.set_title(f"The first {len(named)} of {len(rows):,} {noun}", loc="left")
         _draw_curve(figure.add_subplot(grid[1, :]), values, measure, noun)
 
@@ -97,7 +96,11 @@ def _names(standings: Standings, rows: NDArray[np.int64]) -> list[str]:
     names = []
     for row, dataset, group in zip(shown, datasets, groups, strict=True):
         split = shortened(row["split"] or "", _CLASS_WIDTH) if standings.is_audit else ""
-        parts = ["" if is_one_dataset else short.get(dataset, dataset), split, short.get(group, group)]
+        parts = [
+            "" if is_one_dataset else short.get(dataset, dataset),
+            split,
+            short.get(group, group),
+        ]
         names.append(for_plot(", ".join(filter(None, parts))) + (" *" if row["note"] else ""))
     return names
 

@@ -65,7 +65,7 @@ class Distributions(NamedTuple):
         return heights
 
     def pictures(self, bars: int, levels: str) -> list[str]:
-        """For each row, a character a bar. The first of the `levels` is for an empty class alone."""
+        """For each row, a character a bar. Only an empty class gets the first of `levels`."""
         heights = self.heights(bars)
         steps = np.maximum(np.rint((len(levels) - 1) * heights), heights > 0)
         # NumPy ends a string at its trailing NULs.

@@ -67,12 +67,28 @@ class Standings:
         names = self.scores["dataset"]
         return names.str.strip_prefix(common_folder(names))
 
+    @cached_property
+    def has_comparisons(self) -> bool:
+        """Whether any row has a reference other than itself."""
+        has_parts = self.is_audit and bool((np.diff(self.datasets) == 0).any())
+        return self.plan.reference is not None or has_parts
+
+    @cached_property
+    def row_noun(self) -> str:
+        """What a row is."""
+        has_splits = self.is_audit and self.scores["split"].is_not_null().any()
+        return "group" if self.keys else "split" if has_splits else "data set"
+
+    def naming(self, rows: NDArray[np.int64]) -> pl.DataFrame:
+        """The texts of some rows, without their numbers."""
+        return pl.DataFrame([column[rows] for column in self.scores if column.dtype == pl.String])
+
     def values(self, measure: str) -> NDArray[np.float64]:
         """With NaN for a null."""
         return self.scores[measure].cast(pl.Float64).to_numpy()
 
     def by_dataset(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Ranked rows, each data set's together at the place of its first. Splits keep their order."""
+        """Ranked rows, each data set's together where its first is. Splits keep their order."""
         _, first, owners = np.unique(self.datasets[rows], return_index=True, return_inverse=True)
         within = np.arange(len(rows)) if self.keys else rows
         return rows[np.lexsort((within, first[owners]))]
