@@ -13,8 +13,8 @@ LAYERS = [
 ]
 #: Libraries that take long to load or may be absent, so that a function imports them.
 HEAVY = {
-    *("dask", "distributed", "duckdb", "joblib", "matplotlib", "narwhals", "pandas", "polars"),
-    *("pyarrow", "rich", "scipy", "sklearn"),
+    *("dask", "distributed", "duckdb", "jinja2", "joblib", "matplotlib", "narwhals", "pandas"),
+    *("polars", "pyarrow", "rich", "scipy", "sklearn"),
 }
 ROOT = Path(lrid.__file__).parent
 SOURCES = {

@@ -79,15 +79,20 @@ class DatasetCounts:
     def rows(self) -> Rows:
         """For the core to score. The classes that a row lacks are empty, and not stored."""
         sums = self.counts._sums
-        values = sums.values
-        if self.counts._kind == "declared":
-            # The order of a sum shows in its last bit, so it is that of the data set's classes.
-            rows = sums.entry_rows()
-            is_sound = self.is_sound()[rows]
-            slots = np.zeros(len(rows), np.int64)
-            slots[is_sound] = self.slots(rows[is_sound], sums.positions[is_sound])
-            values = values[np.lexsort((slots, rows))]
+        # The order of a sum shows in its last bit.
+        values = sums.values[self.in_class_order()]
         return Rows(flat(values), flat(sums.offsets), None, self.n_classes())
+
+    def in_class_order(self) -> NDArray[np.int64] | slice:
+        """What puts the counts of each row in the order of its data set's classes."""
+        if self.counts._kind != "declared":
+            return slice(None)
+        sums = self.counts._sums
+        rows = sums.entry_rows()
+        is_sound = self.is_sound()[rows]
+        slots = np.zeros(len(rows), np.int64)
+        slots[is_sound] = self.slots(rows[is_sound], sums.positions[is_sound])
+        return np.lexsort((slots, rows))
 
     def slots(self, rows: NDArray[np.int64], positions: NDArray[np.int32]) -> NDArray[np.int64]:
         """Where classes stand among those of the data sets of these rows."""

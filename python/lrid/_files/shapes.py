@@ -64,6 +64,8 @@ class _BatchShapes:
 
     def __init__(self, batch: DatasetCounts, spans: Sequence[Span], is_whole: bool) -> None:
         sums, self.dataset_of_row = batch.counts._sums, batch.dataset_of_row
+        in_order = batch.in_class_order()
+        sums = sums._replace(values=sums.values[in_order], positions=sums.positions[in_order])
         self.n_classes, self.n_filled = batch.n_classes(), np.diff(sums.offsets)
         self.n_kept = self.n_filled if is_whole else np.minimum(self.n_filled, _KEPT_CLASSES)
         long_rows = np.flatnonzero(self.n_filled > self.n_kept).tolist()
@@ -237,7 +239,9 @@ class Shapes:
         """For each row, the number of its data set, from 0 in the order of the rows."""
         pairs = zip(self._starts, self._batches, strict=False)
         firsts = [at + np.searchsorted(b.dataset_of_row, b.dataset_of_row) for at, b in pairs]
-        return np.cumsum(np.diff(self._of_rows(firsts), prepend=-1) != 0) - 1
+        is_first = np.diff(self._of_rows(firsts), prepend=-1) != 0
+        numbers: NDArray[np.int64] = np.cumsum(is_first) - 1
+        return numbers
 
     def grid(self, rows: NDArray[np.int64]) -> ClassGrid:
         """Some rows of one data set, where every count was kept."""

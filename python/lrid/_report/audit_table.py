@@ -22,8 +22,8 @@ from lrid._report.text_table import TextColumn, shortened, width_of
 _SPARE = (*ranking_table.DISPENSABLE, "n_empty", "n_unseen", "two_sample_p_value", "n_missing")
 _SPARE_WITH_GROUPS = (*ranking_table.DISPENSABLE, "two_sample_p_value", "n_unseen", "n_missing")
 # Columns are cut no shorter than these: the data set, a key, and the rarest class.
-_TITLE_WIDTH, _KEY_WIDTH, _RAREST_WIDTH = 16, 10, 14
-_WIDEST_RAREST, _WIDEST_TARGET = 28, 20
+_TITLE_WIDTH, _KEY_WIDTH, _RAREST_WIDTH = 12, 10, 16
+_WISHED_WIDTH, _WIDEST_RAREST, _WIDEST_TARGET = 30, 28, 20
 _INDENT = "  "
 _SHIFTS = [name for name, measure in MEASURES.items() if measure.needs_reference]
 
@@ -48,11 +48,14 @@ def print_audit(file: BinaryIO, standings: Standings, output: Output) -> None:
     spare = [name for name in (_SPARE_WITH_GROUPS if keys else _SPARE) if name not in keep]
     numbers = ranking_table.number_columns(shown.select(measures))
     # Names come before the measures that can be spared.
-    wished = [min(label.width, 2 * floor) for label, floor in zip(labels, floors, strict=True)]
+    wished = [min(label.width, _WISHED_WIDTH) for label in labels]
     room = screen.width - sum(wished) - len(wished) - rarest.column(_WIDEST_RAREST).width
-    ranking_table.in_parts(numbers, last, spare[:4], room + least_rarest.width)
+    ranking_table.in_parts(numbers, last, spare[:-2], room + least_rarest.width)
     room = screen.width - ranking_table.least_width(labels, floors)
     parts = ranking_table.in_parts(numbers, last, spare, room)
+    # One table without the pictures is easier to read than two.
+    if len(parts) > 1 and len(fewer := ranking_table.in_parts(numbers, last[1:], (), room)) == 1:
+        parts = fewer
 
     lines = []
     for part in parts:
@@ -110,7 +113,8 @@ class _Titles:
         self.splits = _INDENT + safe_cells(shown["split"].fill_null(unnamed))
 
     def _is_inline(self, width: int) -> NDArray[np.bool_]:
-        return self.is_alone & (self.widths <= width)
+        is_inline: NDArray[np.bool_] = self.is_alone & (self.widths <= width)
+        return is_inline
 
     def column(self, width: int) -> TextColumn:
         splits = ranking_table.cut_apart(TextColumn("dataset", self.splits), width).cells.clone()

@@ -56,10 +56,12 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
     found = _inputs(paths, plan, output)
 
     results = _results(found, _widened(plan, output, order_by))
-    _report_skipped(found)
+    passed_over = _skipped(found)
     if results.n_small:
         rows = counted(results.n_small, "row")
-        say(f"left out {rows} with fewer than {plan.min_samples:,} samples")
+        passed_over.append(f"left out {rows} with fewer than {plan.min_samples:,} samples")
+    for message in passed_over:
+        say(message)
     standings = Standings(results, plan, order_by)
     # With nothing scored, an earlier result is worth more than a list of errors.
     if standings.is_sound.any() or not len(results.scores) or not output.path:
@@ -70,6 +72,10 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
     breaches = find_breaches(standings, output.conditions)
     for breach in breaches:
         say(f"{breach.name}: {breach.reason}")
+    if output.report:
+        from lrid._report.page.writing import write_page
+
+        write_page(output.report, standings, output, breaches, paths, passed_over)
     if output.plot and standings.is_sound.any():
         plot.draw(output.plot, standings, output.top)
     return FAILED if not standings.is_sound.all() else CONDITION_MET if breaches else 0
@@ -147,7 +153,8 @@ def _inputs(paths: Sequence[str], plan: Plan, output: Output) -> Found:
         if has_larger_datasets(Tree(found)):
             say("some files are parts of larger data sets: lrid audit scores each as a whole")
         if not found.entries:
-            _report_skipped(found)
+            for message in _skipped(found):
+                say(message)
             raise ValueError("no data files were found: name a file to have it read")
     return found
 
@@ -165,15 +172,21 @@ def _check_outputs(output: Output, found: Found) -> None:
                 raise UsageError(f"{other} and {flag} both name {path}: choose another name")
 
 
-def _report_skipped(found: Found) -> None:
+def _skipped(found: Found) -> list[str]:
+    """What is said of the files that were not read."""
+
+    def first(paths: Sequence[str], count: int) -> str:
+        names = ", ".join(Path(path).name for path in paths[:_LISTED_SKIPS])
+        return names + ", ..." * (count > _LISTED_SKIPS)
+
+    messages = []
     if count := len(found.skipped) + found.n_unnamed:
-        names = ", ".join(Path(path).name for path in found.skipped[:_LISTED_SKIPS])
-        more = ", ..." if count > _LISTED_SKIPS else ""
-        say(f"skipped {count:,} that {'is' if count == 1 else 'are'} not data: {names}{more}")
+        verb = "is" if count == 1 else "are"
+        messages.append(f"skipped {count:,} that {verb} not data: {first(found.skipped, count)}")
     if count := len(found.doubles):
-        names = ", ".join(Path(path).name for path in found.doubles[:_LISTED_SKIPS])
-        more = ", ..." if count > _LISTED_SKIPS else ""
-        say(f"skipped {count:,} that would count samples twice: {names}{more}")
+        names = first(found.doubles, count)
+        messages.append(f"skipped {count:,} that would count samples twice: {names}")
+    return messages
 
 
 def _is_own_output(path: Path) -> bool:

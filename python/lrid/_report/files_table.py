@@ -66,18 +66,20 @@ def closing_lines(standings: Standings, rows: NDArray[np.int64], output: Output)
 
 
 def _count_lines(standings: Standings, rows: NDArray[np.int64]) -> Iterator[str]:
-    columns = [standings.short_names, *(standings.scores[key] for key in standings.keys)]
-    columns[1:1] = [standings.scores["split"]] if standings.is_audit else []
+    names = standings.short_names
+    if standings.is_audit:
+        names += (" " + standings.scores["split"]).fill_null("")
+    columns = [names, *(standings.scores[key] for key in standings.keys)]
     titles = zip(*(column[rows].to_list() for column in columns), strict=True)
     for row, title in zip(rows.tolist(), titles, strict=True):
-        names, counts, n_classes = standings.results.shapes.named(row)
-        if standings.is_sound[row] and names:
-            pairs = list(zip(names, counts, strict=True))
+        labels, counts, n_classes = standings.results.shapes.named(row)
+        if standings.is_sound[row] and labels:
+            pairs = list(zip(labels, counts, strict=True))
             ends = [pairs]
             if n_classes > min(len(pairs), 2 * _END_CLASSES):
-                first = pairs[: min(_END_CLASSES, np.count_nonzero(counts))]
+                first = pairs[: min(_END_CLASSES, len(counts) - counts.count(0))]
                 ends = [first, pairs[len(first) :][-_END_CLASSES:]]
             texts = [", ".join(f"{name} ({count:,})" for name, count in end) for end in ends if end]
             gap = f", … {n_classes - sum(map(len, ends)):,} more …"
             listed = texts[0] + gap * (len(ends) > 1) + "".join(f" {text}" for text in texts[1:])
-            yield f"{' '.join(filter(None, title))}: {listed}"
+            yield f"{' '.join(part or '' for part in title)}: {listed}"

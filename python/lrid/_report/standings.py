@@ -112,6 +112,8 @@ class Standings:
         rows = self.order[self.values("n_samples")[self.order] > 0]
         samples, classes = (self.values(name)[rows] for name in SIZES)
         is_small = samples < np.maximum(classes, _FEW_SAMPLES)
+        if is_small.all():
+            return None
         leaders = min(_LEADERS, len(rows) - int(np.argmax(~is_small[::-1])) - 1)
         small = samples[: max(leaders, 0)][is_small[: max(leaders, 0)]]
         if len(small) < max(_LEAST_FLOOD, leaders / 2):
