@@ -380,6 +380,7 @@ def score_files(
     min_samples: int | None = None,
     counts: bool = False,
     per_class: bool = False,
+    cache: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -440,6 +441,9 @@ def score_files(
     per_class : bool, default False
         In place of the metrics, give a row for each class, as `per_class` does, with the ``name``
         of a code after its ``class``.
+    cache : path, optional
+        An SQLite file that keeps the counts as they are made. A later run reads only the files
+        that are new or changed, and gives the same result.
     scheduler : str or distributed.Client, optional
         Read the files on a Dask cluster, whose workers must see them at the same paths.
     threads : int, optional
@@ -486,6 +490,7 @@ def audit(
     min_samples: int | None = None,
     counts: bool = False,
     per_class: bool = False,
+    cache: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":

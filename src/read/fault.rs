@@ -225,6 +225,7 @@ pub enum Refusal {
     Stata,
     Sas,
     Sqlite,
+    Cache,
     DuckDb,
     Avro,
     Orc,
@@ -333,6 +334,7 @@ impl Fault {
                     | Refusal::PyTorch
                     | Refusal::Keras
                     | Refusal::Gguf
+                    | Refusal::Cache
             ),
             cause => matches!(
                 cause,

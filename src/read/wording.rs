@@ -289,6 +289,7 @@ fn refusal(format: Refusal) -> String {
             "a Stata file: read it with pandas.read_stata, and save it as CSV or Parquet"
         }
         Refusal::Sas => "a SAS file: read it with pandas.read_sas, and save it as CSV or Parquet",
+        Refusal::Cache => "a cache of lrid: give it to --cache",
         Refusal::Sqlite => "an SQLite database: export the table as CSV",
         Refusal::DuckDb => {
             "a DuckDB database: pass its table to lrid.score_table, or copy it to Parquet"

@@ -59,6 +59,9 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     parser.add_argument(
         "--scheduler", metavar="ADDRESS", help="read the files on this Dask cluster"
     )
+    parser.add_argument(
+        "--cache", metavar="FILE", help="keep counts here, and read only new or changed files"
+    )
     output = add_output_flags(parser, AUDIT_METRICS if by_split else DEFAULT_METRICS)
     output.add_argument(
         "--reference",

@@ -55,6 +55,7 @@ _NOT_DATA_EXTENSION = re.compile(
     | svg | ico | eps
     | py[ci]? | ipynb | r | rmd | m | c | h | cpp | java | js | css | sh | bat | pl | lisp
     | ya?ml | toml | ini | cfg | lock | log | bak | tmp | crc | md5 | sha\d+ | lnk | url
+    | \w+-journal
     """,
     re.VERBOSE,
 )

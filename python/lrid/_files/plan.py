@@ -4,6 +4,7 @@ import numbers
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from lrid._base.measures import DEFAULT_METRICS, metric_names, metrics_to_score
@@ -34,6 +35,7 @@ class Plan:
     #: Whether enough of each row's counts is kept to draw it, and whether all of them are.
     is_drawn: bool = False
     is_drawn_whole: bool = False
+    cache: Path | None = None
     scheduler: Any = None
     threads: int | None = None
 
@@ -66,6 +68,7 @@ def check_plan(
     counts: bool = False,
     per_class: bool = False,
     min_samples: Any = None,
+    cache: Any = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> Plan:
@@ -90,6 +93,7 @@ def check_plan(
         counts=bool(counts),
         per_class=bool(per_class),
         min_samples=_min_samples(min_samples),
+        cache=_cache(cache),
         scheduler=scheduler,
         threads=threads,
     )
@@ -105,6 +109,15 @@ def _reference(reference: Any) -> str | None:
         )
     path = os.fsdecode(reference)
     return os.path.join(os.curdir, path) if path == POOLED else path  # noqa: PTH118
+
+
+def _cache(cache: Any) -> Path | None:
+    if cache is None:
+        return None
+    # Python can be built without SQLite.
+    from lrid._files.cache_file import check_cache
+
+    return check_cache(cache)
 
 
 def _min_samples(least: Any) -> int:

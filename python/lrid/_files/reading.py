@@ -1,6 +1,7 @@
 """Has the core read files. The arguments and the results pickle, and can be cached."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lrid import _core
@@ -49,7 +50,10 @@ Reader = Callable[[Sequence[Entry]], Iterator[list[Read]]]
 
 
 def open_scan(
-    entries: Sequence[Entry], options: Options, keeping: Literal["merged", "apart", "by split"]
+    entries: Sequence[Entry],
+    options: Options,
+    keeping: Literal["merged", "apart", "by split"],
+    folder: Path | None = None,
 ) -> tuple[_core.Scan, Sift]:
     """A scan of entries that have no error, and what picks the members of their archives."""
     find, paths = TargetFinder(options.targets).target_of, [entry.path for entry in entries]
@@ -61,27 +65,32 @@ def open_scan(
 
         return [(nth, target_of(name)) for nth, name in enumerate(names) if is_data_member(name)]
 
-    unusual = {at: entry for at, entry in enumerate(entries) if entry[_SPECIAL] != _PLAIN}
+    unusual = {at: entry for at, entry in enumerate(entries) if entry[SPECIAL_FIELDS] != PLAIN}
     for at, entry in enumerate(entries) if options.targets else ():
         if entry.target is None and (target := find(entry.path)) is not None:
             unusual[at] = entry._replace(target=target)
-    return _core.Scan(paths, options.reading, unusual, keeping), sift
+    whole = paths if folder is None else [str(folder / path) for path in paths]
+    return _core.Scan(whole, options.reading, unusual, keeping), sift
 
 
 # The fields that the core needs besides the path, and what they are for most files.
-_SPECIAL = slice(Entry._fields.index("is_stream"), None)
-_PLAIN = Entry("")[_SPECIAL]
+SPECIAL_FIELDS = slice(Entry._fields.index("is_stream"), None)
+PLAIN = Entry("")[SPECIAL_FIELDS]
 
 
 def read_files(
-    entries: Sequence[Entry], options: Options, threads: int, advance: Advance | None = None
+    entries: Sequence[Entry],
+    options: Options,
+    threads: int,
+    advance: Advance | None = None,
+    folder: Path | None = None,
 ) -> Iterator[list[Read]]:
-    """As a `Reader`, here."""
+    """As a `Reader`, here. Relative paths start from `folder`, or else from the current one."""
     if failed := [Read.failed(at, entry.error) for at, entry in enumerate(entries) if entry.error]:
         yield failed
     sound = [at for at, entry in enumerate(entries) if not entry.error]
     keeping: Literal["apart", "by split"] = "by split" if options.by_split else "apart"
-    scan, sift = open_scan([entries[at] for at in sound], options, keeping)
+    scan, sift = open_scan([entries[at] for at in sound], options, keeping, folder)
     waiting: list[Read] = []
     while not scan.is_done():
         reads = waiting + list(map(Read._make, scan.next_reads(threads, sift, advance)))

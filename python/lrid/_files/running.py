@@ -14,7 +14,7 @@ from lrid._files.layouts import find_datasets
 from lrid._files.layouts.tree import Dataset, Tree
 from lrid._files.options import Options
 from lrid._files.plan import POOLED, Plan
-from lrid._files.reading import Advance, Read, read_files
+from lrid._files.reading import Advance, Read, Reader, read_files
 from lrid._files.references import References, all_rows, namesakes, pooled_splits, training_splits
 
 #: Reads files on a cluster.
@@ -55,11 +55,16 @@ def _counted(
             else read_files(some, options, threads, advance)
         )
 
+    reader: Reader = read
+    if plan.cache is not None:
+        from lrid._files.cache import cached
+
+        reader = cached(plan.cache, options, read, advance)
     if options.by_split:
-        return count_datasets(datasets, options, read, found)
-    if remote is None:
+        return count_datasets(datasets, options, reader, found)
+    if remote is None and plan.cache is None:
         return count_files(entries, options, threads, advance)
-    return count_reads(read(entries), entries, options)
+    return count_reads(reader(entries), entries, options)
 
 
 def _datasets(found: Found, layout: str | None) -> list[Dataset]:

@@ -148,7 +148,7 @@ def _inputs(paths: Sequence[str], plan: Plan, output: Output) -> Found:
     if passed_over := dict.fromkeys(entry for entry in outputs if not entry.named):
         found.entries = [entry for entry in found.entries if entry not in passed_over]
         found.skipped += [entry.path for entry in passed_over]
-    _check_outputs(output, found)
+    _check_outputs(output, plan.cache, found)
     if not plan.options.by_split:
         if has_larger_datasets(Tree(found)):
             say("some files are parts of larger data sets: lrid audit scores each as a whole")
@@ -159,8 +159,8 @@ def _inputs(paths: Sequence[str], plan: Plan, output: Output) -> Found:
     return found
 
 
-def _check_outputs(output: Output, found: Found) -> None:
-    flags: dict[str, str] = {}
+def _check_outputs(output: Output, cache: Path | None, found: Found) -> None:
+    flags = {os.path.realpath(cache): "--cache"} if cache else {}
     for flag, path in [("-o", output.path), ("--plot", output.plot), ("--report", output.report)]:
         if path:
             others = (

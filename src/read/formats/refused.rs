@@ -57,6 +57,7 @@ const AMONG_ZEROS: &[Signature] = &[
     (0, b"$FL2", Refusal::Spss),
     (0, b"$FL3", Refusal::Spss),
     (12, b"\xc2\xea\x81\x60", Refusal::Sas),
+    (68, b"lrid\0\0\0\0", Refusal::Cache),
     (0, b"SQLite format 3\0", Refusal::Sqlite),
     (8, b"DUCK", Refusal::DuckDb),
     (0, b"Obj\x01", Refusal::Avro),

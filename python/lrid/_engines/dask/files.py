@@ -68,12 +68,10 @@ class _Task:
         self.setup, self.folder = TaskSetup(threads), Path.cwd()
 
     def read(self) -> list[Read]:
-        found = [entry._replace(path=str(self.folder / entry.path)) for entry in self.entries]
-        reads = [
-            read for some in read_files(found, self.options, self.setup.enter()) for read in some
-        ]
+        batches = read_files(self.entries, self.options, self.setup.enter(), None, self.folder)
+        reads = [read for batch in batches for read in batch]
         for at, read in enumerate(reads):
-            if read.error and not os.path.lexists(path := found[read.entry].path):
+            if read.error and not os.path.lexists(path := self.folder / self.entries[read.entry].path):
                 reads[at] = read._replace(
                     error=f"the Dask worker on {socket.gethostname()} cannot see {path}: put the "
                     "files on storage that every worker has at that path"
