@@ -83,6 +83,20 @@ def test_masks(compare, patch):
     )
 
 
+@pytest.mark.work("`count_classes` on 1,000 integers")
+def test_few_integers(compare):
+    labels, calls = np.random.default_rng(0).integers(0, CLASSES, 1000), 1000
+
+    def repeated(function, **options):
+        return lambda: [function(labels, **options) for _ in range(calls)][-1]
+
+    def check(ours, theirs):
+        np.testing.assert_array_equal((ours.classes, ours.counts), theirs)
+
+    peers = {"`np.unique`": repeated(np.unique, return_counts=True)}
+    compare(repeated(lrid.count_classes), peers, check, at_least=1, per=calls)
+
+
 @pytest.mark.work("50 million labels")
 def test_ten_times_the_rows(compare):
     large = samples(50_000_000)

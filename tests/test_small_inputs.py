@@ -1,5 +1,7 @@
 """Short vectors and lists of lists have quick ways in, which must give what the full way gives."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -80,3 +82,12 @@ def test_other_kinds_of_rows_and_numbers_are_still_read():
 
     rows = [[1, 2], [np.int8(3), 4], range(5, 7), Doubled([1, 2])]
     assert lrid.score(rows, "n_samples")["n_samples"].tolist() == [3, 7, 11, 6]
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u4", "i8", "u8"])
+def test_a_plain_vector_of_integers_is_counted_as_any_other(dtype):
+    limits = np.iinfo(dtype)
+    labels = np.random.default_rng(0).choice(np.array([limits.min, 7, 3, limits.max], dtype), 50)
+    quick, usual = lrid.count_classes(labels), lrid.count_classes(labels, ignore=[])
+    assert pickle.dumps(quick) == pickle.dumps(usual)
+    np.testing.assert_array_equal(quick.counts, np.unique(labels, return_counts=True)[1])

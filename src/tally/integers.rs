@@ -4,6 +4,8 @@ use foldhash::HashMap;
 
 /// Marks an entry that has no code yet.
 pub(super) const VACANT: u32 = u32::MAX;
+/// The least room on each side of the values in the window.
+const MARGIN: u64 = 256;
 
 #[derive(Default)]
 pub(super) struct Integers {
@@ -18,11 +20,21 @@ pub(super) struct Integers {
 impl Integers {
     #[inline(always)]
     pub fn entry(&mut self, value: i64) -> &mut u32 {
+        if self.window.is_empty() {
+            self.open_around(value);
+        }
         let position = usize::try_from(value.wrapping_sub(self.base) as u64).ok();
         match position.filter(|position| *position < self.window.len().saturating_sub(1)) {
             Some(position) => &mut self.window[position],
             None => self.outside.entry(value).or_insert(VACANT),
         }
+    }
+
+    /// Most labels lie near the first, and a small call is over before `rearrange` could help.
+    #[cold]
+    fn open_around(&mut self, value: i64) {
+        self.window = vec![VACANT; 2 * MARGIN as usize];
+        self.base = value.wrapping_sub_unsigned(MARGIN);
     }
 
     /// Writes the codes that the window has, and says whether that was all of them.
@@ -48,7 +60,7 @@ impl Integers {
             return;
         }
         // Room on both sides, for keys that come in order.
-        let margin = span / 2 + 256;
+        let margin = span / 2 + MARGIN;
         let mut wider = Self {
             window: vec![VACANT; (span + 2 * margin) as usize],
             base: low.wrapping_sub_unsigned(margin),

@@ -14,7 +14,7 @@ from lrid._labels.encodings import refuse_encoded, warn_of_indicators
 from lrid._labels.inputs import as_array_or_series, as_column
 from lrid._labels.rule import rule_of
 from lrid._labels.several import is_sparse, several_labels
-from lrid._labels.tabulate import Tabulation, group_by
+from lrid._labels.tabulate import Tabulation, count_integers, group_by
 from lrid._labels.weights import as_weights
 
 
@@ -87,6 +87,9 @@ def count_classes(
     >>> lrid.score(counts)["lrid_normalized"]
     array([0., 1.])
     """
+    is_plain = by is axis is classes is ignore is weights is None and multilabel is False
+    if is_plain and _is_integer_vector(labels):
+        return count_integers(labels, threads)
     labels, names = through_arrow(labels, "labels", multilabel)
     values = _labels(labels, multilabel)
     if isinstance(values, Column) and values.items_at is not None and axis is not None:
@@ -133,6 +136,12 @@ def count_classes(
         return tabulation.arranged(tabulation.group_rows // run, Grouping(kept))
     row_map, grouping = group_by(keys, np.arange(math.prod(kept)), as_tuple)
     return tabulation.arranged(row_map[tabulation.group_rows // run], grouping)
+
+
+def _is_integer_vector(labels: Any) -> bool:
+    if type(labels) is not np.ndarray or labels.ndim != 1 or not len(labels):
+        return False
+    return labels.dtype.kind in "iu" and labels.dtype.isnative and labels.flags.c_contiguous
 
 
 def _labels(labels: Any, multilabel: bool) -> Any:

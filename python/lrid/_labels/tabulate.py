@@ -12,10 +12,12 @@ from lrid._base.runtime import thread_count
 from lrid._counts.arrays import flat
 from lrid._counts.class_counts import ClassCounts, Grouping
 from lrid._counts.levels import combinations
-from lrid._counts.sums import arrange
+from lrid._counts.sums import Sums, arrange
 from lrid._labels.column import Column
 from lrid._labels.rule import Rule
 from lrid._labels.weights import Weights, invalid_weight
+
+_ONE_GROUP, _NO_GROUPS = np.zeros(1, np.int64), Grouping()
 
 
 class Tabulation:
@@ -67,6 +69,19 @@ class Tabulation:
         dtype = self._weights.dtype if self._weights else np.dtype(np.int64)
         sums = arrange(self._tally, group_map, math.prod(grouping.shape), self._class_map, dtype)
         return ClassCounts._of(sums, self.classes, self._rule.kind, grouping)
+
+
+def count_integers(labels: NDArray[Any], threads: int | None) -> ClassCounts:
+    """For a flat, native array with no rule, where checks would take longer than the counting.
+
+    Each distinct integer is then a class.
+    """
+    source = labels.view(np.uint8), labels.itemsize, None
+    tally = _core.Tally(source, (), None, None, thread_count(threads))
+    distinct = labels[tally.class_rows()]
+    order = distinct.argsort()
+    sums = Sums(*tally.arrange(_ONE_GROUP, 1, order.argsort()), _ONE_GROUP.dtype)
+    return ClassCounts._of(sums, distinct[order], "seen", _NO_GROUPS)
 
 
 def group_by(
