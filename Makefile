@@ -36,10 +36,10 @@ fuzz:
 
 # `make bench ONLY=labels` runs the benchmarks with that word in their name.
 bench: .venv/extras .venv/group-test .venv/group-bench
-	$(BIN)/pytest benches -m "not cluster" -k "$(ONLY)"
+	$(BIN)/pytest benches --benchmark-quiet -m "not cluster" -k "$(ONLY)"
 
 bench-cluster: .venv/extras .venv/group-test .venv/group-bench
-	$(BIN)/pytest benches -m cluster
+	$(BIN)/pytest benches --benchmark-quiet -m cluster
 
 # Runs them all and rewrites their page. With ONLY, the others keep their stored results.
 benchmark-page: .venv/extras .venv/group-test .venv/group-bench

@@ -47,7 +47,7 @@ _WORDING = {
 def pytest_addoption(parser):
     parser.addoption("--lines", type=Path, help="write the final table to this JSON file")
     parser.addoption(
-        "--seconds", type=float, default=1.0, help="start no round after so long (default: 1)"
+        "--seconds", type=float, default=1.0, help="the time for the rounds of each (default: 1)"
     )
 
 
@@ -90,14 +90,14 @@ def report(request):
 
 
 @pytest.fixture
-def compare(report, pytestconfig):
+def compare(report, benchmark, pytestconfig):
     """``compare(ours, {"peer": function}, check)`` reports the best time of each.
 
     The figure is the fastest peer's time over ours or, with `at_most`, ours over the peer's.
     `check(our_result, peer_result)` must assert that they agree. `beside` holds functions that
     are only shown (``read`` is the cost of reading the input), and `per` divides all the times,
     as by the number of vectors. There are at most `rounds` after the one that is checked, and
-    fewer once ``--seconds`` have passed.
+    fewer where they would not fit in ``--seconds``.
     """
 
     def run(ours, peers, check, *, at_least=None, at_most=None, beside=None, per=1, rounds=11):
@@ -115,18 +115,22 @@ def compare(report, pytestconfig):
         for name, peer in peers.items():
             check(result, timed(name, peer))
         del result
-        start = time.perf_counter()
-        for done in range(1, rounds + 1):
-            fastest = min(best[name] for name in peers)
-            # A first call may have been mostly compiling, unless all of them took long.
-            cut_off = OUT_OF_THE_RACE * fastest if done > 1 or fastest > 3 else math.inf
-            timed("lrid", ours)
+
+        def time_peers(out_of_the_race=OUT_OF_THE_RACE):
+            cut_off = out_of_the_race * min(best[name] for name in peers)
             for name in [name for name in peers if best[name] < cut_off]:
                 timed(name, peers[name])
-            # A long round is steady enough alone. Short ones need a few.
-            spent = (time.perf_counter() - start) / pytestconfig.option.seconds
-            if spent > (1 if done >= 3 else 5):
-                break
+            time.sleep(REST_SECONDS)
+
+        # A first call may have been mostly compiling, unless all of them took long.
+        if min(best[name] for name in peers) < 3:
+            time_peers(math.inf)
+        seconds = best["lrid"] + min(best[name] for name in peers) + 3 * REST_SECONDS
+        fitting = pytestconfig.option.seconds / seconds
+        # A long round is steady enough alone. Short ones need a few.
+        rounds = min(rounds, max(math.ceil(fitting), min(3, math.ceil(5 * fitting))))
+        benchmark.pedantic(ours, setup=time_peers, rounds=rounds)
+        best["lrid"] = min(best["lrid"], benchmark.stats.stats.min)
         for name, function in 2 * list((beside or {}).items()):
             timed(name, function)
 
@@ -138,6 +142,7 @@ def compare(report, pytestconfig):
         quickest = min((name for name in best if name not in ("lrid", "read")), key=best.get)
         if quickest != rival and at_most is None:
             unit += f", {best[quickest] / best['lrid']:.2f}× {quickest}"
+        benchmark.extra_info.update(ratio=ratio, seconds={k: v / per for k, v in best.items()})
         report(ratio, unit, at_least=at_least, at_most=at_most, detail=detail)
         return best
 

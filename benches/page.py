@@ -18,7 +18,7 @@ import results
 from results import duration
 
 ROOT = Path(__file__).parents[1]
-GROUPS = ["kernel", "labels", "files", "dask", "separability"]
+GROUPS = ["kernel", "measures", "labels", "files", "audit", "cache", "dask", "separability"]
 SIMD_NAMES = {"avx512": "AVX-512", "avx2": "AVX2", "neon": "NEON", "scalar": "scalar code"}
 HEADLINE_SHAPE = [1_000_000, 10]
 
@@ -28,7 +28,8 @@ def run_benchmarks(where, only, **settings):
     with tempfile.TemporaryDirectory() as folder:
         lines = Path(folder, "lines.json")
         chosen = ["-k", only, *([] if "cluster" in only else ["-m", "not cluster"])]
-        command = [sys.executable, "-m", "pytest", where, "-q", f"--lines={lines}", *chosen]
+        command = [sys.executable, "-m", "pytest", where, "-q", "--benchmark-quiet", *chosen]
+        command.append(f"--lines={lines}")
         status = subprocess.call(command, cwd=ROOT, env=os.environ | settings)
         # 5 says that none has the word.
         return json.loads(lines.read_text()) if lines.exists() else [], status in (0, 5)
