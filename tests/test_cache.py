@@ -171,7 +171,9 @@ def test_any_history_gives_the_plain_result(seed):
 
 def test_a_cache_in_the_folder_is_no_data(call):
     labelled("data/a.csv", cat=3, dog=1)
-    runs = [call("audit", "data", "--format", "csv", *f) for f in [["--cache", "data/c"]] * 2 + [[]]]
+    runs = [
+        call("audit", "data", "--format", "csv", *f) for f in [["--cache", "data/c"]] * 2 + [[]]
+    ]
     assert {run[:2] for run in runs} == {(0, runs[0][1])}
 
 

@@ -32,7 +32,7 @@ fn facts(measure: &Measure) -> (&str, &str, &str, bool, bool) {
     (name, value_type, heading, metric.descending(), metric.needs_reference())
 }
 
-/// The fields of `lrid._batch.Rows`.
+/// The fields of `lrid._counts.batch.Rows`.
 #[derive(FromPyObject)]
 pub struct Rows<'py>(Array<'py>, Option<Array<'py>>, Option<Array<'py>>, Option<Width<'py>>);
 

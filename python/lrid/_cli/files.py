@@ -134,4 +134,5 @@ def _plan(arguments: argparse.Namespace, by_split: bool) -> Plan:
     given = {name: value for name, value in vars(arguments).items() if name in names}
     if arguments.classes in (["declared"], ["per_group"], ["per-group"]):
         given["classes"] = arguments.classes[0].replace("-", "_")
-    return check_plan(by_split, **given | {"metrics": chosen_metrics(arguments)})
+    given["metrics"] = chosen_metrics(arguments)
+    return check_plan(by_split, **given)

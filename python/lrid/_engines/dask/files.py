@@ -71,7 +71,9 @@ class _Task:
         batches = read_files(self.entries, self.options, self.setup.enter(), None, self.folder)
         reads = [read for batch in batches for read in batch]
         for at, read in enumerate(reads):
-            if read.error and not os.path.lexists(path := self.folder / self.entries[read.entry].path):
+            if read.error and not os.path.lexists(
+                path := self.folder / self.entries[read.entry].path
+            ):
                 reads[at] = read._replace(
                     error=f"the Dask worker on {socket.gethostname()} cannot see {path}: put the "
                     "files on storage that every worker has at that path"
