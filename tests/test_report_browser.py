@@ -85,6 +85,7 @@ def test_sorting_goes_by_value_with_nan_last(opened):
         page.get_by_role("button", name=heading).click()
         assert texts(page, "td.sorted") == shown
     assert texts(page, "article h3 > :first-child") == ["one.csv", "pets", "soil.csv"]
+    page.check("#every-measure")
     page.get_by_role("button", name="Two-sample p-value").click()
     assert ranking(page)[0] == "pets test"
 
@@ -165,11 +166,11 @@ def test_ten_thousand_data_sets(opened):
     labelled("many/set-9999.csv", a=9, b=9)
     page = opened("score", "many", "--fail-if", "n_samples > 17")
     assert Path("out.html").stat().st_size < 10_000_000
-    assert texts(page, "#shown") == ["The first 40 of 10,000 data sets. Show more"]
+    assert texts(page, "#shown") == ["The first 25 of 10,000 data sets. Show more"]
     page.click("#attention a")
     assert page.inner_text("article:target h3").startswith("set-9999.csv")
     page.click("#shown button")
-    assert len(ranking(page)) == 140
+    assert len(ranking(page)) == 125
     page.fill("#filter", "set-4321")
     assert texts(page, "#rows td.name") == ["set-4321.csv"]
 
@@ -184,7 +185,7 @@ def test_nothing_overflows_a_phone_or_a_sheet(media, width, opened):
 
 def test_a_viewer_without_scripts_has_the_findings_and_the_first_rows(opened):
     page = opened("audit", "c", java_script_enabled=False)
-    assert "no sample of dog, owl" in page.inner_text("#attention")
+    assert "lacks 2 classes: dog, owl" in page.inner_text("#attention")
     assert texts(page, "#rows tbody tr:first-child td")[:2] == ["pets (test)", "0.895"]
 
 

@@ -12,6 +12,7 @@ from lrid._report.page.payload import LABEL_WIDTH, MESSAGE_WIDTH, readable
 from lrid._report.standings import Standings, counted, listing
 
 GATE, ERROR, GAP, NOTE = range(4)
+_LACKED, _UNSEEN = "lacks {}", "has {} unseen in the reference"
 _LISTING_WIDTH, _NAMED_PARTS = 120, 3
 
 
@@ -53,10 +54,11 @@ def find(
     def said(row: int, error: str | None, note: str | None) -> Iterator[tuple[int, str]]:
         yield from ((GATE, reason) for reason in reasons.get(row, ()))
         yield from ((kind, text) for kind, text in [(ERROR, error), (NOTE, note)] if text)
-        if has_gaps[row] and (lacked := shapes.lacked(row)).total:
-            yield GAP, f"no sample of {listing(lacked, _LISTING_WIDTH)}"
-        if has_gaps[row] and (unseen := shapes.unseen(row)).total:
-            yield GAP, f"unseen in the reference: {listing(unseen, _LISTING_WIDTH)}"
+        if has_gaps[row]:
+            for lead, classes in [(_LACKED, shapes.lacked(row)), (_UNSEEN, shapes.unseen(row))]:
+                if classes.total:
+                    names = listing(classes, _LISTING_WIDTH)
+                    yield GAP, f"{lead.format(counted(classes.total, 'class'))}: {names}"
 
     parts = defaultdict(list)
     named = standings.naming(rows[places]).iter_rows(named=True)
@@ -64,10 +66,11 @@ def find(
         rows[places].tolist(), datasets[places].tolist(), named, strict=True
     ):
         for kind, text in said(row, own["error"], own["note"]):
-            parts[kind, dataset, text].append(standings.part_name(own))
+            parts[kind, dataset, text].append((row, standings.part_name(own)))
 
     noun = "group" if standings.keys else "split"
-    names = readable((_joined(own, noun) for own in parts.values()), LABEL_WIDTH)
+    joined = (_joined([name for _, name in sorted(own)], noun) for own in parts.values())
+    names = readable(joined, LABEL_WIDTH)
     texts = readable((text for _, _, text in parts), MESSAGE_WIDTH)
     each = zip(parts, names, texts, strict=True)
     findings = [Finding(kind, dataset, name, text) for (kind, dataset, _), name, text in each]

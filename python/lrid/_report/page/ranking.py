@@ -21,7 +21,7 @@ from lrid._report.standings import Standings
 _MOST_ROWS, _FINDINGS_OF_A_DATASET = 40_000, 12
 _BARS = 14
 # Like the dispensable ones, these wait behind a switch. Findings name the classes that they count.
-_SPARE = (*DISPENSABLE, "n_items", "n_empty", "n_unseen", "shift")
+_SPARE = (*DISPENSABLE, "n_items", "n_empty", "n_unseen", "shift", "two_sample_p_value")
 
 
 class PageColumn(NamedTuple):
@@ -140,7 +140,10 @@ def _column(column: PageColumn, values: NDArray[np.float64]) -> dict[str, Any]:
     distinct, places = np.unique(values[is_known], return_inverse=True)
     ranks = np.full(len(values), -1)
     ranks[is_known] = places
-    texts = number_texts(distinct, column.name).replace("inf", "∞").to_numpy()
+    if NUMBER_COLUMNS[column.name].type == "float":
+        texts = number_texts(distinct, column.name).replace("inf", "∞").to_numpy()
+    else:
+        texts = np.array([f"{count:,.0f}" for count in distinct.tolist()], object)
     starts = np.flatnonzero(texts != np.append("", texts[:-1]))
     return {
         "name": column.name,

@@ -53,6 +53,7 @@ def write_page(
         version=__version__,
         today=date.today(),
         noun=noun,
+        n_rows=len(standings.scores),
         conditions=readable(map(str, dict.fromkeys(output.conditions)), LABEL_WIDTH),
         n_flagged=flags.sum(axis=1).tolist(),
         findings=ranking.findings,

@@ -1,6 +1,6 @@
 // The ranking: sorts and filters all rows, and draws the first ones with their data sets' cards.
 
-const SHOWN_ROWS = 40, MORE_ROWS = 100;
+const SHOWN_ROWS = 25, MORE_ROWS = 100;
 const byId = (id) => document.getElementById(id);
 const { rows, datasets } = data;
 const nRows = rows.dataset.length;
@@ -31,13 +31,14 @@ function picture(row) {
 function nameCell(row) {
   const dataset = rows.dataset[row];
   const signs = KINDS.map((_, kind) => rows.flags[row] & (1 << kind) && sign(kind));
-  return [html("a", { href: `#dataset-${dataset}` }, datasets.name[dataset]), " ", signs];
+  const pieces = datasets.name[dataset].split(/(?<=[/\\])/).map((piece) => [piece, html("wbr")]);
+  return [html("a", { href: `#dataset-${dataset}` }, pieces), " ", signs];
 }
 
 function rarestCell(row) {
   const count = rows.rarestCount[row];
   const name = html("bdi", {}, textAt(rows.rarest, row));
-  return count > 0 && [name, " ", html("span", { class: "quiet" }, whole(count))];
+  return count > 0 && [name, " ", html("span", { class: "quiet" }, `(${whole(count)})`)];
 }
 
 // A column that sorts has `sortKeys`: a number for each row, or -1 for one that comes last.
