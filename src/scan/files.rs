@@ -223,6 +223,7 @@ impl Run<'_> {
         let tallied = Counting {
             table: &table,
             selected: &selected,
+            counts_rows: self.scan.keeping == Keeping::BySplit,
             idle: may_share.then_some(&self.idle),
             threads: self.threads,
             progress: &progress,
@@ -248,7 +249,7 @@ impl Run<'_> {
 
     fn merge(
         &self,
-        Tallied { tally, rows, is_listed, note }: Tallied,
+        Tallied { tally, rows, group_rows, note }: Tallied,
         Table { mut columns, mut notes, reader }: Table,
         selected: &[usize],
         request: &Request,
@@ -273,7 +274,7 @@ impl Run<'_> {
             let mut record = Record { has_nulls, labels, declared, ..Record::default() };
             record.keys = keys.into_iter().zip(tally.group_keys()).collect();
             record.pairs = tally.entries().collect();
-            record.set_items(&tally.totals(), items.or(is_listed.then_some(rows)));
+            record.set_items(&group_rows.unwrap_or_else(|| tally.totals()), items);
             (about.record, about.columns) = (record.to_bytes(), columns.signature());
             self.pairs.fetch_add(about.record.len() / 16, Relaxed);
             lock(&self.done).1.push(outcome(Ok(about)));

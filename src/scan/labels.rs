@@ -16,7 +16,7 @@ use crate::read::text::shown;
 use crate::read::{Batch, Cell, Sink, Table};
 use crate::tally::column::{Chunk, Column, Storage};
 use crate::tally::lists::{ListChunk, Lists};
-use crate::tally::{Samples, Tally, Value};
+use crate::tally::{Legend, Samples, Tally, Value, Values};
 
 /// A file is worth another thread each time that it has taken this many more reads.
 const READS_PER_THREAD: usize = 4;
@@ -33,6 +33,8 @@ pub struct Counting<'a> {
     pub table: &'a Table,
     /// The target, then the keys.
     pub selected: &'a [usize],
+    /// Whether the rows of each group are wanted besides its labels.
+    pub counts_rows: bool,
     /// How many threads have nothing to do. `None` keeps the file to this one.
     pub idle: Option<&'a AtomicUsize>,
     pub threads: usize,
@@ -45,7 +47,8 @@ pub struct Tallied {
     pub tally: Tally,
     /// Not the number of labels, where rows have several.
     pub rows: u64,
-    pub is_listed: bool,
+    /// Those of each group, if they were wanted and may not be its labels.
+    pub group_rows: Option<Vec<i64>>,
     pub note: Option<Note>,
 }
 
@@ -59,6 +62,8 @@ struct Shared {
     rows: AtomicU64,
     /// How many labels came in lists.
     listed: AtomicU64,
+    /// A tally of the keys alone, kept where a row may have several labels or none.
+    key_rows: Mutex<Option<Tally>>,
 }
 
 struct LabelSink<'a> {
@@ -104,10 +109,14 @@ impl Counting<'_> {
             others.chain([own]).filter_map(Result::err).min_by_key(Fault::place)
         });
         first_fault.map_or(Ok(()), Err)?;
-        let tally = lock(&shared.total).take().unwrap_or_else(|| self.empty());
+        let mut tally = lock(&shared.total).take().unwrap_or_else(|| self.empty());
         let (rows, listed) = (shared.rows.load(Relaxed), shared.listed.load(Relaxed));
         let note = items::note(tally.labels(), columns, target, rows, listed);
-        Ok(Tallied { tally, rows, is_listed: listed > 0, note })
+        let group_rows = match lock(&shared.key_rows).take() {
+            Some(key_rows) => Some(rows_of_groups(&mut tally, &key_rows)?),
+            None => (tally.group_rows().len() == 1 && self.counts_rows).then(|| vec![rows as i64]),
+        };
+        Ok(Tallied { tally, rows, group_rows, note })
     }
 
     fn empty(&self) -> Tally {
@@ -127,6 +136,19 @@ impl Counting<'_> {
         }
         sink.hand_in()
     }
+}
+
+/// The totals of `key_rows`, in the order of the groups of `tally`.
+fn rows_of_groups(tally: &mut Tally, key_rows: &Tally) -> Result<Vec<i64>> {
+    let (codes, labels) = (key_rows.group_keys(), &Values::default());
+    let keys: Vec<_> = key_rows.keys().zip(codes.iter().map(Vec::as_slice)).collect();
+    let legend = Legend { labels, shared: &[], keys: &keys, group_rows: key_rows.group_rows() };
+    let groups = tally.add(&legend, &[])?;
+    let mut rows = vec![0; tally.group_rows().len()];
+    for (group, total) in groups.into_iter().zip(key_rows.totals()) {
+        rows[group as usize] = total;
+    }
+    Ok(rows)
 }
 
 fn check_type(columns: &Columns, column: usize, takes_lists: bool) -> Result<()> {
@@ -266,10 +288,21 @@ impl Sink for LabelSink<'_> {
         if lists.is_some() {
             self.shared.listed.fetch_add(labels.len() as u64, Relaxed);
         }
+        // In JSON and in joined cells, one batch may have lists and the next none.
+        let columns = &table.columns;
+        let may_list =
+            lists.is_some() || columns.joined.is_some() || matches!(columns.types, Types::Json);
+        let has_groups = selected[1..].iter().any(|key| !columns.constant.contains_key(key));
+        let counts_rows = self.counting.counts_rows && may_list && has_groups;
         for start in (0..len).step_by(PUSHED_ROWS) {
             let (rows, known) = (start..len.min(start + PUSHED_ROWS), self.tally.labels().len());
             self.tally.push_rows(&samples, rows.clone(), stop)?;
             self.check_json(known, batch, samples.lists)?;
+            if counts_rows {
+                let mut key_rows = lock(&self.shared.key_rows);
+                let key_rows = key_rows.get_or_insert_with(|| self.counting.empty());
+                key_rows.push_rows(&Samples::new(&keys[0], &keys), rows.clone(), stop)?;
+            }
             if self.is_over_share(rows.len() * labels.len().div_ceil(len)) {
                 self.hand_in()?;
             }

@@ -72,15 +72,15 @@ impl<'a> Parser<'a> {
 }
 
 impl Record {
-    /// From the labels of each group, and the `items` of the whole file where those are not its labels.
-    pub(super) fn set_items(&mut self, labels: &[i64], items: Option<u64>) {
+    /// From the rows of each group, and the `items` of the whole file where those are not its rows.
+    pub(super) fn set_items(&mut self, rows: &[i64], items: Option<u64>) {
         self.items = match items {
-            Some(_) if labels.len() > 1 => vec![None; labels.len()],
+            Some(_) if rows.len() > 1 => vec![None; rows.len()],
             Some(items) => vec![Some(items)],
-            None => labels.iter().map(|sum| Some(*sum as u64)).collect(),
+            None => rows.iter().map(|sum| Some(*sum as u64)).collect(),
         };
         // A picture with no objects has no group of its own.
-        for (values, codes) in self.keys.iter_mut().filter(|_| labels.is_empty()) {
+        for (values, codes) in self.keys.iter_mut().filter(|_| rows.is_empty()) {
             codes.push(values.push(Value::Null, 0));
         }
     }

@@ -52,12 +52,13 @@ def classified(counted: _core.Counted, heads: Heads, options: Options) -> Datase
         is_sound[dataset], heads.errors[dataset] = False, error
 
     has_nulls = counted.has_nulls() & (options.missing is None)
-    about = set_sizes, is_sound, heads.targets, declared.keys(), has_nulls
+    masks = [at for at, layout in enumerate(heads.layouts) if layout == "masks"]
+    about = set_sizes, is_sound, heads.targets, declared.keys() - masks, has_nulls
     notes = [*label_notes(labels, totals, seen, *about)]
     if options.by_split and rule.kind == "seen":
         notes += unused_notes(labels, seen, declared, class_map >= 0, names)
-    if "masks" in heads.layouts:
-        notes += mask_notes(labels, seen, np.array(heads.layouts) == "masks")
+    if masks:
+        notes += mask_notes(labels, seen.only(np.isin(seen.datasets, masks)), declared.keys())
     for dataset, note in notes:
         heads.notes.setdefault(dataset, []).append(note)
 

@@ -42,7 +42,8 @@ _NOT_DATA_NAME = re.compile(
       \. | ~\$ | __macosx$ | __pycache__$ | _success$ | _(common_)?metadata$
     | read[-_ ]?me\b | readme_
     | (licen[cs]e|copying|notice|changelog|changes|citation|authors|index|manifest|makefile
-        |requirements|(md5|sha\d+)sums?|names|description)(\.txt)?$
+        |(\w+[-_])?requirements|(md5|sha\d+)sums?|((class|label)_)?names|description
+        |dockerfile|cmakelists)(\.txt)?$
     | summary_stats\.tsv$ | thumbs\.db$
     """,
     re.VERBOSE,
@@ -54,6 +55,7 @@ _NOT_DATA_EXTENSION = re.compile(
       names? | info | docx? | md | rst | pdf | ps | rtf | tex | bib | html? | xml | odt | pptx?
     | svg | ico | eps
     | py[ci]? | ipynb | r | rmd | m | c | h | cpp | java | js | css | sh | bat | pl | lisp
+    | cmd | ps1 | sln | vcxproj | prototxt | pbtxt | config | cff | qm
     | ya?ml | toml | ini | cfg | lock | log | bak | tmp | crc | md5 | sha\d+ | lnk | url
     | \w+-journal
     """,

@@ -92,15 +92,17 @@ def unused_notes(
             yield dataset, f"declared with no samples: {named} (--classes declared counts them)"
 
 
-def mask_notes(labels: SpelledLabels, seen: Totals, is_masks: NDArray[np.bool_]) -> Notes:
+def mask_notes(labels: SpelledLabels, seen: Totals, declaring: Collection[int]) -> Notes:
     """Values that may be no classes. Beside one other, 255 is the foreground."""
-    seen = seen.only(is_masks[seen.datasets])
     lengths = seen.lengths()
     for dataset in np.flatnonzero(lengths >= _FEWEST_SHADES).tolist():
         yield dataset, f"{lengths[dataset]:,} values: the masks may be smoothed, or be photographs"
     for dataset, _ in seen.with_labels(labels.numbers == 255).by_dataset():
         if 2 < lengths[dataset] < _FEWEST_SHADES:
             yield dataset, "255 was counted as a class (--ignore 255 leaves it out)"
+    unnamed = seen.with_labels(~labels.are(_core.DECLARED) & (labels.numbers != 255))
+    for dataset, some in unnamed.only(np.isin(unnamed.datasets, list(declaring))).by_dataset():
+        yield dataset, f"values with no name: {_listed(labels.texts[some])}"
 
 
 def _listed(labels: Iterable[str], joint: str = ", ") -> str:

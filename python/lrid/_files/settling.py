@@ -103,7 +103,7 @@ class Draft:
 def drafts_of(dataset: Dataset, reads: list[list[Read]], doubles: list[str]) -> Iterator[Draft]:
     """`reads` are those of its files and then of its wholes. An archive is a collection itself."""
     files = [*dataset.files, *((None, entry) for entry in dataset.wholes)]
-    parts, wholes = [], list[Part]()
+    parts, wholes = list[Part](), list[Part]()
     for nth, ((split, entry), own) in enumerate(zip(files, reads, strict=True)):
         if own[0].member is None:
             (parts if nth < len(dataset.files) else wholes).append(
@@ -119,8 +119,7 @@ def drafts_of(dataset: Dataset, reads: list[list[Read]], doubles: list[str]) -> 
 
 def _in_archive(archive: Entry, reads: list[Read], doubles: list[str]) -> Iterator[Draft]:
     by_path = {f"{archive.path}/{read.member}": read for read in sorted(reads)}
-    for dataset in grouped(Entry(path, named=False) for path in by_path):
-        doubles += dataset.drop_trainval()
+    for dataset in grouped((Entry(path, named=False) for path in by_path), doubles):
         parts = [Part(split, e.path, archive, by_path[e.path]) for split, e in dataset.files]
         wholes = [Part(None, entry.path, archive, by_path[entry.path]) for entry in dataset.wholes]
         yield Draft(dataset, parts, wholes)
@@ -128,10 +127,12 @@ def _in_archive(archive: Entry, reads: list[Read], doubles: list[str]) -> Iterat
 
 def without_wholes(draft: Draft, doubles: list[str]) -> Iterator[Draft]:
     """A whole is passed over if it has as many rows as the splits, or it stands in for training."""
-    lead = draft.lead()
+    lead, rows = draft.lead(), sum(map(_items, draft.parts)) if draft.wholes else 0
     for whole in draft.wholes:
         is_alike = lead is not None and not whole.read.error and whole.read.columns == lead.columns
-        splits, rows = {part.split for part in draft.parts}, sum(map(_items, draft.parts))
+        if is_alike and whole.path in draft.dataset.doubted:
+            is_alike = _items(whole) == rows
+        splits = {part.split for part in draft.parts}
         if is_alike and len(splits) > 1 and (_items(whole) == rows or TRAIN in splits):
             doubles.append(whole.path)
         elif is_alike and TRAIN not in splits:

@@ -27,7 +27,13 @@ def check_layout(layout: object) -> str | None:
 def find_datasets(tree: Tree, layout: str | None = None) -> list[Dataset]:
     """Those of one layout, or of all."""
     finders = LAYOUTS.values() if layout is None else [LAYOUTS[layout]]
-    return [dataset for find in finders for dataset in find(tree, layout is not None)]
+    datasets = [dataset for find in finders for dataset in find(tree, layout is not None)]
+    layouts: dict[str, str] = {}
+    for dataset in datasets:
+        # Class folders may lie beside tables, or masks beside boxes.
+        if layouts.setdefault(dataset.name, dataset.layout) != dataset.layout:
+            dataset.name += f" ({dataset.layout})"
+    return datasets
 
 
 def has_larger_datasets(tree: Tree) -> bool:

@@ -19,6 +19,7 @@ Files = dict[str, list[str]]
 _BUNDLED, _NOMINAL_BYTES = 256, 4096
 _MAX_LIST_BYTES = 1 << 28
 _PICTURE = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp)(?=\s|$)", re.IGNORECASE)
+_OF_PIXELS = re.compile(r"segmentation|mask", re.IGNORECASE)
 NAMES_FILES = ("classes.txt", "obj.names", "class_names.txt", "_darknet.labels", "labels.txt")
 _MAX_NAMES_BYTES = 1 << 20
 
@@ -67,6 +68,10 @@ def claim_around(tree: Tree, root: str) -> None:
             tree.use(below.path + own for below in tree.below(child.path) for own in below.files)
         elif word.is_sure if word else FILLER.fullmatch(name) and not name.isdigit():
             tree.claim_pictures(child.path)
+        if _OF_PIXELS.search(name):
+            # Masks that are saved as arrays are no tables.
+            arrays = tree.names_ending(".npy").get(child.path, ())
+            tree.claim(child.path + own for own in arrays)
     tree.use(path for path in lists_in(tree, root) if _PICTURE.search(text_of(path, 1024)))
 
 
@@ -94,6 +99,8 @@ class Group:
     places: dict[str, Place]
     files: Files
     notes: list[str] = field(default_factory=list)
+    #: Whether the folder of the whole data set may give it its name.
+    names_root: bool = True
 
     @property
     def first(self) -> Place:
@@ -143,9 +150,9 @@ class Group:
         if listed[None]:
             self.notes.append(f"no split lists {counted(len(listed[None]), 'picture')}")
         found: dict[str | None, Files] = defaultdict(lambda: defaultdict(list))
-        for name, files in listed.items():
-            for folder, file_name in sorted(files):
-                found[name][folder].append(file_name)
+        for key, files in listed.items():
+            for folder, name in sorted(files):
+                found[key][folder].append(name)
         return dict(found), lacking
 
     def dataset(
@@ -156,7 +163,7 @@ class Group:
         entries: Callable[[str, list[str]], Iterable[Entry]],
     ) -> Dataset:
         """It claims all that it covers."""
-        dataset = Dataset(self._name(tree, layout), layout, notes=self.notes)
+        dataset = Dataset(self._name(tree), layout, notes=self.notes)
         for split, files in splits.items():
             if split == BOTH and {TRAIN, VALIDATION} & set(splits):
                 tree.doubles += _paths(files)
@@ -172,11 +179,11 @@ class Group:
         tree.claimed.update(self.files)
         claim_around(tree, self.first.root)
 
-    def _name(self, tree: Tree, layout: str) -> str:
+    def _name(self, tree: Tree) -> str:
         """That of its root, unless more is needed to tell it from its neighbours."""
         root, steps = self.first.key
         is_starred = bool(steps) and "*" in steps[0]
-        is_enough = (root in tree.folders and layout != "masks") or is_starred
+        is_enough = (root in tree.folders and self.names_root) or is_starred
         return tree.new_name(dataset_name(root) if is_enough else None, self.first.pattern)
 
 

@@ -26,10 +26,10 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     found = {entry.path: entry for entry in entries if _is_coco(entry.path, is_named)}
     if is_named:
         found |= {path: e for path, e in tree.entries.items() if e.named and not e.error}
-    places = places_of({parent_and_name(path)[0]: None for path in found}, _HOLDERS)
+    places = places_of({parent_and_name(path)[0]: None for path in found}, _HOLDERS, tree.folders)
     groups: dict[object, list[tuple[Place, Entry]]] = defaultdict(list)
     for path, entry in found.items():
-        place = _place_of(path, places)
+        place = _place_of(tree, path, places)
         groups[place.key].append((place, entry._replace(layout="coco")))
         _claim(tree, path, place.root)
     _drop_wholes(tree, groups)
@@ -77,12 +77,12 @@ def _tail_of(path: str) -> bytes:
         return b""
 
 
-def _place_of(path: str, folders: dict[str, Place]) -> Place:
+def _place_of(tree: Tree, path: str, folders: dict[str, Place]) -> Place:
     """The file's name is the last step. Its split counts before that of its folder."""
     folder, name = parent_and_name(path)
     place, word = folders[folder], word_in(name)
     if word and place.split not in (None, word.split):
-        place = place_of(folder, _HOLDERS, with_unsure=False)
+        place = place_of(folder, _HOLDERS, tree.folders, with_unsure=False)
         if place.split:
             place = Place(None, folder, (), folder)
     steps = (*place.steps, folder[len(place.top) :] + (word.pattern if word else name))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lrid._files.finding import Folder
+from lrid._files.layouts.places import UNMASKED, word_in
 from lrid._files.layouts.tree import Dataset, Tree, dataset_name, parent_and_name
 from lrid._files.splits import split_in, split_named
 
@@ -107,11 +108,14 @@ class _Finder:
 
     def without_splits(self, folder: Folder) -> Dataset | None:
         children = list(self.tree.children(folder))
-        classes = [(name, child) for name, child in children if self.is_class(name, child)]
+        has_faces = any(UNMASKED.match(name) for name, _ in children)
+        classes = [name for name, child in children if self.is_class(name, child, has_faces)]
         filled = self.filled(folder)
         if len(classes) < 2 or 2 * len(classes) <= len(filled) or 2 * len(classes) < len(children):
             return None
         dataset = Dataset(dataset_name(folder.path), "folders")
+        if empty := [n for n, child in children if not (child.files or self.totals[child.path])]:
+            dataset.notes.append(f"empty folders are no classes: {', '.join(map(repr, empty[:3]))}")
         split = split_named(parent_and_name(folder.path)[1])
         for name, child in filled:
             inner = {n: split_named(n) for n, _ in self.filled(child)}
@@ -122,15 +126,13 @@ class _Finder:
                 dataset.counted.setdefault(own, {})[name] = self.totals[below.path]
                 dataset.items[own] = dataset.items.get(own, 0) + self.totals[below.path]
             self.claim(child)
-        if empty := [
-            name for name, child in children if not (child.files or self.totals[child.path])
-        ]:
-            dataset.notes.append(f"empty folders are no classes: {', '.join(map(repr, empty[:3]))}")
         return dataset
 
-    def is_class(self, name: str, folder: Folder) -> bool:
+    def is_class(self, name: str, folder: Folder, has_faces: bool) -> bool:
         """Whether its samples lie in it, or in folders that say nothing more of them."""
-        if _CONTAINER.fullmatch(name) or _NO_CLASS.fullmatch(name) or split_named(name):
+        is_split = (word := word_in(name)) and word.is_sure
+        is_other = _NO_CLASS.fullmatch(name) and not (has_faces and "mask" in name.lower())
+        if is_split or is_other or _CONTAINER.fullmatch(name):
             return False
         inner = self.filled(folder)
         is_plain = (

@@ -3,6 +3,7 @@
 import re
 import struct
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from lrid._files.layouts.annotated import (
     without_copies,
 )
 from lrid._files.layouts.class_names import Declarations
-from lrid._files.layouts.places import FILLER, places_of, word_in
+from lrid._files.layouts.places import FILLER, UNMASKED, places_of, word_in
 from lrid._files.layouts.tree import Dataset, Tree, parent_and_name
 
 _WORDS = (
@@ -32,8 +33,6 @@ _NO_CLASSES = re.compile(
     r"instance|panoptic|visuali[sz]|overlay|predict|(?<![a-z])pred(?![a-z])", re.I
 )
 _PHOTOGRAPHS = re.compile(r"(jpeg)?(images?|imgs?|pictures?|photos?)", re.IGNORECASE)
-#: The other classes of a data set of faces.
-_UNMASKED = re.compile(r"(no[nt]?|un|with(out)?|incorrect)[-_ ]?mask", re.IGNORECASE)
 _FEWEST_CLASSES = 3
 _CITYSCAPES = ("_labelIds.png", "_labelTrainIds.png")
 
@@ -43,7 +42,7 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     loose = tree.names_ending(".png")
     folders = [path for path, folder in tree.folders.items() if len(folder.media)]
     folders = [path for path in {*folders, *loose} if is_named or _HINT.search(path)]
-    places = places_of(sorted(set(folders) - tree.annotated), _HOLDERS)
+    places = places_of(sorted(set(folders) - tree.annotated), _HOLDERS, tree.folders)
     held = {
         path: place
         for path, place in places.items()
@@ -59,7 +58,10 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     crowded: dict[str, bool] = {}
     groups = [group for group in groups if is_named or _are_masks(tree, group, crowded)]
     declarations = Declarations(tree)
-    for group in without_copies(tree, groups):
+    groups = list(without_copies(tree, groups))
+    in_root = Counter(group.first.root for group in groups)
+    for group in groups:
+        group.names_root = group.has_splits() and in_root[group.first.root] == 1
         yield _dataset(tree, group, declarations)
 
 
@@ -83,14 +85,17 @@ def _are_masks(tree: Tree, group: Group, crowded: dict[str, bool]) -> bool:
         others = [own for own, child in children if len(child.media) and not word_in(own)]
         named = sum(not (FILLER.fullmatch(own) or _HINT.search(own)) for own in others)
         is_mixed = any(map(_PHOTOGRAPHS.search, others))
-        crowded[above] = any(map(_UNMASKED.match, others)) or (
+        crowded[above] = any(map(UNMASKED.match, others)) or (
             named >= _FEWEST_CLASSES and not is_mixed
         )
     if crowded[above] and name == place.holder:
         return False
-    if folder == place.top and _SURE_HOLDERS.fullmatch(place.holder or ""):
+    is_sure = _SURE_HOLDERS.fullmatch(place.holder or "")
+    if is_sure and folder == place.top:
         return True
-    return not any(_UNMASKED.match(parent_and_name(own)[1]) for own in group.places) and all(
+    if not (is_sure and place.split):
+        group.notes.append("the PNG files were taken as masks (--layout settles it)")
+    return not any(UNMASKED.match(parent_and_name(own)[1]) for own in group.places) and all(
         map(_packs_well, group.samples(2))
     )
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from lrid._files.layouts.tree import parent_and_name
@@ -17,6 +17,8 @@ FILLER = re.compile(
     re.IGNORECASE,
 )
 WHOLE = re.compile(r"all|full|whole|complete|total|combined", re.IGNORECASE)
+#: Beside such a folder, one named ``mask`` is a class of faces.
+UNMASKED = re.compile(r"(no[nt]?|un|with(out)?|incorrect)[-_ ]?mask", re.IGNORECASE)
 _GLUED = re.compile(r"(?<=[a-z])(?=(annot|annotations?|labels?|masks?|images?)$)")
 _LEVELS = 5
 
@@ -62,8 +64,14 @@ def word_in(name: str) -> Word | None:
     return Word(found.name, pattern, bool(FILLER.fullmatch(pattern)))
 
 
-def place_of(folder: str, holders: re.Pattern[str], with_unsure: bool = True) -> Place:
-    """`holders` matches a name such as ``labels``. The split is just above it, or below."""
+def place_of(
+    folder: str, holders: re.Pattern[str], walked: Container[str], with_unsure: bool = True
+) -> Place:
+    """`holders` matches a name such as ``labels``. The split is just above it, or below.
+
+    Above the folders that were `walked`, a name may be anything, such as ``/home/ann``. There it
+    counts only just above a split.
+    """
     paths, names = [folder], []
     while len(names) < _LEVELS:
         above, name = parent_and_name(paths[-1])
@@ -77,7 +85,7 @@ def place_of(folder: str, holders: re.Pattern[str], with_unsure: bool = True) ->
         (
             at
             for at, name in enumerate(bare[:-1] if len(bare) == _LEVELS else bare)
-            if holders.fullmatch(name)
+            if holders.fullmatch(name) and (not at or words[at - 1] or paths[at] in walked)
         ),
         None,
     )
@@ -96,15 +104,17 @@ def place_of(folder: str, holders: re.Pattern[str], with_unsure: bool = True) ->
     return Place(split, paths[high + 1], steps, paths[low], holder, is_sure)
 
 
-def places_of(folders: Iterable[str], holders: re.Pattern[str]) -> dict[str, Place]:
+def places_of(
+    folders: Iterable[str], holders: re.Pattern[str], walked: Container[str]
+) -> dict[str, Place]:
     """A doubtful word is a split only beside another, and so is any name beside a split."""
-    places = {folder: place_of(folder, holders) for folder in folders}
+    places = {folder: place_of(folder, holders, walked) for folder in folders}
     splits = defaultdict(set)
     for place in places.values():
         splits[place.key].add(place.split)
     for folder, place in places.items():
         if not place.is_sure and len(splits[place.key]) < 2:
-            places[folder] = place = place_of(folder, holders, with_unsure=False)
+            places[folder] = place = place_of(folder, holders, walked, with_unsure=False)
         steps = (*place.steps, "*")
         if place.split is None and folder != place.top and (place.root, steps) in splits:
             name = folder[len(place.top) :].split(os.sep)[0]  # noqa: PTH206

@@ -29,6 +29,9 @@ _NUMBER = re.compile(r"[-_. ]?(?<!\d)(\d{1,9})$")
 _SIGN_OF_SHARDS = re.compile(r"\d-of-\d|[/\\]part[-.]\d|=[^/\\\n]*[/\\]")
 _SAYS_NOTHING = re.compile(r"(data(set)?)?", re.IGNORECASE)
 _WHOLE = re.compile(r"all|full|whole|complete|total|combined|data(set)?|(all|full)_?data", re.I)
+#: As in X_train beside y_train, or train_text beside train_labels.
+_FEATURES = re.compile(r"(|.*[-_.])(?:x|texts?|sentences|features|inputs|values|images)", re.I)
+_LABELS = re.compile(r"(|.*[-_.])(?:y|labels?|targets?)", re.IGNORECASE)
 #: From this many digits on, a number with zeros in front is that of a shard.
 _PADDED_DIGITS = 3
 
@@ -70,17 +73,25 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
             tree.doubles.append(entry.path)
         else:
             entries.append(entry)
-    for dataset in grouped(entries, of_splits):
-        tree.doubles += dataset.drop_trainval()
-        yield dataset
+    yield from grouped(entries, tree.doubles, of_splits)
 
 
-def grouped(entries: Iterable[Entry], of_splits: Container[str] = ()) -> list[Dataset]:
+def grouped(
+    entries: Iterable[Entry], doubles: list[str], of_splits: Container[str] = ()
+) -> list[Dataset]:
     """The data sets that these files make. Each folder in one of `of_splits` is a split."""
     names = _with_other_splits(_with_numbers([_taken_apart(e, of_splits) for e in entries]))
+    labelled = {
+        (name.folder, name.split, found[1])
+        for name in names
+        if name.split and (found := _LABELS.fullmatch(name.rest))
+    }
     groups, alone = defaultdict(list), []
     for name in names:
-        if name.split is None and not name.is_shard:
+        features = labelled and not name.entry.named and _FEATURES.fullmatch(name.rest)
+        if features and (name.folder, name.split, features[1]) in labelled:
+            doubles.append(name.entry.path)
+        elif name.split is None and not name.is_shard:
             alone.append(name)
         else:
             groups[name.key].append(name)
@@ -88,7 +99,11 @@ def grouped(entries: Iterable[Entry], of_splits: Container[str] = ()) -> list[Da
     rests: dict[tuple[str, str], set[str]] = defaultdict(set)
     for folder, rest, extension in datasets:
         rests[folder, rest].add(extension)
+    cut = defaultdict(list)
     for (folder, rest, extension), dataset in datasets.items():
+        doubles += dataset.drop_trainval()
+        if len(dataset.splits()) > 1:
+            cut[folder, extension].append((rest, dataset))
         # The same data set in two formats is two, which their names must tell apart.
         if len(rests[folder, rest]) > 1 and len(dataset.files) > 1:
             dataset.name = f"{folder}{rest}*{extension}"
@@ -97,6 +112,9 @@ def grouped(entries: Iterable[Entry], of_splits: Container[str] = ()) -> list[Da
     for name in alone:
         if beside := _splits_beside(name, datasets, rests):
             beside.wholes.append(name.entry)
+        elif len(near := cut[name.folder, name.extension]) == 1 and _may_be_whole(name, near[0][0]):
+            near[0][1].wholes.append(name.entry)
+            near[0][1].doubted.add(name.entry.path)
         else:
             singles.append(Dataset(name.entry.path, "table", [(None, name.entry)]))
     return [*datasets.values(), *singles]
@@ -248,6 +266,12 @@ def _missing_shard(shards: list[_Name]) -> str | None:
             more = f", and {total - len(numbers) - 1:,} more" * (total - len(numbers) > 1)
             return f"{name}: this shard is missing{more}: download the split again"
     return None
+
+
+def _may_be_whole(name: _Name, rest: str) -> bool:
+    """As ``pet_labels.csv`` beside ``train_labels.csv`` and ``test_labels.csv``."""
+    entry = name.entry
+    return name.rest.endswith(rest) and not (entry.error or entry.is_stream or entry.named)
 
 
 def _splits_beside(

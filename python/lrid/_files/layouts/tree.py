@@ -28,6 +28,8 @@ class Dataset:
     errors: dict[str | None, str] = field(default_factory=dict)
     #: Files beside its splits, which may hold them all once more.
     wholes: list[Entry] = field(default_factory=list)
+    #: The paths of those whose names say too little, so that their number of rows must show it.
+    doubted: set[str] = field(default_factory=set)
 
     def splits(self) -> list[str | None]:
         own = (split for split, _ in self.files)

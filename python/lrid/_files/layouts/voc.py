@@ -23,7 +23,7 @@ _SAMPLES, _SAMPLE_BYTES = 3, 1024
 def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     """With `is_named`, whatever is in a folder with a name like ``Annotations`` is taken too."""
     files = tree.names_ending(".xml")
-    groups = groups_of(places_of(files, _HOLDERS), files)
+    groups = groups_of(places_of(files, _HOLDERS, tree.folders), files)
     groups = [group for group in groups if (is_named and group.first.holder) or _is_voc(group)]
     for group in without_copies(tree, groups):
         group.files = {path: readable(tree, path, names) for path, names in group.files.items()}

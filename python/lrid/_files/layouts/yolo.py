@@ -99,7 +99,7 @@ class _Finder:
 
     def places(self) -> dict[str, Place]:
         """By their names or, where those do not tell the splits, as a YAML file has them."""
-        places = places_of(self.files, _HOLDERS)
+        places = places_of(self.files, _HOLDERS, self.tree.folders)
         above = {folder: list(_above(folder)) for folder in places}
         splits: dict[str, set[str]] = defaultdict(set)
         leads: dict[str, Declaration] = {}
@@ -109,7 +109,7 @@ class _Finder:
                     if leads.get(folder) is not yaml:
                         leads[folder], splits[folder] = yaml, set()
                     splits[folder].add(split)
-        led = {f: top for f in places if (top := next((u for u in above[f] if u in leads), None))}
+        led = {f: up for f in places for up in reversed(above[f]) if up in leads}
         self.yaml = {folder: leads[top] for folder, top in led.items()}
         led = {folder: top for folder, top in led.items() if len(splits[top]) == 1}
         needed = {self.yaml[folder].path for folder in led if places[folder].split is None}

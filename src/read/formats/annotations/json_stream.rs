@@ -13,6 +13,8 @@ const WINDOW_BYTES: usize = 1 << 18;
 /// A fault this near the end of the window may be no more than a word that is cut in two.
 const LONGEST_WORD: usize = 16;
 
+type Members<'a, const N: usize> = [Option<&'a [u8]>; N];
+
 pub struct JsonStream<'a> {
     source: Source,
     stop: &'a Stop<'a>,
@@ -111,10 +113,7 @@ impl<'a> JsonStream<'a> {
 
     /// Takes a value, and gives it as it is written. If it is an object, the members that have these
     /// keys come with it.
-    pub fn value<const N: usize>(
-        &mut self,
-        keys: [&str; N],
-    ) -> Result<(&[u8], [Option<&[u8]>; N])> {
+    pub fn value<const N: usize>(&mut self, keys: [&str; N]) -> Result<(&[u8], Members<'_, N>)> {
         self.peek()?;
         let (length, spans) = loop {
             let (json, mut spans) = (&self.window[self.at..], [None; N]);

@@ -33,16 +33,14 @@ pub fn open(opening: &Opening) -> Result<Table> {
 
 /// Annotation tools often write the bytes of their system's code page, and do not say so.
 fn text_of<'a>(bytes: &'a [u8], asked: Option<&'static Encoding>) -> Cow<'a, str> {
-    if let Ok(text) = str::from_utf8(bytes) {
-        return text.into();
-    }
     let declared = || match Reader::from_reader(bytes).read_event() {
         Ok(Event::Decl(declaration)) => declaration.encoder(),
         _ => None,
     };
-    match asked.or_else(declared).filter(|encoding| *encoding != encoding_rs::UTF_8) {
-        Some(encoding) => encoding.decode_without_bom_handling(bytes).0,
-        None => decode(bytes).into(),
+    // UTF-16 has been decoded by its byte-order mark.
+    match asked.or_else(declared).map(Encoding::output_encoding) {
+        Some(named) if named != encoding_rs::UTF_8 => named.decode_without_bom_handling(bytes).0,
+        _ => str::from_utf8(bytes).map_or_else(|_| decode(bytes).into(), Cow::Borrowed),
     }
 }
 
