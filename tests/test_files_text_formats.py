@@ -1,6 +1,7 @@
 """ARFF, JSON, CoNLL, fastText, Orange and .ts files, as their own tools write them."""
 
 import gzip
+import itertools
 import json
 
 import pandas as pd
@@ -302,3 +303,41 @@ def test_the_settings_of_svmlight_are_no_features(tmp_path):
     text = "1 qid:1 sid:3 cost:0.5 1:1\n1 cost:2 2:1\n-1 1:2 # why\n"
     assert clean(tmp_path, text) == {"1": 2, "-1": 1}
     assert read_table(tmp_path / "data").features.columns == ["qid", "x1", "x2"]
+
+
+def test_conll_with_its_tags_first(tmp_path):
+    row = result(save(tmp_path, 'B-ORG\tEU\nO\tsaid\nO\t"\n\nO\tit\nO\t"\n\n' * 3, "train.txt"))
+    assert (row["counts"], row["note"]) == ({"B-ORG": 3, "O": 12}, None)
+
+
+def test_conll_with_nested_entities_has_a_note(tmp_path):
+    nested = "1\tBank\tB-ORG\tO\n2\tof\tI-ORG\tO\n3\tBonn\tI-ORG\tB-LOC\n4\tin\tO\tO\n\n"
+    path = save(tmp_path, nested + "1\tBonn\tB-LOC\tO\n\n", "train.tsv")
+    assert "it may be column '2'" in result(path)["note"]
+    assert result(path, target=2)["note"] is None
+
+
+def test_parts_of_speech_that_are_marks_are_not_alike(tmp_path):
+    path = save(tmp_path, "Go VB\n\" ''\n. .\n\n" * 3, "train.conll")
+    assert "differ only" not in result(path)["note"]
+
+
+def test_a_no_break_space_ends_a_fasttext_label(tmp_path):
+    text = "__label__a\xa0one\n__label__a\xa0two\n__label__b three\n"
+    assert result(save(tmp_path, text, "train.txt"))["counts"] == {"a": 2, "b": 1}
+
+
+def test_a_number_and_a_text_on_each_line(tmp_path):
+    texts = [f'it was{" very ," * (n % 4)} good{"!" * n} " .' for n in range(120)]
+    text = "".join(f"{n % 3 // 2} {words}\n" for n, words in enumerate(texts))
+    row = result(save(tmp_path, text, "reviews.train"))
+    assert (row["counts"], "starts each line" in row["note"]) == ({"0": 80, "1": 40}, True)
+    assert "line 121: 'so on'" in result(save(tmp_path, text + "so on\n"))["error"]
+    table = "".join(f"{n % 3} rooms{' and more' * n},{'ab'[n % 2]}\n" for n in range(30))
+    assert result(save(tmp_path, table))["counts"] == {"a": 15, "b": 15}
+
+
+def test_combinations_of_a_few_words_look_like_lists(tmp_path):
+    parts = itertools.product(["", "farm "], ["clear", "haze"], ["", " road"], ["", " water"])
+    text = "label\n" + "".join(f"{a}{b} land{c}{d}\n" for a, b, c, d in parts) * 3
+    assert "--label-separator ' '" in result(save(tmp_path, text))["note"]

@@ -17,6 +17,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(is_encoding, module)?)?;
     module.add_function(wrap_pyfunction!(names_counts, module)?)?;
     module.add_function(wrap_pyfunction!(names_labels, module)?)?;
+    module.add_function(wrap_pyfunction!(names_total, module)?)?;
     module.add_function(wrap_pyfunction!(stored_index, module)?)
 }
 
@@ -100,6 +101,11 @@ fn compared(label: &[u8], ignore_case: bool) -> Vec<u8> {
 #[pyfunction]
 fn names_counts(name: &str) -> bool {
     target::names_counts(name)
+}
+
+#[pyfunction]
+fn names_total(name: &str) -> bool {
+    target::names_total(name.as_bytes())
 }
 
 #[pyfunction]

@@ -48,6 +48,8 @@ pub struct Columns {
     pub label_columns: Vec<usize>,
     /// The column whose cells may each join several labels.
     pub joined: Option<Joined>,
+    /// A field that is named like labels and lies inside a column, such as `meta.label`.
+    pub nested_label: Option<String>,
     /// The last column that is in use.
     pub last: usize,
     /// The columns of a stored index.

@@ -121,6 +121,7 @@ pub enum Cause {
     // LIBSVM.
     SeveralLabels(Shown),
     NotFeature(Shown),
+    NoCode(Shown),
 
     // CoNLL, and time series.
     TokenWidth {
@@ -286,6 +287,8 @@ pub enum Note {
     RivalSeparator { taken: Separator, rival: Separator },
     SplitAtSpaces,
     WholeLines,
+    CodedLines,
+    TotalRow(Shown),
 
     // Arrays.
     OtherLabelArrays { names: Vec<Shown>, count: usize },

@@ -6,6 +6,7 @@ use super::fault::{Cause, Note, Result};
 use super::request::{Choice, Purpose, Request};
 use super::several::{Joined, Listing, add_class_column, chosen_columns, listing, run_note};
 use super::sniff::profile::{Fitness, Profile, profiles};
+use super::text::shown;
 
 /// These name the target whatever it holds, in order of preference.
 const SURE_NAMES: [&str; 3] = ["class", "target", "label"];
@@ -38,8 +39,29 @@ const USUAL_NAMES: [&str; 25] = [
     "y",
 ];
 /// These often name what is predicted, and sometimes a feature. They come after the usual names.
-const LIKELY_NAMES: [&str; 7] =
-    ["survived", "outcome", "diagnosis", "sentiment", "churn", "churned", "species"];
+const LIKELY_NAMES: [&str; 8] =
+    ["survived", "churn", "churned", "attrition", "outcome", "diagnosis", "sentiment", "species"];
+/// Beside one of the first few of those, `class` may be that of a ticket or a tariff.
+const OUTCOMES: usize = 4;
+/// A column of lists could hold classes if its name ends in one of these. Others hold words.
+const LIST_NAMES: [&str; 8] =
+    ["labels", "classes", "tags", "categories", "genres", "topics", "intents", "emotions"];
+/// Wherever they stand in a narrow table, these may be the sizes of its classes.
+const TALLY_NAMES: [&str; 12] = [
+    "count",
+    "counts",
+    "freq",
+    "frequency",
+    "support",
+    "train",
+    "images",
+    "instances",
+    "nsamples",
+    "numsamples",
+    "numimages",
+    "numexamples",
+];
+const TALLY_COLUMNS: usize = 6;
 /// A column with one of these, or of the former, in its name is the first rival to a guess.
 const HINTS: [&str; 6] = ["label", "class", "target", "categor", "result", "status"];
 /// Most columns show within these rows that they hold no classes. The others get a longer look.
@@ -71,6 +93,21 @@ pub fn names_counts(name: &str) -> bool {
     matches!(last_word, "count" | "counts")
         || name.strip_prefix("count").is_some_and(|rest| rest.starts_with(['_', '(']))
         || matches!(&*name, "proportion" | "len" | "size")
+}
+
+/// Whether a row of this name may be the sum of the others.
+pub fn names_total(name: &[u8]) -> bool {
+    let name = name.strip_suffix(b":").unwrap_or(name);
+    let names = ["total", "totals", "grand total", "grand totals", "sum"];
+    names.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(name))
+}
+
+/// Whether a column holds lists that could be of classes.
+pub(super) fn lists_classes(table: &mut Table, column: usize, request: &Request) -> bool {
+    let name = table.columns.names[column].to_ascii_lowercase();
+    request.purpose == Purpose::Labels
+        && LIST_NAMES.iter().any(|end| name.ends_with(end))
+        && listing(table, column) == Listing::Labels
 }
 
 /// Whether a cell, as a column's name, would surely make that column the target.
@@ -160,6 +197,12 @@ fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<usize> 
         }
     }
     if let [first, ref others @ ..] = sure[..] {
+        let columns = &table.columns;
+        if others.is_empty() && first != columns.last && same_name(&columns.names[first], "class") {
+            let is_outcome = |name: &&String| rank_among(&LIKELY_NAMES[..OUTCOMES], name).is_some();
+            let rival = columns.names.iter().find(is_outcome);
+            table.notes.extend(rival.map(|name| Note::Guessed { rival: shown(name) }));
+        }
         let is_flat = |column: &usize| {
             *column >= table.columns.own || !profiles(table, &[*column], 1)[0].is_nested()
         };
@@ -179,7 +222,7 @@ fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<usize> 
         table.notes.push(Note::Guessed { rival: table.columns.shown(last) });
     }
     Ok(likely.unwrap_or_else(|| {
-        let target = guessed(table, free.clone());
+        let target = guessed(table, free.clone(), request);
         let note = (target == last).then(|| run_note(table, target, &free)).flatten();
         table.notes.extend(note);
         target
@@ -210,7 +253,7 @@ fn is_coordinate(columns: &Columns, column: usize) -> bool {
 }
 
 /// The last column if it could hold classes, else the first, else the only one, else the last.
-fn guessed(table: &mut Table, mut free: Vec<usize>) -> usize {
+fn guessed(table: &mut Table, mut free: Vec<usize>, request: &Request) -> usize {
     let last = table.columns.last;
     if free.len() > 2 * END_COLUMNS {
         free.drain(END_COLUMNS..free.len() - END_COLUMNS);
@@ -218,7 +261,12 @@ fn guessed(table: &mut Table, mut free: Vec<usize>) -> usize {
     if free.iter().all(|column| *column == last) {
         return last;
     }
-    let fitness: Vec<_> = free.iter().copied().zip(fitness(table, &free)).collect();
+    let mut fitness: Vec<_> = free.iter().copied().zip(fitness(table, &free)).collect();
+    for (column, fit) in &mut fitness {
+        if *fit == Fitness::Unfit && lists_classes(table, *column, request) {
+            *fit = Fitness::Plausible;
+        }
+    }
     let at_least = |least| fitness.iter().filter(move |(_, fit)| *fit >= least).map(|it| it.0);
     let is = |column: usize, least| at_least(least).any(|other| other == column);
     let only = |least| at_least(least).next().filter(|_| at_least(least).count() == 1);
@@ -235,7 +283,9 @@ fn guessed(table: &mut Table, mut free: Vec<usize>) -> usize {
         let is_weak = column != free[0] && !is(column, Fitness::Plausible);
         (!hints_at_labels(&table.columns.names[column]), is_weak)
     });
-    if rival.is_some() || target != last {
+    if let Some(nested) = &table.columns.nested_label {
+        table.notes.push(Note::Guessed { rival: shown(nested) });
+    } else if rival.is_some() || target != last {
         let rival = table.columns.shown(rival.unwrap_or(last));
         table.notes.push(Note::Guessed { rival });
     }
@@ -256,27 +306,48 @@ fn fitness(table: &mut Table, columns: &[usize]) -> Vec<Fitness> {
     columns.iter().zip(&glance).map(judge).collect()
 }
 
-/// The second column of `label,count`, or the third of `split,label,count`.
+/// The counts of a table that has a row for each class, or for each split and class.
 fn counts_column(table: &mut Table, target: usize) -> Option<usize> {
     let columns = &table.columns;
     let own = (0..columns.own).filter(|column| !columns.index.contains(column));
-    let own: Vec<_> = own.take(4).collect();
-    let (&counts, labels) = own.split_last().filter(|_| matches!(own.len(), 2 | 3))?;
-    let name = columns.names[counts].to_ascii_lowercase();
-    let is_named = names_counts(&name)
-        || matches!(&*name, "n" | "freq" | "frequency" | "total" | "support" | "n_samples");
-    let is_bare = name.is_empty() && labels.len() == 1 && target == counts;
-    if !is_named && !is_bare {
+    let mut own: Vec<_> = own.take(TALLY_COLUMNS + 1).collect();
+    // pandas keeps the labels of its counts in the index.
+    if own.len() == 1 {
+        own.splice(..0, columns.index.first().copied());
+    }
+    let &last = own.last().filter(|_| (2..=TALLY_COLUMNS).contains(&own.len()))?;
+    let name = columns.names[last].to_ascii_lowercase();
+    let is_named = names_counts(&name) || matches!(&*name, "n" | "total");
+    let is_bare = name.is_empty() && own.len() == 2 && target == last;
+    let surely = own.iter().position(|it| rank_among(&TALLY_NAMES, &columns.names[*it]).is_some());
+    if !is_named && !is_bare && surely.is_none() {
         return None;
     }
     let found = profiles(table, &own, GLANCE_ROWS);
-    let (last, others) = found.split_last()?;
-    let is_listed = match others {
-        [one] => {
-            one.is_all_distinct() && (is_named || (one.holds_words() && last.is_all_distinct()))
+    let lists_labels = |it: &Profile| it.is_all_distinct() && !it.is_prose();
+    if let Some(counts) = surely.filter(|nth| found[*nth].holds_numbers()) {
+        // Where there is no other column of labels, the counts themselves are taken.
+        let is_label = |nth: &usize| *nth != counts && (own[*nth] == target || own.len() == 2);
+        let is_whole = |nth: usize| own.len() == 2 || !found[nth].has_fractions();
+        let has_names = || own[counts] == target && found.iter().all(|it| !it.is_prose());
+        let are_names = |it: &Profile| it.holds_words() && it.is_all_distinct();
+        if (0..own.len()).filter(is_label).any(|nth| lists_labels(&found[nth]) && is_whole(nth))
+            || (has_names() && found[counts].is_all_distinct() && found.iter().any(are_names))
+        {
+            return Some(own[counts]);
+        }
+    }
+    let is_listed = match &found[..] {
+        [one, counts] => {
+            lists_labels(one)
+                && (is_named || (is_bare && one.holds_words() && counts.is_all_distinct()))
         }
         // With a value for each row in a column beside them, these are samples.
-        _ => !others.iter().any(Profile::is_all_distinct) && name.starts_with("count"),
+        [one, other, _] => {
+            let are_keys = !one.is_all_distinct() && !other.is_all_distinct() && !one.is_prose();
+            are_keys && is_named && name.starts_with("count")
+        }
+        _ => false,
     };
-    (is_listed && last.holds_numbers() && !others[0].is_prose()).then_some(counts)
+    (is_listed && found.last()?.holds_numbers()).then_some(last)
 }

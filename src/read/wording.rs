@@ -171,6 +171,10 @@ fn cause(cause: &Cause) -> String {
 
         Cause::SeveralLabels(text) => format!("{text} is not one label: give each row one class"),
         Cause::NotFeature(word) => format!("{word} is not index:value: correct it"),
+        Cause::NoCode(line) => format!(
+            "{line} does not start with a class's number, as the first lines do: correct it, or \
+             pass --separator if the file is a table"
+        ),
 
         Cause::TokenWidth { cells, width } => format!(
             "{}, but other tokens of this CoNLL file have {width}: correct the line or delete it",
@@ -427,6 +431,7 @@ fn listing(names: &[Shown], count: usize) -> String {
 }
 
 impl Display for Note {
+    #[expect(clippy::too_many_lines, reason = "a table of messages")]
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         out.write_str(&match self {
             Self::Guessed { rival } => {
@@ -478,6 +483,12 @@ impl Display for Note {
             }
             Self::WholeLines => {
                 "each line was taken as one label (--separator space splits it)".into()
+            }
+            Self::CodedLines => "the number that starts each line was taken as its label \
+                                 (--separator reads the file as a table)"
+                .into(),
+            Self::TotalRow(name) => {
+                format!("the last row, {name}, was counted, but may be totals: delete it if it is")
             }
 
             Self::OtherLabelArrays { names, count } => format!(

@@ -12,7 +12,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -134,6 +134,12 @@ class Found:
     given: list[str] = field(default_factory=list)
     empty: list[str] = field(default_factory=list)
 
+    def pass_over(self, entries: Iterable[Entry]) -> None:
+        """Move entries to the skipped files."""
+        if unwanted := dict.fromkeys(entries):
+            self.entries = [entry for entry in self.entries if entry not in unwanted]
+            self.skipped += [entry.path for entry in unwanted]
+
 
 def find_files(paths: Paths) -> list[str]:
     """The paths of the data files. One that cannot be opened is listed, and fails when read."""
@@ -199,6 +205,30 @@ def measured(entries: Iterable[Entry]) -> list[Entry]:
 def identity(path: str | os.PathLike[str], about: os.stat_result) -> Hashable:
     """What all the names of one file or folder share. Some drives give each the inode 0."""
     return (about.st_dev, about.st_ino) if about.st_ino else os.path.realpath(path)
+
+
+def _file_identity(path: str | Path | int) -> Hashable:
+    """What two names of one file share; None unless it is a plain file that can be told apart."""
+    source = 0 if path == STDIN else path
+    try:
+        about = os.stat(source)  # noqa: PTH116
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(about.st_mode) or (isinstance(source, int) and not about.st_ino):
+        return None
+    return identity(str(source), about)
+
+
+def same_files(output: Path | int, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that are this file, or this open descriptor, under any name."""
+    if not (wanted := _file_identity(output)):
+        return []
+    real = Path(os.path.realpath(f"/dev/fd/{output}" if isinstance(output, int) else output))
+    # To ask about every file would take long. With one name, it can only be reached by a link.
+    if _file_identity(real) == wanted and real.stat().st_nlink == 1 and real.name.isascii():
+        name = real.name.lower()
+        entries = [e for e in entries if not e.is_plain or e.path.lower().endswith(name)]
+    return [entry for entry in entries if _file_identity(entry.path) == wanted]
 
 
 def _add_matches(pattern: str, found: Found) -> None:

@@ -32,13 +32,7 @@ _FEWEST_SHADES = 200
 _LIKE_MISSING = re.compile(
     r"|\?+|[-:.]*-[-:.]*|\.|na|n/a|n\.a\.|nan|<?null>?|<na>|\\n|#(?![0-9a-f]+$).+[!?a]"
 )
-_LIKE_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _DECORATION = re.compile(r"""^['"]|['".]+$|[\0\u200b-\u200d\ufeff]|\x1b\[[\d;]*m""")
-
-
-def is_total(label: str) -> bool:
-    """Whether a row of this name may be the sum of the others."""
-    return bool(_LIKE_TOTAL.fullmatch(label))
 
 
 def label_notes(
@@ -72,6 +66,7 @@ def label_notes(
     )
     yield from inspection.spellings()
     yield from inspection.strays(targets)
+    yield from _minus_ones(labels, seen)
     yield from inspection.undeclared(declaring)
     yield from inspection.taken_as_missing(totals, has_nulls)
 
@@ -132,11 +127,21 @@ def _not_classes(labels: SpelledLabels, seen: Totals) -> Notes:
             yield dataset, f"continuous: {distinct[dataset]:,} numbers in {rows[dataset]:,.0f} rows"
 
 
+def _minus_ones(labels: SpelledLabels, seen: Totals) -> Notes:
+    """Beside the codes 0, 1, 2 and so on, -1 is as a rule a sample without a label."""
+    lengths, is_undeclared = seen.lengths(), ~labels.are(_core.DECLARED)
+    has_it = seen.with_labels((labels.numbers == -1) & is_undeclared).lengths() > 0
+    for dataset, own in seen.only((has_it & (lengths > 3))[seen.datasets]).by_dataset():
+        if np.array_equal(np.sort(labels.numbers[own]), np.arange(-1, len(own) - 1)):
+            yield dataset, "counted as a class: '-1' (--missing lists the marks of a missing label)"
+
+
 def _bare(label: str) -> str:
     if label.isalnum() and label.isascii():
         return label.lower()
     plain = unicodedata.normalize("NFKC", _DECORATION.sub("", label)).replace("\u2019", "'")
-    return " ".join(plain.casefold().split())
+    # Marks alone, as among parts of speech, are all that there is to such a label.
+    return " ".join(plain.casefold().split()) or label
 
 
 class _Inspection:
@@ -213,7 +218,7 @@ class _Inspection:
                     dataset,
                     f"{_listed([label])} may be a repeated header (--ignore leaves it out)",
                 )
-        sums = self.where(is_total)
+        sums = self.where(lambda text: text.isascii() and _core.names_total(text))
         for dataset, named in self.listed(sums.only(sums.sizes == 1)):
             yield dataset, f"{named} may be a row of totals (--ignore leaves it out)"
 

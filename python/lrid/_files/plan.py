@@ -26,6 +26,8 @@ class Plan:
     options: Options
     metrics: tuple[str, ...]
     layout: str | None = None
+    #: Where `options.targets` came from, which is no data.
+    targets_file: Path | None = None
     #: `POOLED`, or a path.
     reference: str | None = None
     confidence: float = DEFAULT_CONFIDENCE
@@ -88,6 +90,7 @@ def check_plan(
         options=replace(check_options(reading, *labels), by_split=by_split),
         metrics=names,
         layout=check_layout(layout),
+        targets_file=Path(targets) if isinstance(targets, str | os.PathLike) else None,
         reference=reference,
         confidence=check_confidence(confidence),
         counts=bool(counts),

@@ -9,7 +9,7 @@ from lrid._files.assemble import Results, assemble
 from lrid._files.auditing import count_datasets, files_of
 from lrid._files.counting import count_files, count_reads
 from lrid._files.dataset_counts import DatasetCounts
-from lrid._files.finding import Entry, Found, search
+from lrid._files.finding import Entry, Found, same_files, search
 from lrid._files.layouts import find_datasets
 from lrid._files.layouts.tree import Dataset, Tree
 from lrid._files.options import Options
@@ -42,6 +42,8 @@ def run(found: Found, plan: Plan, remote: Remote | None, watch: Watch | None = N
 def _counted(
     found: Found, plan: Plan, remote: Remote | None, watch: Watch | None
 ) -> Iterator[DatasetCounts]:
+    if plan.targets_file and len(found.entries) > 1:
+        found.pass_over(same_files(plan.targets_file, found.entries))
     options, threads, entries = plan.options, thread_count(plan.threads), found.entries
     datasets = _datasets(found, plan.layout) if options.by_split else []
     if options.by_split:

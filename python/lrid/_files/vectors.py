@@ -15,13 +15,14 @@ from lrid._counts.batch import Batch, Rows
 from lrid._counts.inputs import as_batch
 from lrid._files.arrays import array_parts, load_array
 from lrid._files.columns import as_series
-from lrid._files.notes import is_total
 from lrid._files.options import Reading
 
 _BLOCK_ROWS = 1 << 17
 # Numbers under such a name are more often a key or a sum than a class.
 _UNLIKE_CLASSES = re.compile(
-    "total|sum|all|year|month|week|day|client|user|site|fold|epoch|round|step|window", re.IGNORECASE
+    r"""total|sum|all|year|month|week|day|hour|client|user|site|fold|epoch|round|step|window|seed
+    |batch|shard|partition|group|node|worker|(.+[ _.])(no|num|number|key|code|idx|index|total)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 # With fewer rows, a column may count up, or a row be a sum, by chance.
 _FEWEST_TELLING_ROWS = 3
@@ -165,7 +166,7 @@ def _named_totals(block: Block) -> Iterator[str]:
         key[at] for key in block.keys if key.dtype == pl.String and len(key) > 1 for at in (0, -1)
     )
     for name in dict.fromkeys(ends):
-        if name and (is_total(name) or name == "All"):
+        if name and (_core.names_total(name) or name == "All"):
             yield f"the row {name!r} was scored, but may be a total of the others: delete it if so"
 
 

@@ -6,39 +6,15 @@ import signal
 import stat
 import sys
 import threading
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from lrid._files.finding import STDIN, Entry, identity
+from lrid._files.finding import Entry, same_files
 from lrid._report.messages import UsageError
 
 # Each ends the process without running its `finally` blocks.
 _ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
-
-
-def _identity(path: str | Path | int) -> Hashable:
-    """What two names of one file share; None unless it is a plain file that can be told apart."""
-    source = 0 if path == STDIN else path
-    try:
-        about = os.stat(source)  # noqa: PTH116
-    except (OSError, ValueError):
-        return None
-    if not stat.S_ISREG(about.st_mode) or (isinstance(source, int) and not about.st_ino):
-        return None
-    return identity(str(source), about)
-
-
-def same_files(output: Path | int, entries: Sequence[Entry]) -> list[Entry]:
-    """The entries that are this file, or this open descriptor, under any name."""
-    if not (wanted := _identity(output)):
-        return []
-    real = Path(os.path.realpath(f"/dev/fd/{output}" if isinstance(output, int) else output))
-    # To ask about every file would take long. With one name, it can only be reached by a link.
-    if _identity(real) == wanted and real.stat().st_nlink == 1 and real.name.isascii():
-        name = real.name.lower()
-        entries = [e for e in entries if not e.is_plain or e.path.lower().endswith(name)]
-    return [entry for entry in entries if _identity(entry.path) == wanted]
 
 
 def check_destination(flag: str, path: Path, inputs: Sequence[Entry]) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lrid._api import results_of
 from lrid._base.measures import MEASURES, metric_names
 from lrid._files.assemble import Results, keys_in_result
-from lrid._files.finding import Entry, Found, measured, search
+from lrid._files.finding import Entry, Found, measured, same_files, search
 from lrid._files.layouts import has_larger_datasets
 from lrid._files.layouts.tree import Tree
 from lrid._files.plan import Plan
@@ -142,12 +142,10 @@ def _inputs(paths: Sequence[str], plan: Plan, output: Output) -> Found:
     with wrong_call():
         found = search(paths)
     # This run's output, or the last one's, may lie in the folder that is being scored.
-    outputs = destination.same_files(1, found.entries)
+    outputs = same_files(1, found.entries)
     if output.path and _is_own_output(output.path):
-        outputs += destination.same_files(output.path, found.entries)
-    if passed_over := dict.fromkeys(entry for entry in outputs if not entry.named):
-        found.entries = [entry for entry in found.entries if entry not in passed_over]
-        found.skipped += [entry.path for entry in passed_over]
+        outputs += same_files(output.path, found.entries)
+    found.pass_over(entry for entry in outputs if not entry.named)
     _check_outputs(output, plan.cache, found)
     if not plan.options.by_split:
         if has_larger_datasets(Tree(found)):

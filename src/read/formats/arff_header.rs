@@ -60,6 +60,8 @@ pub fn header(text: &[u8]) -> Parsed<Option<Header>> {
             relations.pop();
         } else if let Some(rest) = after("@relation") {
             header.outputs.relation = decode(without_comment(rest, false));
+        } else if let Some(rest) = after("@inputs").or(after("@input")) {
+            header.outputs.inputs = Some(decode(without_comment(rest, false)));
         } else if let Some(rest) = after("@outputs").or(after("@output")) {
             header.outputs.listed = Some(decode(without_comment(rest, false)));
         } else if let Some(rest) = after("@data") {

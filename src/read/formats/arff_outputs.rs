@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use quick_xml::events::Event;
 use quick_xml::{Reader, XmlVersion};
 
@@ -17,6 +17,8 @@ use crate::read::text::{decode, shown};
 pub struct Outputs {
     /// KEEL's `@outputs`.
     pub listed: Option<String>,
+    /// KEEL's `@inputs`. Without `@outputs`, the output is what they leave.
+    pub inputs: Option<String>,
     /// The word after `% CLASSINDEX:`.
     pub class_index: Option<String>,
     /// MEKA keeps its options in the name of the relation.
@@ -30,15 +32,25 @@ impl Outputs {
             return Ok(declare_listed(columns, list));
         }
         let width = columns.own;
-        // A file of several labels may keep a class index from before it had them.
-        let found = if let Some(count) = meka_count(&self.relation) {
+        if let Some(inputs) = &self.inputs
+            && let inputs = inputs.split(',').map(str::trim).collect::<HashSet<_>>()
+            && let mut others = (0..width).filter(|it| !inputs.contains(&*columns.names[*it]))
+            && let (Some(only), None) = (others.next(), others.next())
+        {
+            columns.output = Some(only);
+            return Ok(None);
+        }
+        // A file that was converted keeps its old relation and class index, so Mulan's word is first.
+        let mulan = mulan_labels(path, columns)?;
+        let meka = meka_count(&self.relation).filter(|_| !matches!(mulan, Some(Ok(_))));
+        let found = if let Some(count) = meka {
             let labels = count.unsigned_abs();
             match width.checked_sub(labels) {
                 Some(_) if count > 0 => Ok((0..labels).collect()),
                 Some(first) => Ok((first..width).collect()),
                 None => Err(format!("-C {count}")),
             }
-        } else if let Some(found) = mulan_labels(path, columns)? {
+        } else if let Some(found) = mulan {
             found
         } else {
             match self.class_index.as_deref() {

@@ -9,6 +9,7 @@ use crate::read::index::stored_index;
 use crate::read::json_text::{entries, member, unquoted};
 use crate::read::request::Request;
 use crate::read::spelling::label_field;
+use crate::read::target::names_labels;
 use crate::read::text::decode;
 
 /// For each column: the field of the schema that holds it, and the names that lead on from there.
@@ -46,6 +47,11 @@ pub fn columns_of(schema: &Schema, request: &Request) -> (Columns, Routes) {
     if let [sole] = labelled[..] {
         columns.output = Some(sole);
     }
+    columns.nested_label = schema.fields().iter().find_map(|outer| {
+        let DataType::Struct(inner) = outer.data_type() else { return None };
+        let label = inner.iter().find(|field| names_labels(field.name()))?;
+        Some(format!("{}.{}", outer.name(), label.name()))
+    });
     columns.types = Types::Arrow(fields);
     (columns, Routes(routes))
 }

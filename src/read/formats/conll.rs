@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr2};
 
@@ -38,6 +39,8 @@ struct Conll {
     width: usize,
     /// The last column of tags such as `B-LOC`.
     tags: Option<usize>,
+    /// An earlier one with the same kinds of tags, as where entities are nested.
+    outer: Option<usize>,
     /// CoNLL-U, or CoNLL-X before it: words are numbered, and `_` is null.
     is_universal: bool,
 }
@@ -113,7 +116,8 @@ fn layout(text: &[u8]) -> Option<(Conll, bool)> {
 
     let column = |nth: usize| rows.iter().filter_map(move |(_, fields)| fields.get(nth).copied());
     let holds = |nth, test: fn(&[u8]) -> bool| is_most(column(nth).filter(|it| test(it)).count());
-    let tags = (1..width).rev().find(|&nth| holds(nth, is_tag));
+    // Of two columns, the tag may be the first.
+    let tags = (usize::from(width > 2)..width).rev().find(|&nth| holds(nth, is_tag));
     let is_numbered = holds(0, is_word_number);
     let is_head = |field: &[u8]| field == b"_" || field.iter().all(u8::is_ascii_digit);
     let has_nulls = rows.iter().any(|(_, fields)| fields.contains(&&b"_"[..]));
@@ -138,7 +142,11 @@ fn layout(text: &[u8]) -> Option<(Conll, bool)> {
     });
     let is_evident =
         is_universal || has_entities || has_sentences || trim(text).starts_with(DOCUMENT_START);
-    Some((Conll { is_tabbed, width, tags, is_universal }, is_evident))
+    let kinds = |nth| column(nth).filter_map(|tag| tag.get(2..)).collect::<HashSet<_>>();
+    let outer = tags.and_then(|last| {
+        (1..last).find(|&nth| holds(nth, is_tag) && !kinds(nth).is_disjoint(&kinds(last)))
+    });
+    Some((Conll { is_tabbed, width, tags, outer, is_universal }, is_evident))
 }
 
 /// CoNLL-U Plus names its columns on its first line.
@@ -181,6 +189,9 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
         let declared =
             if width == UNIVERSAL.len() { upos.or(format.tags) } else { format.tags.or(upos) };
         columns.output = declared.or((width == 2).then_some(1));
+        let rival = format.outer.filter(|_| declared == format.tags);
+        let rival = rival.filter(|_| context.request.target.is_none());
+        notes.extend(rival.map(|rival| Note::Guessed { rival: columns.shown(rival) }));
     }
     if has_header {
         blocks.skip(line_end(text, at));

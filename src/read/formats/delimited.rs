@@ -1,6 +1,7 @@
 //! Delimited text: commas, semicolons, tabs, bars or runs of spaces.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use memchr::memchr;
 
@@ -10,20 +11,22 @@ use crate::read::Table;
 use crate::read::blocks::{Blocks, whole_lines};
 use crate::read::cells::{Quoting, Separator, Token};
 use crate::read::cuts::Scanner;
-use crate::read::fault::{Cause, Flaw, Result};
+use crate::read::fault::{Cause, Flaw, Note, Result};
 use crate::read::quotes::Splitter;
 use crate::read::rows::{Rows, TextFormat, TextReader};
 use crate::read::sniff::grid::{Cutter, SAMPLE_ROWS};
 use crate::read::sniff::{header, separator};
-use crate::read::text::{line_end, strip_prefix_any_case, trim};
+use crate::read::target::names_total;
+use crate::read::text::{is_line_end, is_space, line_end, shown, strip_prefix_any_case, trim};
 
 /// Most files show within these rows that they are plain, which spares a longer look.
 const PLAIN_ROWS: usize = 5;
 
-pub struct Delimited {
-    pub splitter: Splitter,
-    pub has_header: bool,
-    pub isa: Isa,
+struct Delimited {
+    splitter: Splitter,
+    has_header: bool,
+    isa: Isa,
+    total: OnceLock<Note>,
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
@@ -67,7 +70,8 @@ pub fn open_as(
         };
     blocks.skip(layout.start);
     let splitter = Splitter { separator, quoting, width: layout.columns.names.len() };
-    let format = Delimited { splitter, has_header: layout.has_header, isa: context.isa };
+    let (has_header, isa) = (layout.has_header, context.isa);
+    let format = Delimited { splitter, has_header, isa, total: OnceLock::new() };
     Table {
         columns: layout.columns,
         notes: note.into_iter().chain(layout.notes).collect(),
@@ -91,6 +95,9 @@ impl TextFormat for Delimited {
         rows: &mut Rows<'a, '_>,
     ) -> Result<()> {
         let (mut tokens, mut start) = (Vec::new(), 0);
+        if rows.ends_file() && self.has_header {
+            self.look_for_total(text, wanted);
+        }
         let Some(cuts) = self.scanner().and_then(|scanner| scanner.cuts(text)) else {
             while start < text.len() {
                 start = self.any_row(text, start, wanted, &mut tokens, rows)? + 1;
@@ -122,9 +129,31 @@ impl TextFormat for Delimited {
         }
         Ok(())
     }
+
+    fn late_notes(&self) -> Vec<Note> {
+        self.total.get().cloned().into_iter().collect()
+    }
 }
 
 impl Delimited {
+    /// A sheet's row of totals says so in its first cell. If that is the label, it has its own note.
+    fn look_for_total(&self, text: &[u8], wanted: &[usize]) {
+        let is_filler = |byte: &u8| is_space(*byte) || b",;\"".contains(byte);
+        let end = text.iter().rposition(|byte| !is_filler(byte)).unwrap_or(0);
+        let start = text[..end].iter().rposition(|byte| is_line_end(*byte)).map_or(0, |at| at + 1);
+        let line = &text[start..];
+        let first = line.iter().find(|byte| !is_filler(byte)).map(u8::to_ascii_lowercase);
+        let mut tokens = Vec::new();
+        if matches!(first, Some(b't' | b'g' | b's'))
+            && self.splitter.split(line, 0, &mut tokens).is_ok()
+            && let Some(column) = tokens.iter().position(|token| !token.text.is_empty())
+            && !wanted.contains(&column)
+            && names_total(&tokens[column].value())
+        {
+            drop(self.total.set(Note::TotalRow(shown(tokens[column].value()))));
+        }
+    }
+
     fn scanner(&self) -> Option<Scanner> {
         let quoting = self.splitter.quoting.unwrap_or(Quoting::Double);
         match (self.splitter.separator, quoting) {

@@ -17,6 +17,7 @@ use crate::read::target::names_target;
 use crate::read::text::{is_space, lines, shown};
 
 const PREFIX: &[u8] = b"__label__";
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 const SNIFFED_BYTES: usize = 1 << 15;
 const SNIFFED_LINES: usize = 50;
 
@@ -39,7 +40,11 @@ fn samples(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
 /// The labels of a line, without their prefix.
 fn labels(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let starts = FINDER.find_iter(line).filter(|&at| at == 0 || is_space(line[at - 1]));
-    starts.filter_map(|at| line[at + PREFIX.len()..].split(|&byte| is_space(byte)).next())
+    starts.map(|at| {
+        let rest = &line[at + PREFIX.len()..];
+        let ends = |&at: &usize| is_space(rest[at]) || rest[at..].starts_with(NO_BREAK_SPACE);
+        &rest[..(0..rest.len()).find(ends).unwrap_or(rest.len())]
+    })
 }
 
 /// Whether a fair share of the first lines have a label, and the labels are no cells of a table.

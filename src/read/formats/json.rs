@@ -17,7 +17,7 @@ use crate::read::request::Purpose;
 use crate::read::rows::{TextFormat, TextReader};
 use crate::read::sniff::profile::{Fitness, profiles};
 use crate::read::source::Source;
-use crate::read::target::names_labels;
+use crate::read::target::{lists_classes, names_labels};
 use crate::read::text::{decode, is_line_end, line_end, lines, trim};
 
 /// The column that a list is taken for if its values are no columns.
@@ -229,8 +229,22 @@ fn keyed(
             columns.names.push(path.to_owned());
         }
     }
+    columns.nested_label = nested_label(rows[0]);
     let cells = Cells::Keyed { keys, own: columns.own };
     (columns, cells)
+}
+
+fn nested_label(row: &[u8]) -> Option<String> {
+    let mut found = None;
+    drop(entries(row, |outer, value| {
+        if let (Some(outer), RowShape::Object, None) = (outer, shape_of(value), &found) {
+            drop(entries(value, |key, _| {
+                let name = key.map(decode).filter(|name| names_labels(name));
+                found = found.take().or(name.map(|name| format!("{}.{name}", decode(outer))));
+            }));
+        }
+    }));
+    found
 }
 
 /// The names of the columns, if these lists are the rows of a table. Where the first is a header,
@@ -273,7 +287,9 @@ fn labelled(mut table: Table, trusts_names: bool, context: &Context) -> Result<T
     let all: Vec<_> = (0..columns.own).collect();
     let profiles = profiles(&mut table, &all, JUDGED_ROWS);
     let mut fitness = profiles.iter().zip(&table.columns.names).map(|(it, name)| it.fitness(name));
-    if fitness.any(|fitness| fitness >= Fitness::Possible) {
+    if fitness.any(|fitness| fitness >= Fitness::Possible)
+        || all.iter().any(|column| lists_classes(&mut table, *column, request))
+    {
         return Ok(table);
     }
     Err(Cause::NoJsonRows(JsonShape::Unlabelled).into())

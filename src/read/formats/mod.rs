@@ -7,6 +7,7 @@ mod arff_header;
 mod arff_outputs;
 mod arrays;
 pub(crate) mod arrow_schema;
+mod coded_lines;
 mod conll;
 mod delimited;
 mod fasttext;
@@ -100,6 +101,7 @@ const WORDED: &[Worded] = &[
     Worded { is: libsvm::is, open: libsvm::open },
     Worded { is: orange::is, open: orange::open },
     Worded { is: conll::is, open: conll::open },
+    Worded { is: coded_lines::is, open: coded_lines::open },
 ];
 
 /// Works out the format, and leaves the file at its first row.

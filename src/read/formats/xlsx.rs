@@ -7,7 +7,7 @@ use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 pub use super::xlsx_parts::is_index;
 use super::xlsx_parts::{self, Area, NAME};
 use super::zip_parts::Part;
-use super::{Context, delimited, refused};
+use super::{Context, delimited, orange, refused};
 use crate::parallel::Stop;
 use crate::read::Table;
 use crate::read::blocks::Blocks;
@@ -40,8 +40,11 @@ pub fn open(stored: &Stored, parts: &[Part], context: &Context) -> Result<Table>
     let (csv, note) = guarded(NAME, || largest_sheet(stored, parts, stop))?;
     let blocks = Blocks::new(Source::of_bytes(csv, stop)?, stop)?;
     refused::check_text(blocks.sample(), context.request)?;
-    let mut table =
-        delimited::open_as(blocks, Some(Separator::Byte(b',')), Some(Quoting::Double), context);
+    let mut table = if orange::is(blocks.sample(), context) {
+        orange::open(blocks, context)?
+    } else {
+        delimited::open_as(blocks, Some(Separator::Byte(b',')), Some(Quoting::Double), context)
+    };
     table.notes.extend(note);
     Ok(table)
 }

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::grid::{Grid, Row};
+use super::profile::names_id;
 use crate::read::blocks::Sample;
 use crate::read::cells::Separator;
 use crate::read::columns::Columns;
@@ -97,9 +98,14 @@ impl<'a> Body<'a> {
             if is_numbered && is_indexed {
                 return verdict(true, false);
             }
-            // A row of data seldom counts up this far.
+            // A row of data seldom counts up this far, or above columns without an integer.
+            let columns = || 0..row.cells.len().min(self.numeric.len());
+            let is_unlike = || {
+                columns().all(|column| self.has_no_integers(column))
+                    || columns().any(|it| !self.numeric[it] && self.has_no_integers(it))
+            };
             if is_numbered
-                && row.cells.len() > 3
+                && (row.cells.len() > 3 || is_unlike())
                 && self.rows.iter().all(|it| it.cells != row.cells)
             {
                 return verdict(true, true);
@@ -121,7 +127,9 @@ impl<'a> Body<'a> {
         match columns().filter(is_shared).count() {
             0 => {
                 let is_hinted = || row.cells.iter().any(|cell| hints_at_labels(&decode(cell)));
-                verdict(true, categorical.take(2).count() < 2 && !is_hinted())
+                // R and pandas leave the name of their row numbers empty.
+                let is_indexed = row.cell(0).is_empty() && self.numeric[0];
+                verdict(true, categorical.take(2).count() < 2 && !is_indexed && !is_hinted())
             }
             shared => verdict(false, 2 * shared < row.filled()),
         }
@@ -130,23 +138,39 @@ impl<'a> Body<'a> {
     /// A pandas Series without a name is saved under the header `0`, after its index or alone.
     fn judge_series(&self, row: &Row) -> Option<Verdict> {
         let last = row.cells.len() - 1;
-        if last > 1 || row.cell(last) != b"0" || row.filled() > 1 || self.rows.is_empty() {
+        if last > 2 || row.cell(last) != b"0" || self.rows.is_empty() {
             return None;
         }
         let comes_again = self.repeats(row, last);
+        if last == 2 || row.filled() > 1 {
+            // The index has a name, or two levels.
+            let has_digit = |row: &Row| row.cell(0).iter().any(u8::is_ascii_digit);
+            let is_header = row.cells[..last].iter().all(|cell| !looks_numeric(cell))
+                && (self.has_no_integers(last)
+                    || names_id(&decode(row.cell(0)))
+                    || (last == 1 && !has_digit(row) && self.rows.iter().all(has_digit)));
+            return is_header.then_some(Verdict { is_header, is_thin: row.filled() > 1 });
+        }
         if last == 1 {
             let has_index = self.rows.iter().all(|below| !below.cell(0).is_empty());
             let is_thin = comes_again && self.rows[0].cell(0) != b"0" && self.is_categorical(0);
             return has_index.then_some(Verdict { is_header: true, is_thin });
         }
         // Above numbers it may as well be the first label.
-        Some(Verdict { is_header: !self.numeric[0] && !comes_again, is_thin: true })
+        let is_header = (!self.numeric[0] && !comes_again) || self.has_no_integers(0);
+        Some(Verdict { is_header, is_thin: true })
+    }
+
+    fn has_no_integers(&self, column: usize) -> bool {
+        let is_integer =
+            |row: &Row| row.cell(column).iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
+        self.rows.len() > 2 && !self.rows.iter().any(is_integer)
     }
 
     /// Whether a column has so few values that a row of data would hardly bring a new one.
     fn is_categorical(&self, column: usize) -> bool {
         let values: HashSet<_> = self.rows.iter().map(|row| row.cell(column)).collect();
-        5 * values.len() <= self.rows.len()
+        5 * values.len().max(1) <= self.rows.len()
     }
 }
 
@@ -225,7 +249,15 @@ pub fn find(
     }
 
     let mut columns = columns_of(names, &grid);
-    let is_used = |&column: &usize| !columns.names[column].is_empty() || !is_unused(column);
+    // A few cells may have spilled past the last name, which pandas then makes up.
+    let is_spill = |column: usize| {
+        let filled = body.iter().filter(|row| !row.cell(column).is_empty()).count();
+        has_header && 10 * filled < body.len()
+    };
+    let is_used = |&column: &usize| match &*columns.names[column] {
+        "" => !is_unused(column) && !is_spill(column),
+        name => !name.starts_with("Unnamed: ") || !is_spill(column),
+    };
     columns.last = (0..columns.names.len()).rfind(is_used).unwrap_or(0);
     // pandas and R write an index with no name.
     if has_header && columns.last > 0 && columns.names[0].is_empty() {

@@ -57,6 +57,11 @@ fn joined_by<'a>(labels: &[&'a [u8]], mark: u8, least: usize) -> Option<&'a [u8]
     if places.len() > 2 * labels.len() {
         return None;
     }
+    // Many labels that are made of a few parts, in varying numbers, are combinations.
+    let lengths: HashSet<_> = labels.iter().map(|label| parts(label).count()).collect();
+    if lengths.len() > 2 && 2 * places.len() <= labels.len() && mark != b'/' {
+        return labels.iter().copied().find(|label| parts(label).nth(1).is_some());
+    }
     let is_list = |label: &&'a [u8]| {
         parts(label).filter(|part| places[part] == [true; 2]).collect::<HashSet<_>>().len() >= least
     };

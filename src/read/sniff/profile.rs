@@ -157,6 +157,10 @@ impl Profile {
         self.filled() > 0 && are_marks && low >= 0.0 && high <= 1.0
     }
 
+    pub fn has_fractions(&self) -> bool {
+        self.fractions > 0
+    }
+
     pub fn holds_words(&self) -> bool {
         2 * self.texts > self.filled()
     }

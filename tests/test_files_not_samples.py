@@ -1,0 +1,165 @@
+"""Missing labels, rows that are no samples, and counts and labels that pass for each other."""
+
+import warnings
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+
+import lrid
+from file_helpers import result, save
+
+LABELS = pd.Series(["cat"] * 7 + ["dog"] * 4 + ["eel"])
+COUNTS = {"cat": 7, "dog": 4, "eel": 1}
+
+
+@pytest.mark.parametrize("mark", ["NA", "null", "N/A", "NaN", "'?'"])
+@pytest.mark.parametrize("keel", ["", "@inputs x\n@outputs kind\n"])
+def test_a_declared_class_is_never_missing(mark, keel, tmp_path):
+    header = f"@relation r\n@attribute x real\n@attribute kind {{{mark}, b}}\n{keel}@data\n"
+    row = result(save(tmp_path, f"{header}1,{mark}\n2,{mark}\n3,b\n4,?\n", "data.dat"))
+    assert (row["counts"], row["n_missing"], row["note"]) == ({mark.strip("'"): 2, "b": 1}, 1, None)
+
+
+def test_an_enum_or_an_orange_header_declares_such_a_class(tmp_path):
+    labels = pl.Series("label", ["NA", "NA", "EU", None], pl.Enum(["EU", "NA"]))
+    labels.to_frame().write_parquet(tmp_path / "enum")
+    orange = save(tmp_path, "x\tzone\nc\tEU NA\n\tclass\n1\tNA\n2\tNA\n3\tEU\n4\t?\n", "data.tab")
+    for row in result(tmp_path / "enum"), result(orange):
+        assert (row["counts"], row["n_missing"], row["note"]) == ({"EU": 1, "NA": 2}, 1, None)
+
+
+@pytest.mark.parametrize("write", ["write_parquet", "write_ipc", "write_ndjson", "write_json"])
+@pytest.mark.parametrize("mark", ["NA", "null", "?", ""])
+def test_a_text_mark_beside_real_nulls_has_a_note(write, mark, tmp_path):
+    path = tmp_path / "data"
+    getattr(pl.DataFrame({"label": ["cat", "cat", "dog", mark, None]}), write)(path)
+    row = result(path)
+    assert (row["n_missing"], f"'{mark}' was taken as missing" in row["note"]) == (2, True)
+    assert result(path, missing=[])["counts"] == {"cat": 2, "dog": 1, mark: 1}
+
+
+@pytest.mark.parametrize("index", [True, False])
+@pytest.mark.parametrize("labels", [LABELS, LABELS[::-1], LABELS.set_axis(list("abcdefghijkl"))])
+def test_the_header_of_a_series_is_no_label(labels, index, tmp_path):
+    row = result(save(tmp_path, labels.to_csv(index=index)))
+    assert (row["counts"], row["note"] is None) == (COUNTS, index)
+
+
+def test_the_header_of_a_series_of_numbers(tmp_path):
+    codes = pd.Series([1, 0, 1, 1, 0, 1])
+    assert result(save(tmp_path, codes.to_csv()))["counts"] == {"0": 2, "1": 4}
+    assert "--header" in result(save(tmp_path, codes.to_csv(index=False)))["note"]
+
+
+USERS = pd.Index([f"u{n}" for n in range(12)], name="user")
+
+
+@pytest.mark.parametrize(
+    ("data", "index"),
+    [
+        (LABELS.set_axis(USERS), True),
+        (LABELS.str[0].map(ord).set_axis(USERS), True),
+        (LABELS.set_axis(pd.MultiIndex.from_product([range(6), ["x", "y"]])), True),
+        (LABELS.str[0].map(ord).astype(float), False),
+        (pd.DataFrame({0: LABELS.index / 7, 1: LABELS.index, 2: LABELS}), False),
+    ],
+)
+def test_columns_that_pandas_numbers(data, index, tmp_path):
+    assert sorted(result(save(tmp_path, data.to_csv(index=index)))["counts"].values()) == [1, 4, 7]
+
+
+def test_row_numbers_from_r_show_a_header(tmp_path):
+    row = result(save(tmp_path, '"","x"\n"1","cat"\n"2","dog"\n"3","cat"\n'))
+    assert (row["counts"], row["note"]) == ({"cat": 2, "dog": 1}, None)
+
+
+def workbook(folder, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(folder / "data.xlsx")
+    return folder / "data.xlsx"
+
+
+@pytest.mark.parametrize("total", [["Total", 9, 3], ["Grand Total:", 9, None], [None, "SUM", 3]])
+@pytest.mark.parametrize("rows", [6, 60_000])
+def test_a_last_row_of_totals_has_a_note(total, rows, tmp_path):
+    table = [["name", "paid", "label"], *(["Total", 1.5, n % 2] for n in range(rows)), ["x", 2, 1]]
+    text = "".join(",".join(str(cell or 0) for cell in row) + "\r\n" for row in table)
+    last = ",".join(str(cell or "") for cell in total)
+    assert result(save(tmp_path, text))["note"] is None
+    assert "may be totals" in result(save(tmp_path, f"{text}{last}\r\n,,\r\n"))["note"]
+    assert "may be totals" in result(workbook(tmp_path, [*table[:7], total]))["note"]
+
+
+def test_the_header_of_orange_in_a_workbook(tmp_path):
+    rows = [["kind", "x", "z"], ["d", "c", "d"], ["class"], *([k, 1, "z"] for k in LABELS)]
+    row = result(workbook(tmp_path, rows))
+    assert (row["counts"], row["n_missing"], row["note"]) == (COUNTS, 0, None)
+
+
+@pytest.mark.parametrize(
+    ("codes", "is_noted"), [([-1, 0, 1, 2], True), ([-1, 0, 1], False), ([-2, -1, 0, 1], False)]
+)
+def test_minus_one_beside_codes_has_a_note(codes, is_noted, tmp_path):
+    row = result(save(tmp_path, "".join(f'{{"label": {code}}}\n' for code in codes * 3)))
+    assert "counted as a class: '-1'" in row["note"] if is_noted else row["note"] is None
+
+
+TALLIES = {
+    "value_counts": LABELS.rename("label").value_counts().to_csv(),
+    "unnamed": LABELS.value_counts().to_csv(),
+    "shares": LABELS.rename("kind").value_counts(normalize=True).to_csv(),
+    "size": LABELS.rename("kind").groupby(LABELS.rename("kind")).size().rename(None).to_csv(),
+    "polars": pl.DataFrame({"kind": list(LABELS)}).group_by("kind").len().write_csv(),
+    "R": '"","Var1","Freq"\n"1","cat",7\n"2","dog",4\n"3","eel",1\n',
+    "SQL": "class,count(*)\n0,7\n1,4\n2,4\n",
+    "no header": "cat,70\ndog,40\neel,1\n",
+    "count first": "count,label\n7,cat\n4,dog\n1,eel\n",
+    "with shares": "label,count,percent\ncat,7,58.3\ndog,4,33.3\neel,1,8.3\n",
+    "with names": "class_id,name,num_images\n0,cat,7\n1,dog,4\n2,eel,1\n",
+    "by split": "split,label,count\ntrain,cat,7\ntrain,dog,4\ntest,cat,2\ntest,dog,1\n",
+    "a column a split": "label,train,test\ncat,70,7\ndog,40,4\neel,10,1\n",
+    "json": '{"label": "cat", "n": 7}\n{"label": "dog", "n": 4}\n',
+}
+
+
+@pytest.mark.parametrize("way", TALLIES)
+def test_a_table_of_counts_has_a_note(way, tmp_path):
+    assert "looks like counts" in result(save(tmp_path, TALLIES[way], "data.txt"))["note"]
+
+
+def test_samples_with_a_count_of_something_have_none(tmp_path):
+    path = save(tmp_path, "label,word_count\n" + "".join(f"{k},{n}\n" for n, k in LABELS.items()))
+    assert (result(path)["counts"], result(path)["note"]) == (COUNTS, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("year,cat,dog\n2019,3,1\n2021,4,9\n", "'year' was counted as a class"),
+        ("shop,cat,dog\n1,3,1\n2,4,9\n3,2,2\n", "'shop' was counted as a class"),
+        ("client_no,cat,dog\n7,3,1\n3,4,9\n", "'client_no' was"),
+        ("cat,dog,both\n3,1,4\n4,9,13\n2,2,4\n", "'both' was counted as a class"),
+        ("shop,cat,dog\nx,3,1\ny,4,9\nTOTAL,7,10\n", "'TOTAL' was scored"),
+        ("cat,dog\n3,1\n4,9\n7,10\n", "row 2 is the sum"),
+        (pd.crosstab(LABELS, LABELS.index % 2, margins=True).to_csv(), "'All' was scored"),
+    ],
+)
+def test_vectors_doubts_keys_and_totals(text, note, tmp_path, call):
+    status, _, err = call("vectors", save(tmp_path, text))
+    assert (status, note in err) == (0, True)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_measure_warns_of_a_series_that_is_named_like_labels(library):
+    def series(name):
+        return library.DataFrame({name: [1, 2, 2, 1]})[name]
+
+    for name in "label", "Class", "y", "target":
+        with pytest.warns(UserWarning, match="count_classes"):
+            lrid.lrid(series(name))
+    with warnings.catch_warnings(action="error"):
+        assert lrid.imbalance_ratio(series("count")) == 2
