@@ -12,5 +12,7 @@ lrid | lrid-fuzz)
         -C llvm-args=-sanitizer-coverage-pc-table \
         -C llvm-args=-sanitizer-coverage-trace-compares
     ;;
+# It then skips its checksums, which nearly every mutation would fail.
+png) exec "$@" --cfg fuzzing ;;
 *) exec "$@" ;;
 esac

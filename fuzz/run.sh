@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")"
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- delimited arff json lines arrays
+[ $# -gt 0 ] || set -- delimited arff json lines arrays containers annotations
 profile=${FUZZ_PROFILE:-release}
 
 # The core's own versions of its dependencies.
@@ -18,13 +18,18 @@ for target in "$@"; do
     json) seeds='jsonl?' ;;
     lines) seeds='conllu?|txt|svm|tab|ts' ;;
     arrays) seeds='np[yz]|mat' ;;
+    containers) seeds='zip|xlsx|parquet|arrows?' ;;
+    annotations) seeds='coco|voc|yolo|yaml|png' ;;
     *) echo "there is no target $target" >&2 && exit 2 ;;
     esac
+    # A workbook has some kilobytes of boilerplate.
+    [ "$target" = containers ] && longest=9000 || longest=2048
     mkdir -p "corpus/$target" artifacts
-    find ../tests/data -type f | grep -E "\.($seeds)$" | while read -r seed; do
+    find ../tests/data seeds -type f | grep -E "\.($seeds)$" | while read -r seed; do
         # The line feed is the byte that chooses the flags.
         { cat "$seed" && echo; } >"corpus/$target/$(basename "$seed")"
     done
     "${CARGO_TARGET_DIR:-target}/$profile/$target" "corpus/$target" -dict=words.dict \
-        -artifact_prefix="artifacts/$target-" -max_total_time="$seconds" -max_len=2048 -timeout=25
+        -artifact_prefix="artifacts/$target-" -max_total_time="$seconds" -max_len="$longest" \
+        -timeout=25
 done

@@ -1,16 +1,19 @@
 //! Reads bytes as the command line reads a file. Any fault is a fine outcome, and a panic is not.
 
 use std::path::Path;
-use std::sync::Once;
-use std::{panic, process};
+use std::sync::{Arc, Once};
+use std::{env, fs, panic, process};
 
 use lrid::isa::Isa;
 use lrid::parallel::Stop;
 use lrid::read::fault::{Result, guarded};
+use lrid::read::formats::annotations::{self, Annotated, Opening};
 use lrid::read::formats::{self, Context, Opened};
 use lrid::read::request::{Choice, Purpose, Quoting, Request, Separator};
 use lrid::read::source::Source;
-use lrid::read::{Batch, Sink, target};
+use lrid::read::{Batch, Sink, Table, target, yaml};
+
+static HOOK: Once = Once::new();
 
 /// Checks the shape of each batch, which the real sinks rely on.
 struct Check {
@@ -22,7 +25,7 @@ impl Sink for Check {
         match batch {
             Batch::Text { cells, rows, line } => {
                 assert_eq!(cells.len(), rows * self.width);
-                assert!(line(rows - 1) > 0);
+                assert!(*rows == 0 || line(rows - 1) > 0);
             }
             Batch::Arrow { arrays, .. } => assert_eq!(arrays.len(), self.width),
         }
@@ -32,7 +35,6 @@ impl Sink for Check {
 
 /// The last byte of `data` chooses the flags, and its length one of the `names`.
 pub fn read(names: &[&str], data: &[u8]) {
-    static HOOK: Once = Once::new();
     HOOK.call_once(abort_on_own_panics);
     let Some((&flags, bytes)) = data.split_last() else {
         return;
@@ -41,10 +43,39 @@ pub fn read(names: &[&str], data: &[u8]) {
     let path = Path::new(names[bytes.len() % names.len()]);
     let isa = Isa::available().last().expect("there is always the scalar one");
     let context = Context { path, request: &request, isa, stop: &stop };
-    let source = Source::of_bytes(bytes.to_vec(), &stop);
-    if let Err(fault) = source.and_then(|source| read_all(source, &context, true)) {
+    let source = || Source::of_bytes(bytes.to_vec(), &stop);
+    if let Err(fault) = guarded("file's", || read_all(source()?, &context, true)) {
         assert!(!fault.to_string().is_empty());
     }
+}
+
+/// The readers of annotations take a path. The first byte of `data` tells which one it is for.
+pub fn read_annotations(data: &[u8]) {
+    HOOK.call_once(abort_on_own_panics);
+    let layout = match data.first() {
+        Some(b'{') => "coco",
+        Some(b'<') => "voc",
+        Some(0x89) => "masks",
+        Some(b'0'..=b'9') => "yolo",
+        _ => return drop(yaml::settings(data)),
+    };
+    let (folder, name) = (env::temp_dir(), format!("lrid-fuzz-{}", process::id()));
+    let (file, stop) = (folder.join(&name), Stop::new(&|| false));
+    fs::write(&file, data).expect("the temporary folder takes a file");
+    let codes = data.len().is_multiple_of(2).then(|| vec![0, 1, 5]);
+    let annotated = Annotated { layout: layout.into(), members: vec![name.into()], codes, size: 0 };
+    let path = if matches!(layout, "voc" | "yolo") { &folder } else { &file };
+    let opening = Opening {
+        path,
+        is_file: true,
+        annotated: &Arc::new(annotated),
+        encoding: None,
+        stop: &stop,
+    };
+    if let Err(fault) = annotations::open(&opening).and_then(|it| read_rows(&it, &[0], &stop)) {
+        assert!(!fault.to_string().is_empty());
+    }
+    fs::remove_file(file).expect("it was just written");
 }
 
 /// A line feed, with which most seeds end, asks for nothing.
@@ -62,6 +93,8 @@ fn request(flags: u8) -> Request {
         8 => Request { quoting: Some(Quoting::Backslash), ..plain },
         9 => Request { quoting: Some(Quoting::None), ..plain },
         10 => Request { quoting: Some(Quoting::Double), ..plain },
+        11 => Request { label_columns: vec![Choice::Name("0:1".into())], ..plain },
+        12 => Request { label_separator: Some(b';'), ..plain },
         _ => plain,
     };
     Request { purpose: purposes[usize::from(flags & 3)], ..request }
@@ -78,9 +111,15 @@ fn read_all(source: Source, context: &Context, may_unpack: bool) -> Result<()> {
     let mut wanted = target::select(&mut table, context.request)?;
     if context.request.purpose != Purpose::Labels {
         wanted = (0..table.columns.own).collect();
+    } else if !table.columns.label_columns.is_empty() {
+        wanted.splice(..1, table.columns.label_columns.clone());
     }
+    read_rows(&table, &wanted, context.stop)
+}
+
+fn read_rows(table: &Table, wanted: &[usize], stop: &Stop) -> Result<()> {
     let mut sink = Check { width: wanted.len() };
-    while table.reader.read(&wanted, &mut sink, context.stop)?.is_some() {}
+    while table.reader.read(wanted, &mut sink, stop)?.is_some() {}
     for note in table.notes.iter().chain(&table.reader.late_notes()) {
         assert!(!note.to_string().is_empty());
     }
