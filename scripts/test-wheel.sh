@@ -31,8 +31,7 @@ print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"])' |
 # Later releases of PyArrow need NumPy 2, without saying so.
 "$bin/pip" install --quiet "${wheel}[plot]" "${oldest[@]}" --group test scipy "pyarrow<22"
 PATH=$bin:$PATH bash scripts/smoke-test.sh
-"$bin/pytest" -q tests --ignore-glob '*dask*' --ignore-glob '*paper*' --ignore-glob '*docs*' \
-    --ignore-glob '*separability*'
+"$bin/pytest" -q tests --ignore-glob '*dask*' --ignore-glob '*paper*' --ignore-glob '*docs*'
 
 for source in "$root"/dist/*.tar.gz "git+file://$root"; do
     echo "== $source"

@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod isa;
+pub mod neighbours;
 pub mod parallel;
 pub mod read;
 pub mod scan;

@@ -109,3 +109,11 @@ def test_without_dask(folder, monkeypatch):
     monkeypatch.delitem(sys.modules, "lrid._engines.dask.files")
     with pytest.raises(ImportError, match=r"\[dask\]"):
         lrid.score_files(folder, scheduler="tcp://127.0.0.1:1")
+
+
+@pytest.mark.parametrize("function", [lrid.score_files, lrid.audit])
+def test_the_workers_measure_the_difficulty(client, folder, function, monkeypatch):
+    local = function(folder, difficulty=True)
+    monkeypatch.setattr("lrid._files.difficulty.read_again", None)
+    assert_frame_equal(function(folder, difficulty=True, scheduler=client), local, check_exact=True)
+    assert local["difficulty"].is_finite().sum() >= 40

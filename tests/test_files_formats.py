@@ -90,7 +90,7 @@ def test_a_whole_table(kind, tmp_path):
 def test_a_whole_table_has_nulls_and_distinct_names(tmp_path):
     table = read_table(save(tmp_path, "x,x,,y\n1,?,3,NA\n4,5,6,b\n"), "y")
     assert (table.target, table.labels.to_list()) == ("y", [None, "b"])
-    assert table.features.rows(named=True)[0] == {"x": "1", "x_1": None, "2": "3"}
+    assert table.features.rows(named=True)[0] == {"x": 1, "x_1": None, "2": 3}
 
 
 @pytest.mark.parametrize("packing", PACKINGS)

@@ -108,7 +108,7 @@ def test_a_mulan_file_that_does_not_fit(tmp_path):
 def test_each_orient_of_pandas(orient, indent, tmp_path):
     text = FRAME.to_json(orient=orient, indent=indent)
     assert clean(tmp_path, text, "pets.json") == PETS
-    assert read_table(tmp_path / "pets.json").features.row(0)[-2:] == ("1.5", "10")
+    assert read_table(tmp_path / "pets.json").features.row(0)[-2:] == (1.5, 10)
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -21,6 +21,7 @@ from file_helpers import command
 from lrid._cli import main
 from lrid._paper import correlations, gaussians
 
+DIFFICULTY = ["difficulty", "overlap", "imbalance_cost"]
 MEASURES = ["ir", "id_tv", "id_hellinger", "id_star_tv", "id_star_hellinger", "lrid"]
 SEPARATIONS = ["well separated", "overlapped", "extremely overlapped"]
 COUNTS = {"a.csv": [20, 18], "b.csv": [30, 12, 8], "c.csv": [50, 6], "d.csv": [40, 9, 7, 5]}
@@ -95,7 +96,7 @@ def test_listed_means_are_other_data_with_the_same_counts(tmp_path, monkeypatch)
         call = ["paper", "simulated", "--splits", "1", "--means", means, "--out", str(tmp_path)]
         assert main(call) == 0
         scores.append(pl.read_csv(tmp_path / "simulated_scores.csv"))
-    assert scores[0].drop("f1_lda").equals(scores[1].drop("f1_lda"))
+    assert scores[0].drop("f1_lda", *DIFFICULTY).equals(scores[1].drop("f1_lda", *DIFFICULTY))
     assert (scores[0]["f1_lda"] != scores[1]["f1_lda"]).mean() > 0.9
 
 
@@ -123,7 +124,10 @@ def test_the_real_study(data, tmp_path):
     for row in table.iter_rows(named=True):
         assert_follows_from_scores(row, scores)
     intervals = pl.read_csv(out / "real_correlations.csv")
-    assert intervals["predictor"].to_list() == [*MEASURES, "lrid_normalized", "n_samples"] * 4
+    predictors = [*MEASURES, "lrid_normalized", "n_samples", *DIFFICULTY]
+    assert intervals["predictor"].to_list() == predictors * 4
+    scored = lrid.score_files(data, difficulty=True)
+    assert scores.select(DIFFICULTY).equals(scored.select(DIFFICULTY))
     assert (intervals["low"] <= intervals["high"]).all()
     assert imread(out / "real_f1.png").std() > 0.05
 

@@ -106,7 +106,7 @@ def test_text_like_an_id_is_dropped(n_rows, n_values, n_features):
         (LABELS, {}, "no usable features"),
         (LABELS, {"x": ["1"] * 4}, "no usable features; dropped as constant: 'x'"),
         ([None, *LABELS], {"x": ["0", "1", "-inf", "3", "4"]}, "row 3 of column 'x' holds -inf"),
-        (LABELS, {"x": ["1e200", "2", "3", "4"]}, "row 1 of column 'x' holds 1e200"),
+        (LABELS, {"x": ["1e200", "2", "3", "4"]}, "row 1 of column 'x' holds 1e\\+200"),
         (LABELS, {"x": ["1e-200", "0", None, "-3e-200"]}, "all of column 'x' is within 1e-130"),
         ([*LABELS, "1.5", "2.5", "3.5", "4.5", "5.5"], {}, "5 of 9 labels occur once"),
         ([str(i // 2) for i in range(2002)], {}, "1,001 classes, over the limit"),
@@ -118,6 +118,6 @@ def test_an_unusable_data_set_gives_the_reason(labels, columns, reason):
 
 
 def test_the_cell_limit_counts_one_hot_columns(monkeypatch):
-    monkeypatch.setattr(encoding, "MAX_CELLS", 11)
+    monkeypatch.setattr("lrid._labels.encoding.MAX_CELLS", 11)
     with pytest.raises(ValueError, match="4 rows of 3 features are over the limit"):
         encode(LABELS, {"x": list("pqrp")})

@@ -1,5 +1,4 @@
 import math
-import sys
 from fractions import Fraction
 
 import numpy as np
@@ -7,7 +6,6 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse
-import scipy.spatial
 
 import lrid
 
@@ -71,20 +69,10 @@ def test_a_far_row_does_not_blur_the_near_ones():
 
 
 @pytest.mark.parametrize("n_values", [1, 3, 300, 10**9])
-def test_work_is_linear_in_the_rows(n_values, monkeypatch):
-    asked = []
-
-    class WatchedTree(scipy.spatial.KDTree):
-        def query(self, x, k, **options):
-            assert len(np.unique(self.data @ [1, math.pi])) == self.n
-            asked.append(len(x) * k)
-            return super().query(x, k, **options)
-
-    monkeypatch.setattr(scipy.spatial, "KDTree", WatchedTree)
+def test_random_labels_agree_by_chance(n_values):
     random = np.random.default_rng(0)
     X, y = random.integers(n_values, size=(100_000, 2)), random.integers(4, size=100_000)
     assert lrid.separability_index(X, y) == pytest.approx(1 / 4, abs=0.01)
-    assert sum(asked) <= 15 * len(X)
 
 
 @pytest.mark.parametrize("library", [pd, pl])
@@ -154,9 +142,3 @@ def test_a_bad_feature_is_named(X, value):
 def test_a_wrong_call_says_the_way_out(X, y, error, message):
     with pytest.raises(error, match=message):
         lrid.separability_index(X, y)
-
-
-def test_without_scipy_it_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "scipy.spatial", None)
-    with pytest.raises(ImportError, match=r"pip install 'lrid\[paper\]'"):
-        lrid.separability_index([[0], [1]], [0, 1])

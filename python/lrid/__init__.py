@@ -16,6 +16,7 @@ from lrid._core import __version__
 from lrid._counts.class_counts import ClassCounts
 from lrid._counts.ragged import Ragged
 from lrid._labels.counting import count_classes
+from lrid._labels.difficulty import difficulty
 from lrid._labels.separability import separability_index
 from lrid._scoring.class_table import per_class
 from lrid._scoring.per_class import class_weights
@@ -30,6 +31,7 @@ __all__ = [
     "build_info",
     "class_weights",
     "count_classes",
+    "difficulty",
     "imbalance_degree",
     "imbalance_ratio",
     "lrid",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from lrid._files.assemble import Results
-    from lrid._files.running import Watch
+    from lrid._files.reading import Watch
 
 _Labels = str | float | Iterable[str | float]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -381,6 +381,7 @@ def score_files(
     counts: bool = False,
     per_class: bool = False,
     cache: str | os.PathLike[str] | None = None,
+    difficulty: bool = False,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -444,6 +445,9 @@ def score_files(
     cache : path, optional
         An SQLite file that keeps the counts as they are made. A later run reads only the files
         that are new or changed, and gives the same result.
+    difficulty : bool, default False
+        Read the features too, and add the three figures of `lrid.difficulty`. Of more than 20,000
+        rows, 10,000 are asked about. Where they cannot be had they are NaN, and ``note`` says why.
     scheduler : str or distributed.Client, optional
         Read the files on a Dask cluster, whose workers must see them at the same paths.
     threads : int, optional
@@ -491,6 +495,7 @@ def audit(
     counts: bool = False,
     per_class: bool = False,
     cache: str | os.PathLike[str] | None = None,
+    difficulty: bool = False,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -545,10 +550,11 @@ def results_of(found: Found, plan: Plan, watch: "Watch | None" = None) -> "Resul
     from lrid._files.running import run
 
     if plan.scheduler is None:
-        return run(found, plan, None, watch)
-    from lrid._engines.dask.files import read_files_on
+        return run(found, plan, None, None, watch)
+    from lrid._engines.dask.files import measure_on, read_files_on
 
-    return run(found, plan, partial(read_files_on, plan.scheduler, plan.threads), watch)
+    cluster = plan.scheduler, plan.threads
+    return run(found, plan, partial(read_files_on, *cluster), partial(measure_on, *cluster), watch)
 
 
 def _is_second(name: str, value: object, choices: tuple[str, str]) -> bool:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from lrid._counts.batch import Rows
 from lrid._files.finding import Entry
 from lrid._files.options import Reading
+from lrid._labels.neighbours import Question
 
 __version__: str
 DEFAULT_CONFIDENCE: float
@@ -161,8 +162,37 @@ def record_of(counts: list[tuple[bytes, int]], items: int, keys: int) -> bytes: 
 def items_of(record: bytes) -> int | None: ...
 def open_vectors(path: str, options: Reading) -> VectorTable | ArrayFile: ...
 def read_features(
-    path: str, options: Reading, missing: list[bytes], max_cells: int
+    path: str, options: Reading, missing: list[bytes], max_cells: int, keeps_text: bool
 ) -> tuple[list[int], list[str], list[ArrowColumn]]: ...
+
+class _Reread(TypedDict):
+    classes: NDArray[np.int64]
+    # For each key, its texts and the position of each row's. A null comes after them all.
+    keys: list[tuple[list[str], NDArray[np.uint32]]]
+    # Those of the features, among the names of all the columns.
+    positions: list[int]
+    names: list[str]
+    features: list[ArrowColumn]
+
+def read_again(
+    file: tuple[Any, ...], classes: list[bytes], missing: list[bytes], max_cells: int
+) -> _Reread | None: ...
+
+class _TextContent(TypedDict):
+    numbers: NDArray[np.float64] | None
+    has_decimal_commas: bool
+    # Where it holds words, and not too many.
+    ranks: NDArray[np.int32] | None
+    example: str
+    is_mostly_numbers: bool
+
+def text_content(column: ArrowColumn, rows: NDArray[np.int64], max_words: int) -> _TextContent: ...
+
+DIFFICULTY_NAMES: tuple[str, str, str]
+
+def difficulty_of(question: Question) -> tuple[list[float], NDArray[np.float64]]: ...
+def own_shares(question: Question) -> NDArray[np.float64]: ...
+def names_id(name: str) -> bool: ...
 def class_names(metadata: str, path: list[str]) -> list[str] | None: ...
 def compared(label: bytes, ignore_case: bool) -> bytes: ...
 def is_encoding(name: str) -> bool: ...

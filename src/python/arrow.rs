@@ -33,7 +33,7 @@ pub fn chunks_of(capsule: &Bound<'_, PyCapsule>) -> PyResult<Vec<ArrayRef>> {
 }
 
 #[pyclass(frozen, module = "lrid._core")]
-pub struct ArrowColumn(ArrayRef);
+pub struct ArrowColumn(pub ArrayRef);
 
 impl ArrowColumn {
     /// A column of a file, in a type that polars takes.

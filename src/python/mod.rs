@@ -4,7 +4,9 @@ mod arrays;
 mod arrow;
 mod columns;
 mod counted;
+mod features;
 mod lists;
+mod neighbours;
 mod per_class;
 mod request;
 mod runtime;
@@ -21,6 +23,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     arrow::register(module)?;
     counted::register(module)?;
+    features::register(module)?;
+    neighbours::register(module)?;
     per_class::register(module)?;
     request::register(module)?;
     lists::register(module)?;

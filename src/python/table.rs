@@ -1,4 +1,4 @@
-//! One data file, read as vectors or whole.
+//! One data file, read as vectors.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -13,33 +13,32 @@ use super::request::Reading;
 use super::runtime::{detached, isa};
 use crate::isa::Isa;
 use crate::parallel::{Stop, lock};
+use crate::read::Table;
 use crate::read::fault::{self, Cause, Refusal, guarded};
 use crate::read::formats::{self, Context, Opened};
 use crate::read::request::{Purpose, Request};
 use crate::read::source::Source;
-use crate::read::{Table, target};
-use crate::scan::features;
 use crate::scan::vectors::{self, Counts, Kind, Roles};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ArrayFile>()?;
     module.add_class::<VectorTable>()?;
-    module.add_function(wrap_pyfunction!(open_vectors, module)?)?;
-    module.add_function(wrap_pyfunction!(read_features, module)?)
+    module.add_function(wrap_pyfunction!(open_vectors, module)?)
 }
 
 /// Runs work on a file without the GIL.
-fn reading<T: Send>(
+pub fn reading<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(&Stop) -> fault::Result<T> + Send,
 ) -> PyResult<T> {
     Ok(detached(py, |stop| Ok(guarded("file's", || work(stop))))??)
 }
 
-/// An archive serves if it holds one file.
-fn one_table(
+/// Of an archive, the member at this position. Without one, it serves if it holds one file.
+pub fn one_table(
     source: Source,
     path: &Path,
+    member: Option<usize>,
     request: &Request,
     isa: Isa,
     stop: &Stop,
@@ -49,39 +48,14 @@ fn one_table(
         Opened::Table(table) => return Ok(table),
         Opened::Archive(members) => members,
     };
-    let Ok([only]) = <[_; 1]>::try_from(members) else {
+    let nth = member.or((members.len() == 1).then_some(0));
+    let Some(only) = nth.and_then(|nth| members.into_iter().nth(nth)) else {
         return Err(Cause::Refused(Refusal::SeveralFiles).into());
     };
     match open((only.open)(stop)?, &path.join(only.name))? {
         Opened::Table(table) => Ok(table),
         Opened::Archive(_) => Err(Cause::Refused(Refusal::InnerArchive).into()),
     }
-}
-
-/// The positions of the target and the features, the names of all columns, and the former's cells.
-#[pyfunction]
-#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
-fn read_features(
-    py: Python<'_>,
-    path: PathBuf,
-    options: Reading,
-    missing: Vec<Vec<u8>>,
-    max_cells: usize,
-) -> PyResult<(Vec<usize>, Vec<String>, Vec<ArrowColumn>)> {
-    let (request, isa) = (options.request(Purpose::Features), isa()?);
-    reading(py, |stop| {
-        let mut table = one_table(Source::open(&path, false, stop)?, &path, &request, isa, stop)?;
-        let target = target::select(&mut table, &request)?[0];
-        let columns = &table.columns;
-        // An index in text has always been a feature, and stored fits depend on that.
-        let is_stored_index =
-            |column: &usize| *column > columns.last && columns.index.contains(column);
-        let others =
-            (0..columns.own).filter(|column| *column != target && !is_stored_index(column));
-        let wanted: Vec<_> = std::iter::once(target).chain(others).collect();
-        let arrays = features::read_features(&table, &wanted, &missing, max_cells, &request, stop)?;
-        Ok((wanted, table.columns.names, arrays.iter().map(ArrowColumn::stored).collect()))
-    })
 }
 
 /// A NumPy array, which NumPy maps into memory.
@@ -125,7 +99,7 @@ fn open_vectors(py: Python<'_>, path: PathBuf, options: Reading) -> PyResult<Py<
         Kind::Nothing => "nothing",
     };
     let file = reading(py, |stop| {
-        let mut table = one_table(source, &path, &request, isa, stop)?;
+        let mut table = one_table(source, &path, None, &request, isa, stop)?;
         Ok(VectorTable {
             kinds: vectors::kinds(&mut table).into_iter().map(name).collect(),
             keys: request.by.iter().map(|key| table.columns.find(key)).collect::<Result<_, _>>()?,

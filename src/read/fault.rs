@@ -263,6 +263,7 @@ pub enum Limit {
     ArrayColumns,
     TextArrayBytes,
     TableCells(usize),
+    TableBytes,
 }
 
 /// Why a result may not mean what it seems.

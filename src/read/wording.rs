@@ -415,6 +415,9 @@ fn limit(limit: Limit) -> String {
             size(MAX_CHARACTERS_BYTES)
         ),
         Limit::TableCells(cells) => format!("over the limit of {cells} cells: take a sample"),
+        Limit::TableBytes => {
+            format!("the table is over the limit of {}: take a sample", size(MAX_HELD_BYTES))
+        }
     }
 }
 

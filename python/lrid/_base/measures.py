@@ -20,8 +20,15 @@ class Measure(NamedTuple):
 
 
 MEASURES = {facts[0]: Measure(*facts) for facts in _core.MEASURES}
+#: Those that need features as well as labels.
+DIFFICULTY = {
+    name: Measure(name, "float", heading, True, False)
+    for name, heading in zip(_core.DIFFICULTY_NAMES, ("diff", "overlap", "cost"), strict=True)
+}
 #: All the columns of numbers that a table of results may have.
-NUMBER_COLUMNS = MEASURES | {
+NUMBER_COLUMNS = {
+    **MEASURES,
+    **DIFFICULTY,
     "n_missing": Measure("n_missing", "count", "miss", True, False),
     "n_items": Measure("n_items", "count", "items", True, False),
 }
@@ -54,6 +61,11 @@ def metric_names(
     if not names:
         raise ValueError("metrics is empty: name at least one, or pass 'all'")
     for name in names:
+        if name in DIFFICULTY:
+            raise ValueError(
+                f"{name!r} needs features, and is no metric of counts: use lrid.difficulty or, for "
+                "data files, --difficulty"
+            )
         if name not in METRIC_INDEX:
             raise ValueError(f"unknown metric {name!r}: choose from {', '.join(MEASURES)}")
         if MEASURES[name].needs_reference and not with_reference:

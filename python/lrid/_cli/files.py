@@ -6,7 +6,7 @@ import inspect
 from functools import partial
 from pathlib import Path
 
-from lrid._base.measures import DEFAULT_METRICS
+from lrid._base.measures import DEFAULT_METRICS, DIFFICULTY
 from lrid._base.runtime import thread_count
 from lrid._cli.arguments import (
     add_list,
@@ -82,6 +82,11 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     output.add_argument(
         "--per-class", action="store_true", help="a row for each class, with its share and weight"
     )
+    output.add_argument(
+        "--difficulty",
+        action="store_true",
+        help="read a table's features too, and add how much its classes mix",
+    )
     output.add_argument("--counts", action="store_true", help="add the classes and their counts")
     output.add_argument(
         "--sort",
@@ -112,6 +117,10 @@ def _run(arguments: argparse.Namespace, by_split: bool) -> int:
         limit_polars(thread_count(arguments.threads))
         plan = _plan(arguments, by_split)
         conditions = tuple(parse_condition(text, plan.has_reference) for text in arguments.fail_if)
+    # A key may be named difficulty.
+    order = None if arguments.sort in plan.options.reading.by else arguments.sort
+    if DIFFICULTY.keys() & {order, *(condition.measure for condition in conditions)}:
+        plan = dataclasses.replace(plan, difficulty=True)
     reference = None if plan.reference == POOLED else plan.reference
     output = dataclasses.replace(
         chosen_output(arguments, plan.metrics),

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid._base.keys import key_names
-from lrid._base.measures import MEASURES
+from lrid._base.measures import DIFFICULTY, MEASURES
 from lrid._base.runtime import thread_count
 from lrid._core import ArrowColumn
 from lrid._counts.batch import Batch
@@ -17,8 +17,9 @@ from lrid._counts.ragged import offsets_of
 from lrid._files.columns import as_frame, number_column, taken, text_column
 from lrid._files.counting import no_counts
 from lrid._files.dataset_counts import DatasetCounts
+from lrid._files.difficulty import listed_figures, row_figures
 from lrid._files.lists import in_row_order, listed
-from lrid._files.options import Options, printable
+from lrid._files.options import printable
 from lrid._files.plan import Plan
 from lrid._files.references import References, Span, reference_shares, shift_scores
 from lrid._files.shapes import Shapes
@@ -43,12 +44,11 @@ class Results(NamedTuple):
     n_small: int
 
 
-def keys_in_result(options: Options, per_class: bool = False) -> list[str]:
+def keys_in_result(plan: Plan, per_class: bool = False) -> list[str]:
     """The keys' names in the output, where no two columns may have the same."""
-    others = (
-        _ANY_COLUMNS + _SPLIT_COLUMNS * options.by_split + ("class", "name", *_FIGURES) * per_class
-    )
-    return key_names(list(map(str, options.reading.by)), others)
+    others = _ANY_COLUMNS + plan.measures + _SPLIT_COLUMNS * plan.options.by_split
+    others += ("class", "name", *_FIGURES) * per_class
+    return key_names(list(map(str, plan.options.reading.by)), others)
 
 
 def assemble(batches: Iterable[DatasetCounts], plan: Plan, references: References) -> Results:
@@ -102,7 +102,7 @@ class _Gathered:
         spans = list(self.references(batch))
         self.add_texts(batch)
         self.skipped += [first + dataset for dataset in heads.skipped]
-        parts = self.scores(batch, spans)
+        parts = self.scores(batch, spans) | (row_figures(batch) if self.plan.difficulty else {})
         parts |= {"n_missing": batch.counts._sums.n_missing, "is sound": batch.is_sound()}
         parts |= {"places": heads.places, "dataset": first + datasets}
         parts |= {f"key {nth}": key for nth, key in enumerate(batch.keys)}
@@ -150,6 +150,9 @@ class _Gathered:
             parts |= {f"class {n}": values for n, values in class_figures(counts, offsets).items()}
             if self.plan.has_reference:
                 parts["class reference_share"] = reference_shares(batch, spans, offsets, classes)
+            if self.plan.difficulty:
+                figures = listed_figures(batch, offsets, classes)
+                parts |= {f"class {name}": values for name, values in figures.items()}
             order = rarest_first(counts, offsets)
             parts, classes = {name: part[order] for name, part in parts.items()}, classes[order]
             self.class_names += map(batch.class_names.get, range(len(batch.counts._classes)))
@@ -196,11 +199,11 @@ class _Gathered:
         if options.by_split:
             columns |= {"split": keys.pop(0), "layout": self.texts["layout"].column(rows)}
         columns["target"] = self.texts["target"].column(rows)
-        return columns | dict(zip(keys_in_result(options, per_class), keys, strict=True))
+        return columns | dict(zip(keys_in_result(self.plan, per_class), keys, strict=True))
 
     def columns(self, order: NDArray[np.int64]) -> dict[str, ArrowColumn]:
         columns, is_sound = self.naming(order, False), self.whole("is sound")[order]
-        for name in ["n_items"] * self.plan.options.by_split + [*self.plan.metrics, "n_missing"]:
+        for name in ["n_items"] * self.plan.options.by_split + [*self.plan.measures, "n_missing"]:
             values = self.whole(name)
             # A negative count is one that is not known.
             is_known = is_sound & (values[order] >= 0) if values.dtype.kind == "i" else is_sound
@@ -224,7 +227,7 @@ class _Gathered:
         columns = self.naming(rows, True)
         columns["class"] = taken(text_column(self.classes), classes)
         columns["name"] = taken(text_column(self.class_names), classes)
-        for name in (name for name in _FIGURES if f"class {name}" in self.parts):
+        for name in (name for name in (*_FIGURES, *DIFFICULTY) if f"class {name}" in self.parts):
             columns[name] = taken(number_column(self.whole(f"class {name}")), cells)
         columns |= {name: self.texts[name].column(rows) for name in ("note", "error")}
         return as_frame(columns), row_of_class

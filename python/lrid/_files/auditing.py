@@ -112,6 +112,7 @@ def _added_up(drafts: list[Draft], options: Options) -> DatasetCounts:
         {at: list(draft.dataset.notes) for at, draft in enumerate(drafts) if draft.dataset.notes},
         {},
         layouts=[draft.dataset.layout for draft in drafts],
+        parts=[draft.parts for draft in drafts],
     )
     counted = _core.gather(records, options.n_keys, options.reading.ignore_case)
     for at, own in counted.notes():

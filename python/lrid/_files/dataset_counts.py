@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Rows
 from lrid._counts.class_counts import ClassCounts
+from lrid._files.settling import Part
+from lrid._labels.difficulty import Difficulty
 
 
 class Heads(NamedTuple):
@@ -25,6 +27,8 @@ class Heads(NamedTuple):
     #: Files that are sound, but hold no labelled rows, and that the user did not name.
     skipped: Sequence[int] = ()
     layouts: Sequence[str] = ()
+    #: The files of each, where it may have several.
+    parts: Sequence[Sequence[Part]] = ()
 
 
 @dataclass
@@ -46,6 +50,8 @@ class DatasetCounts:
     #: By a row's position, for what holds of one split alone.
     row_notes: dict[int, list[str]] = field(default_factory=dict)
     row_errors: dict[int, str] = field(default_factory=dict)
+    #: Where it was asked for and could be measured. Its classes are those that the row has.
+    difficulty: dict[int, Difficulty] = field(default_factory=dict)
 
     @property
     def keys(self) -> Sequence[NDArray[np.object_]]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from lrid._base.measures import DEFAULT_METRICS, metric_names, metrics_to_score
 from lrid._base.runtime import thread_count
-from lrid._core import DEFAULT_CONFIDENCE
+from lrid._core import DEFAULT_CONFIDENCE, DIFFICULTY_NAMES
 from lrid._files.layouts import check_layout
 from lrid._files.options import Options, check_options, check_reading, with_several_labels
 from lrid._files.targets import check_targets
@@ -33,6 +33,7 @@ class Plan:
     confidence: float = DEFAULT_CONFIDENCE
     counts: bool = False
     per_class: bool = False
+    difficulty: bool = False
     min_samples: int = 0
     #: Whether enough of each row's counts is kept to draw it, and whether all of them are.
     is_drawn: bool = False
@@ -40,6 +41,11 @@ class Plan:
     cache: Path | None = None
     scheduler: Any = None
     threads: int | None = None
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The columns of numbers that were asked for."""
+        return self.metrics + DIFFICULTY_NAMES * self.difficulty
 
     @property
     def has_reference(self) -> bool:
@@ -69,6 +75,7 @@ def check_plan(
     confidence: Any = DEFAULT_CONFIDENCE,
     counts: bool = False,
     per_class: bool = False,
+    difficulty: bool = False,
     min_samples: Any = None,
     cache: Any = None,
     scheduler: Any = None,
@@ -95,6 +102,7 @@ def check_plan(
         confidence=check_confidence(confidence),
         counts=bool(counts),
         per_class=bool(per_class),
+        difficulty=bool(difficulty),
         min_samples=_min_samples(min_samples),
         cache=_cache(cache),
         scheduler=scheduler,

@@ -11,6 +11,8 @@ from lrid._files.targets import TargetFinder
 
 #: Told of the bytes that were read, from any thread.
 Advance = Callable[[float], None]
+#: Is given a title and the files that are about to be read, and may ask to be told of the progress.
+Watch = Callable[[str, Sequence[Entry]], Advance | None]
 Sift = Callable[[int, list[str]], list[tuple[int, str | int | None]]]
 
 

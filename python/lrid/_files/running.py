@@ -9,26 +9,34 @@ from lrid._files.assemble import Results, assemble
 from lrid._files.auditing import count_datasets, files_of
 from lrid._files.counting import count_files, count_reads
 from lrid._files.dataset_counts import DatasetCounts
+from lrid._files.difficulty import Measurer, add_difficulty
 from lrid._files.finding import Entry, Found, same_files, search
 from lrid._files.layouts import find_datasets
 from lrid._files.layouts.tree import Dataset, Tree
 from lrid._files.options import Options
 from lrid._files.plan import POOLED, Plan
-from lrid._files.reading import Advance, Read, Reader, read_files
+from lrid._files.reading import Advance, Read, Reader, Watch, read_files
 from lrid._files.references import References, all_rows, namesakes, pooled_splits, training_splits
 
 #: Reads files on a cluster.
 Remote = Callable[[Sequence[Entry], Options, Advance | None], Iterator[list[Read]]]
-#: Is given the files that are about to be read, and may ask to be told of the progress.
-Watch = Callable[[Sequence[Entry]], Advance | None]
 
 
-def run(found: Found, plan: Plan, remote: Remote | None, watch: Watch | None = None) -> Results:
+def run(
+    found: Found,
+    plan: Plan,
+    remote: Remote | None,
+    measurer: Measurer | None,
+    watch: Watch | None = None,
+) -> Results:
     """What proves to be no data, or a copy, is added to `found`."""
     references: References = training_splits if plan.options.by_split else lambda batch: ()
     if plan.reference not in (None, POOLED):
         references = _read_reference(str(plan.reference), found.given, plan, remote)
     batches: Iterable[DatasetCounts] = _counted(found, plan, remote, watch)
+    if plan.difficulty:
+        batches = list(batches)
+        add_difficulty(batches, found.entries, plan, measurer, watch)
     if plan.reference == POOLED and plan.options.by_split:
         references = pooled_splits
     elif plan.reference == POOLED:
@@ -48,7 +56,7 @@ def _counted(
     datasets = _datasets(found, plan.layout) if options.by_split else []
     if options.by_split:
         entries = [entry for dataset in datasets for entry in files_of(dataset)]
-    advance = watch(entries) if watch else None
+    advance = watch("Reading", entries) if watch else None
 
     def read(some: Sequence[Entry]) -> Iterator[list[Read]]:
         return (

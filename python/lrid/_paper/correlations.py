@@ -10,14 +10,31 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from lrid._api import score
+from lrid._base.runtime import thread_count
+from lrid._core import DIFFICULTY_NAMES
+from lrid._labels.difficulty import Asking, of_matrix, usual_sample
 from lrid._paper.dataset import Samples
+from lrid._report.progress import progress_bar
 
 PAPER_MEASURES = ("ir", "id_tv", "id_hellinger", "id_star_tv", "id_star_hellinger", "lrid")
-PREDICTORS = (*PAPER_MEASURES, "lrid_normalized", "n_samples")
+_OF_COUNTS = (*PAPER_MEASURES, "lrid_normalized", "n_samples")
+PREDICTORS = (*_OF_COUNTS, *DIFFICULTY_NAMES)
 SHORT_NAMES = dict(
     zip(
         PREDICTORS,
-        ("IR", "ID_TV", "ID_HE", "ID*_TV", "ID*_HE", "LRID", "normalised LRID", "sample size"),
+        (
+            "IR",
+            "ID_TV",
+            "ID_HE",
+            "ID*_TV",
+            "ID*_HE",
+            "LRID",
+            "normalised LRID",
+            "sample size",
+            "difficulty",
+            "overlap",
+            "imbalance cost",
+        ),
         strict=True,
     )
 )
@@ -31,10 +48,24 @@ RESAMPLES = 10_000
 
 
 def score_datasets(datasets: Sequence[Samples], f1: dict[str, list[float]]) -> pl.DataFrame:
-    """Return a row for each data set: its measures, then ``f1_<classifier>``."""
+    """Return a row for each data set: its measures, ``f1_<classifier>``, and its difficulty."""
     counts = [dataset.counts for dataset in datasets]
-    measures = score(counts, ["n_classes", "n_minority", *PREDICTORS])
-    return pl.DataFrame({**measures, **{f"f1_{name}": values for name, values in f1.items()}})
+    measures = score(counts, ["n_classes", "n_minority", *_OF_COUNTS])
+    measures |= {f"f1_{name}": values for name, values in f1.items()}
+    figures = []
+    with progress_bar("Difficulty", len(datasets)) as advance:
+        for dataset in datasets:
+            figures.append(_difficulty(dataset))
+            advance(1)
+    return pl.DataFrame(measures | dict(zip(DIFFICULTY_NAMES, np.transpose(figures), strict=True)))
+
+
+def _difficulty(dataset: Samples) -> list[float]:
+    """As ``lrid score --difficulty`` has it."""
+    features, labels, is_number = dataset.features, dataset.labels, dataset.is_number
+    is_number = np.ones(features.shape[1], bool) if is_number is None else is_number
+    asking = Asking(thread_count(None), sample=usual_sample(len(labels)))
+    return of_matrix(features, is_number, labels, len(dataset.counts), asking).whole
 
 
 def correlate(scores: pl.DataFrame, classifier: str, seed: int) -> pl.DataFrame:

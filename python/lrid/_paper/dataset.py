@@ -15,6 +15,8 @@ class Samples:
     name: str
     features: NDArray[np.float64]
     labels: NDArray[np.int64]
+    #: For each feature, whether it is a number and no 0/1 column of text. By default all are.
+    is_number: NDArray[np.bool_] | None = None
 
     @cached_property
     def counts(self) -> NDArray[np.intp]:

@@ -52,9 +52,11 @@ def f1_by_ratio(scores: pl.DataFrame, classifiers: Sequence[str]) -> Figure:
 
 def f1_by_predictor(scores: pl.DataFrame, classifiers: Sequence[str]) -> Figure:
     """A panel for each predictor, with a point for each data set and classifier."""
-    figure = Figure(figsize=(_WIDTH, 5.2), layout="constrained")
-    grid = figure.subplots(2, len(PREDICTORS) // 2, sharey=True)
-    for axes, predictor in zip(grid.flat, PREDICTORS, strict=True):
+    figure = Figure(figsize=(_WIDTH, 7.4), layout="constrained")
+    grid = figure.subplots(3, 4, sharey=True)
+    for axes in grid.flat[len(PREDICTORS) :]:
+        axes.remove()
+    for axes, predictor in zip(grid.flat, PREDICTORS, strict=False):
         values = scores[predictor].to_numpy()
         if predictor in ("ir", "lrid", "n_samples") and values.max() > 30 * max(values.min(), 1):
             # Linear below 1, because balanced data has an LRID of 0.

@@ -14,14 +14,15 @@ from lrid._paper.correlations import MIN_DATASETS, as_paper_table, correlate, sc
 from lrid._paper.dataset import Samples
 from lrid._paper.encoding import encode
 from lrid._paper.fitting import mean_f1
-from lrid._paper.report import Artifact, comparison, run_record, write_outputs
+from lrid._paper.report import Artifact, beside_lrid, comparison, run_record, write_outputs
 from lrid._paper.settings import StudySettings
 from lrid._report.messages import say
 from lrid._report.progress import progress_bar
 from lrid._report.safe_text import for_terminal
 
 _OUTPUT_NAME = re.compile(
-    rf"table[123]\.csv|(real|simulated)_(scores|correlations)\.csv|{store.FILE_NAME}(-journal)?"
+    r"table[123]\.csv|(real|simulated)_(scores\.csv|correlations\.csv|run\.json)"
+    rf"|{store.FILE_NAME}(-journal)?"
 )
 
 
@@ -67,6 +68,7 @@ def run(settings: StudySettings, folder: Path, target: str | None) -> bool:
     print(f"Table 3: correlation with F1 over {len(datasets):,} data sets")
     print("The paper's values are for its own 20 UCI data sets.")
     print(comparison(table, printed.TABLE_3))
+    print(beside_lrid(correlations))
     return not left_out
 
 

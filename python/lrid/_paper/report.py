@@ -76,6 +76,20 @@ def comparison(table: pl.DataFrame, printed: Correlations) -> str:
     return "\n".join(lines)
 
 
+def beside_lrid(correlations: pl.DataFrame) -> str:
+    """Lay out the Spearman correlations of LRID and of difficulty, with their intervals."""
+    spearman = correlations.filter(correlation="spearman").drop("correlation")
+    columns = []
+    for predictor in ("lrid", "difficulty"):
+        rows = spearman.filter(predictor=predictor).drop("predictor").rows()
+        cells = ["{} ({} to {})".format(*(_number(it, 2) for it in row[-3:])) for row in rows]
+        columns.append(TextColumn(SHORT_NAMES[predictor], cells, is_number=True))
+    titles = [", ".join([row[0].upper(), *row[1:-3]]) for row in rows]
+    first = TextColumn("Spearman, 95% interval", titles, least_width=_LABEL_WIDTH)
+    title = "Difficulty, which is not in the paper and reads the features too"
+    return "\n".join(["", title, *table_lines([first, *columns], gap=2)])
+
+
 def _block_lines(title: str, methods: dict[str, list[Sequence[float]]]) -> list[str]:
     labels = [label for method in methods for label in (f"  {method.title()}", "    paper")]
     columns = [TextColumn(title, labels, least_width=_LABEL_WIDTH)]

@@ -9,7 +9,7 @@ from lrid._paper import figures, printed
 from lrid._paper.correlations import as_paper_table, correlate, score_datasets
 from lrid._paper.fitting import mean_f1
 from lrid._paper.gaussians import MEANS, MINORITY_CLASSES, RATIOS, Simulation
-from lrid._paper.report import Artifact, comparison, run_record, write_outputs
+from lrid._paper.report import Artifact, beside_lrid, comparison, run_record, write_outputs
 from lrid._paper.settings import StudySettings
 
 
@@ -51,6 +51,7 @@ def run(settings: StudySettings, means: str) -> None:
 
     print(f"Table 1: correlation with F1 over {len(design) // len(MEANS)} simulated data sets")
     print(comparison(table, printed.TABLE_1))
+    print(beside_lrid(correlations))
     print("\nSeparability index of the balanced data")
     for separation, index in separability.items():
         print(f"  {separation:24}{index:8.1%}   paper {printed.SEPARABILITY[separation]:.0%}")

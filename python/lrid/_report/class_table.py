@@ -1,11 +1,13 @@
 """``--per-class`` as a table: each row of the ranking, with its classes under it."""
 
+from collections.abc import Sequence
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lrid._base.measures import DIFFICULTY
 from lrid._files.lists import runs
 from lrid._report.audit_table import audited_rows
 from lrid._report.files_table import closing_lines, marks_and_notes, ranked_rows
@@ -42,7 +44,7 @@ def print_classes(file: BinaryIO, standings: Standings, output: Output) -> None:
     ends = [(starts, starts + rarest + hidden), (rarest, sizes - rarest - hidden)]
     classes = results.per_class[runs(*(np.column_stack(pair).ravel() for pair in ends))]
 
-    heading, *body = screen.lines_of(_columns(classes, screen))
+    heading, *body = screen.lines_of(_columns(classes, standings.plan.measures, screen))
     marks, footer = marks_and_notes(standings.scores[rows])
     lines, at = [heading], 0
     titles = _titles(standings, rows, marks, screen)
@@ -67,7 +69,7 @@ def _titles(
     ]
 
 
-def _columns(classes: pl.DataFrame, screen: Screen) -> list[TextColumn]:
+def _columns(classes: pl.DataFrame, figures: Sequence[str], screen: Screen) -> list[TextColumn]:
     def values(name: str) -> NDArray[np.float64]:
         return classes[name].cast(pl.Float64).to_numpy()
 
@@ -82,6 +84,8 @@ def _columns(classes: pl.DataFrame, screen: Screen) -> list[TextColumn]:
         "IR": number_texts(values("ir"), "ir"),
         "weight": number_texts(values("weight"), "ir"),
     }
+    for name in (name for name in DIFFICULTY if name in figures):
+        texts[DIFFICULTY[name].heading] = number_texts(values(name), name)
     numbers = [TextColumn(heading, cells, is_number=True) for heading, cells in texts.items()]
     numbers.append(TextColumn("", _bars(values("ir"), screen), style="cyan"))
     room = screen.width - width_of_columns(numbers) - 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._base.measures import metric_names
+from lrid._base.measures import DIFFICULTY, metric_names
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NUMBER = r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)"
@@ -39,7 +39,7 @@ def parse_condition(text: str, has_reference: bool) -> Condition:
             "a number, in quotes, as in 'ir > 50'; repeat the flag for several"
         )
     condition = Condition(*parts.groups())
-    if condition.measure != "n_missing":
+    if condition.measure not in ("n_missing", *DIFFICULTY):
         try:
             metric_names([condition.measure], has_reference, "pass --reference pooled, or a path")
         except ValueError as error:

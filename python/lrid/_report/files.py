@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid._api import results_of
-from lrid._base.measures import MEASURES, metric_names
+from lrid._base.measures import DIFFICULTY, MEASURES, metric_names
 from lrid._files.assemble import Results, keys_in_result
 from lrid._files.finding import Entry, Found, measured, same_files, search
 from lrid._files.layouts import has_larger_datasets
@@ -106,10 +106,11 @@ def _write(file: BinaryIO, standings: Standings, output: Output) -> None:
 def _results(found: Found, plan: Plan) -> Results:
     with contextlib.ExitStack() as stack:
 
-        def watch(entries: Sequence[Entry]) -> Advance:
+        def watch(title: str, entries: Sequence[Entry]) -> Advance:
+            stack.close()
             is_sized = not any(entry.is_stream for entry in entries)
             size = sum(entry.size for entry in measured(entries)) if is_sized else None
-            return stack.enter_context(progress_bar("Reading", size))
+            return stack.enter_context(progress_bar(title, size))
 
         return results_of(found, plan, watch if sys.stderr.isatty() else None)
 
@@ -130,8 +131,8 @@ def _written(standings: Standings, order: NDArray[np.int64] | None) -> pl.DataFr
 
 def _sort_column(name: str | None, plan: Plan) -> str:
     own = ["split", "layout", "n_items"] * plan.options.by_split
-    measures = metric_names("all", plan.has_reference)
-    choices = ["dataset", "target", *keys_in_result(plan.options), *own, *measures, "n_missing"]
+    measures = [*metric_names("all", plan.has_reference), *DIFFICULTY]
+    choices = ["dataset", "target", *keys_in_result(plan), *own, *measures, "n_missing"]
     if name is not None and name not in choices:
         raise UsageError(f"cannot sort by {name!r}: choose from {', '.join(choices)}")
     return name or DEFAULT_ORDER

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lrid._base.measures import MEASURES
+from lrid._base.measures import DIFFICULTY
 from lrid._report.output import Output
 from lrid._report.ranking import Distributions
 from lrid._report.ranking_table import SHOWN_ROWS, print_table
@@ -15,6 +15,11 @@ from lrid._report.standings import Standings
 
 # Of more than twice as many classes, so many are listed at each end.
 _END_CLASSES = 25
+_DIFFICULTY_LEGEND = (
+    "diff (difficulty): the share of a row's 5 nearest neighbours that are of other classes, with "
+    "each class counting the same; overlap: what is left of it once class sizes are allowed for; "
+    "cost: the rest"
+)
 
 
 def print_ranking(file: BinaryIO, standings: Standings, output: Output) -> None:
@@ -39,7 +44,7 @@ def chosen_measures(
     standings: Standings, shown: pl.DataFrame, output: Output
 ) -> tuple[list[str], list[str]]:
     """Those that are shown if there is room, and those that are shown in any case."""
-    keep = [standings.order_by] * (standings.order_by in MEASURES)
+    keep = [*DIFFICULTY] * standings.plan.difficulty + [*filter(None, [standings.ranking_measure])]
     measures = list(dict.fromkeys([*output.metrics, *keep]))
     if shown["n_missing"].sum():
         measures.append("n_missing")
@@ -58,6 +63,7 @@ def marks_and_notes(shown: pl.DataFrame) -> tuple[list[str], list[str]]:
 def closing_lines(standings: Standings, rows: NDArray[np.int64], output: Output) -> list[str]:
     """The counts if they were asked for, and what a reader should know of the ranking."""
     lines = list(_count_lines(standings, rows)) if output.counts else []
+    lines += [_DIFFICULTY_LEGEND] * standings.plan.difficulty
     if len(rows) < len(standings.scores):
         lines.append(
             f"{len(rows):,} of {len(standings.scores):,} rows: --top N or -o FILE gives more"

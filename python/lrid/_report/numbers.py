@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lrid._base.measures import NUMBER_COLUMNS
+from lrid._base.measures import DIFFICULTY, NUMBER_COLUMNS
 
 _LARGEST_SPELLED_OUT = 10**7
 _BOUNDED_SHIFTS = ("shift_tv", "shift_hellinger", "shift_js")
@@ -15,7 +15,7 @@ _BOUNDED_SHIFTS = ("shift_tv", "shift_hellinger", "shift_js")
 def number_texts(values: NDArray[np.float64], name: str) -> pl.Series:
     """The text of each value of the measure `name`, and a dash for NaN."""
     is_whole = (np.floor(values) == values) & (NUMBER_COLUMNS[name].type != "float")
-    is_distance = name.startswith("lrid_normalized") or name in _BOUNDED_SHIFTS
+    is_distance = name.startswith("lrid_normalized") or name in (*_BOUNDED_SHIFTS, *DIFFICULTY)
     is_share = is_distance or "p_value" in name or name.startswith("id_star")
     is_tiny = (values > 0) & (values < 0.001) & (not is_distance)
     # The first that applies gives the decimals; None is for an exponent.
@@ -33,7 +33,7 @@ def number_texts(values: NDArray[np.float64], name: str) -> pl.Series:
         is_left &= ~chosen
         distinct, at = np.unique(_rounded(values[chosen], decimals), return_inverse=True)
         index[chosen] = len(texts) + at
-        spell = _with_exponent if decimals is None else f"{{:,.{decimals}f}}".format
+        spell = _with_exponent if decimals is None else f"{{:z,.{decimals}f}}".format
         texts += map(spell, distinct.tolist())
     return pl.Series(texts, dtype=pl.String).gather(index)
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._base.measures import MEASURES
 from lrid._files.shapes import NamedCounts
 from lrid._report import destination
 from lrid._report.class_plot import draw_classes
@@ -71,7 +70,7 @@ def draw(path: Path, standings: Standings, top: int | None) -> None:
 
 
 def _draw_ranking(figure: "Figure", standings: Standings, rows: NDArray[np.int64]) -> None:
-    measure = standings.order_by if standings.order_by in MEASURES else DEFAULT_ORDER
+    measure = standings.ranking_measure or DEFAULT_ORDER
     values, named = standings.values(measure)[rows], rows[:_NAMED_ROWS]
     has_curve = len(rows) > len(named)
     heights = [_MARGIN_INCHES + _ROW_INCHES * len(named), *[_CURVE_INCHES] * has_curve]

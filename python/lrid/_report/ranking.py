@@ -80,7 +80,8 @@ def ranked(scores: pl.DataFrame, column: str) -> pl.Series:
     values = scores[column].alias("value")
     values = values.fill_nan(None) if values.dtype.is_float() else values
     failed = scores["error"].is_not_null() if "error" in scores.columns else values.is_null()
-    descending = column in NUMBER_COLUMNS and NUMBER_COLUMNS[column].descending
+    descending = values.dtype.is_numeric() and column in NUMBER_COLUMNS
+    descending = descending and NUMBER_COLUMNS[column].descending
     rows = pl.DataFrame({"failed": failed, "value": values}).with_row_index("row")
     return rows.sort(
         "failed", "value", descending=[False, descending], nulls_last=True, maintain_order=True

@@ -87,7 +87,12 @@ def print_table(
     room = screen.width - least_width(labels, floors)
     spare = [name for name in DISPENSABLE if name not in keep]
     lines = []
-    for part in in_parts(number_columns(measures), last, spare, room):
+    numbers = number_columns(measures)
+    parts = in_parts(numbers, last, spare, room)
+    # The three columns of difficulty take the place of the pictures, if that saves a table.
+    if len(parts) > 1 and "difficulty" in numbers:
+        parts = min(parts, in_parts(numbers, last[1:], (), room), key=len)
+    for part in parts:
         columns = [*fitted(labels, floors, screen.width - width_of_columns(part) - 1), *part]
         lines += [*screen.lines_of(columns), ""]
     screen.write(lines, footer)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lrid._base.measures import MEASURES
 from lrid._files.assemble import Results, keys_in_result
 from lrid._files.plan import Plan
 from lrid._files.shapes import SomeNames
@@ -45,7 +46,12 @@ class Standings:
     @cached_property
     def keys(self) -> list[str]:
         """The columns of ``--by``."""
-        return keys_in_result(self.plan.options)
+        return keys_in_result(self.plan)
+
+    @property
+    def ranking_measure(self) -> str | None:
+        """`order_by`, if that is a measure. Without ``--difficulty``, a key may have that name."""
+        return self.order_by if self.order_by in (*MEASURES, *self.plan.measures) else None
 
     @cached_property
     def order(self) -> NDArray[np.int64]:

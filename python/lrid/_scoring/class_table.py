@@ -76,8 +76,8 @@ def per_class(counts: Any, *, reference: Any = None) -> "pl.DataFrame":
 
     order = rarest_first(values, offsets)
     rows, classes = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets)), classes[order]
-    columns: dict[str, Any] = {name: _taken(key, rows) for name, key in _keys(counts, batch)}
-    columns["class"] = classes if labels is None else _taken(labels, classes)
+    columns: dict[str, Any] = {name: label_series(key, rows) for name, key in _keys(counts, batch)}
+    columns["class"] = classes if labels is None else label_series(labels, classes)
     columns["count"] = values[order].astype(np.float64 if batch.dtype.kind == "f" else np.int64)
     columns |= {name: figure[order] for name, figure in figures.items()}
     if weights is not None:
@@ -112,7 +112,7 @@ def _as_array(labels: Any) -> NDArray[Any]:
     return labels if isinstance(labels, np.ndarray) else tidy(plain_list(labels))
 
 
-def _taken(labels: NDArray[Any], positions: NDArray[Any]) -> "pl.Series":
+def label_series(labels: NDArray[Any], positions: NDArray[Any]) -> "pl.Series":
     """Labels of several types stay Python objects, so that 1 and "1" stay apart."""
     import polars as pl
 

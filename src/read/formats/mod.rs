@@ -33,7 +33,8 @@ use std::path::Path;
 
 use super::Table;
 use super::blocks::{Blocks, Sample};
-use super::fault::Result;
+use super::fault::{Limit, Result};
+use super::limits::MAX_HELD_BYTES;
 use super::request::{Purpose, Request};
 use super::source::Source;
 use crate::isa::Isa;
@@ -112,7 +113,10 @@ pub fn open(source: Source, context: &Context) -> Result<Opened> {
     refused::check_signature(source.head())?;
     let mut blocks = Blocks::new(source.decoded(context.request.encoding), context.stop)?;
     if context.request.purpose == Purpose::Features {
-        blocks.fill(usize::MAX, context.stop)?;
+        blocks.fill(MAX_HELD_BYTES, context.stop)?;
+        if !blocks.has_ended() {
+            return Err(Limit::TableBytes.into());
+        }
     }
     refused::check_text(blocks.sample(), context.request)?;
     let format = WORDED.iter().find(|format| (format.is)(blocks.sample(), context));

@@ -1,4 +1,4 @@
-"""Reads files on Dask workers. Only their counts come back."""
+"""Reads files on Dask workers. Only their counts and their difficulty come back."""
 
 import os
 import socket
@@ -9,6 +9,7 @@ from typing import Any
 
 from lrid._base.errors import warn
 from lrid._engines.dask.workers import TaskSetup, check_workers
+from lrid._files.difficulty import Job, Measured, measure
 from lrid._files.finding import Entry, measured
 from lrid._files.options import Options
 from lrid._files.reading import Advance, Read, placed, read_files
@@ -45,7 +46,7 @@ def read_files_on(
         # Each is wrapped, or Dask would search the lists for tasks.
         work = [_Task([entries[at] for at in batch], options, threads) for batch in batches]
         futures = client.map(_Task.read, work, key="lrid-files", pure=False)
-        try:
+        with _pending(futures):
             for reads in read_files([entries[at] for at in here], options, 1):
                 yield placed(reads, here)
             batch_of = dict(zip(futures, batches, strict=True))
@@ -53,11 +54,39 @@ def read_files_on(
                 yield placed(future.result(), batch_of[future])
                 if advance:
                     advance(sum(entries[at].size for at in batch_of[future]))
-        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
-            raise ConnectionError(f"the Dask cluster failed: {error}") from error
-        finally:
-            for future in futures:
-                future.release()
+
+
+def measure_on(
+    scheduler: Any, threads: int | None, jobs: Sequence[Job]
+) -> Iterator[list[Measured]]:
+    """As a `Measurer`, with a task for each job."""
+    with _connected(scheduler) as client:
+        work = [_Measuring(job, threads) for job in jobs]
+        futures = client.map(_Measuring.run, work, key="lrid-difficulty", pure=False)
+        with _pending(futures):
+            yield from (future.result() for future in futures)
+
+
+@contextmanager
+def _pending(futures: list[Any]) -> Iterator[None]:
+    try:
+        yield
+    except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+        raise ConnectionError(f"the Dask cluster failed: {error}") from error
+    finally:
+        for future in futures:
+            future.release()
+
+
+class _Measuring:
+    """A job, whose paths no longer depend on the client's folder."""
+
+    def __init__(self, job: Job, threads: int | None) -> None:
+        files = [(it._replace(path=str(Path.cwd() / it.path)), split) for it, split in job.files]
+        self.job, self.setup = job._replace(files=files), TaskSetup(threads)
+
+    def run(self) -> list[Measured]:
+        return measure(self.job, self.setup.enter())
 
 
 class _Task:

@@ -82,10 +82,17 @@ _TEXTS = {
     ),
     "difficulty": (
         "Difficulty",
-        "The share of a sample's nearest neighbours that are of other classes, class by class.",
+        "The share of a sample's 5 nearest neighbours that are of other classes, with each class "
+        "counting the same: 0 is well apart, and two classes mixed at random give 0.5.",
     ),
-    "overlap": ("Overlap", "The difficulty that would be left if the classes were of one size."),
-    "imbalance_cost": ("Imbalance cost", "The part of the difficulty that is due to imbalance."),
+    "overlap": (
+        "Overlap",
+        "The difficulty that is left once the votes allow for the classes' sizes.",
+    ),
+    "imbalance_cost": (
+        "Imbalance cost",
+        "Difficulty less overlap. It does not promise a gain from class weights.",
+    ),
 }
 for _name, (_short, _long) in _DISTANCES.items():
     _TEXTS[f"id_{_name}"] = (

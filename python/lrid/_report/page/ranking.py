@@ -48,8 +48,8 @@ class PageRanking(NamedTuple):
 def page_columns(standings: Standings, output: Output) -> list[PageColumn]:
     """Every number that the results have. That of the order comes first, for a narrow screen."""
     scores = standings.scores
-    first = standings.order_by if standings.order_by in NUMBER_COLUMNS else DEFAULT_ORDER
     names = [n for n in scores.columns if n in NUMBER_COLUMNS and n not in standings.keys]
+    first = standings.order_by if standings.order_by in names else DEFAULT_ORDER
     names = [name for name in names if name != "n_missing" or scores[name].sum()]
     kept = {first, *(condition.measure for condition in output.conditions)}
     kept |= set(output.metrics if output.has_own_metrics else ())
