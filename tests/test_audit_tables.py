@@ -207,6 +207,16 @@ def test_groups_lie_within_splits(tmp_path):
     ]
 
 
+def test_the_items_of_a_multi_label_table_are_its_rows(tmp_path):
+    tags = [["a", "b", "c"], [], ["a", "b"], None, ["c"]]
+    pl.DataFrame({"site": list("nnsss"), "tags": tags}).write_parquet("train.parquet")
+    save(tmp_path, "site,tags\nn,a|b|c\nn,\ns,a|b\ns,\ns,c\n", "train.csv")
+    for path, options in [("train.parquet", {}), ("train.csv", {"label_separator": "|"})]:
+        assert lrid.audit(path, target="tags", **options)["n_items"].to_list() == [5]
+        found = lrid.audit(path, target="tags", by="site", **options)
+        assert found.select("n_items", "n_samples").rows() == [(2, 3), (3, 3)]
+
+
 def test_random_shards_add_up_to_the_whole(tmp_path):
     seeded, frames = random.Random(4), {}
     for split in ("train", "test"):

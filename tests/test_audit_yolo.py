@@ -1,5 +1,6 @@
 """YOLO's label files."""
 
+import contextlib
 import os
 import sys
 
@@ -104,6 +105,8 @@ def test_the_yaml_tells_splits_but_leads_nowhere_else(files, tmp_path):
     far = f"[../far/images, {tmp_path}/far/labels]"
     files({"d/data.yaml": f"names: [a, b]\ntrain: x/images\nval: ../y/images\ntest: {far}"})
     assert audited("d") == BOTH
+    with contextlib.chdir("d"):
+        assert audited("*") == BOTH
     assert "name the folder" in lrid.audit("d/data.yaml")["error"][0]
 
 
@@ -142,3 +145,30 @@ def test_limits(files):
     ]
     assert piped == "None"
     assert wide.startswith("d/wide/labels/b.txt: the file is over the limit of 64 MiB")
+
+
+def test_labels_without_pictures_are_noted_and_figures_are_no_pictures(files):
+    files({"d/labels/a.txt": [0, 1], "d/labels/b.txt": [1], "d/images/a.jpg": ""})
+    files({"e/a.txt": [0, 1], "e/obj.names": "x\ny", "e/screenshot.png": ""})
+    found = lrid.audit(["d", "e"]).select("n_items", "n_samples", "note").rows()
+    assert found == [(2, 3, "1 label file with no picture counted too"), (1, 2, None)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [("data.yaml", ["path: .", "names:", "- cat", "- café"]), ("classes.txt", ["cat", "café"])],
+)
+def test_names_as_other_systems_save_them(files, name, lines, end, encoding):
+    files({"d/labels/a.txt": [0, 1, 0], f"d/{name}": end.join(lines).encode(encoding)})
+    assert sorted(lrid.audit("d", per_class=True)["name"]) == ["café", "cat"]
+
+
+def test_a_yaml_file_shows_labels_that_are_empty_or_bad(files):
+    files({f"d/{name}/data.yaml": "names: [a, b]" for name in "ab"} | {"d/a/labels/a.txt": ""})
+    files({"d/b/labels/a.txt": f"class x y w h\n0{BOX}"})
+    files({"d/c/labels/a.txt": [0, 1], "d/c/classes.txt": ""})
+    found = lrid.audit("d")
+    assert found.select("layout", "n_samples").rows() == [("yolo", 0), ("yolo", None), ("yolo", 2)]
+    assert found["error"][1].startswith("d/b/labels/a.txt: line 1: ")

@@ -44,6 +44,7 @@ _NOT_DATA_NAME = re.compile(
     | (licen[cs]e|copying|notice|changelog|changes|citation|authors|index|manifest|makefile
         |(\w+[-_])?requirements|(md5|sha\d+)sums?|((class|label)_)?names|description
         |dockerfile|cmakelists)(\.txt)?$
+    | (vocab(ulary)?([-_]\w+)?|merges|((class|label)_)?mapping)\.txt$
     | summary_stats\.tsv$ | thumbs\.db$
     """,
     re.VERBOSE,

@@ -1,5 +1,6 @@
 """From the files that were found to the results, for `score_files` and `audit` alike."""
 
+import fnmatch
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from lrid._files.dataset_counts import DatasetCounts
 from lrid._files.difficulty import Measurer, add_difficulty
 from lrid._files.finding import Entry, Found, same_files, search
 from lrid._files.layouts import find_datasets
-from lrid._files.layouts.tree import Dataset, Tree
+from lrid._files.layouts.tree import Dataset, Tree, parent_and_name
 from lrid._files.options import Options
 from lrid._files.plan import POOLED, Plan
 from lrid._files.reading import Advance, Read, Reader, Watch, read_files
@@ -87,14 +88,10 @@ def _datasets(found: Found, layout: str | None) -> list[Dataset]:
     if layout not in (None, "table"):
         entries = (entry for path, entry in tree.entries.items() if path in bad)
         datasets += [Dataset(entry.path, layout, [(None, entry)]) for entry in entries]
-    names = [os.path.join(dataset.name, "") for dataset in datasets]  # noqa: PTH118
-    names += filter(None, tree.annotated)
-    for path in found.empty if datasets else found.given:
-        start = os.path.join(path, "")  # noqa: PTH118
-        if not any(name.startswith(start) or start.startswith(name) for name in names):
-            kind = f" of the layout {layout}" if layout else ""
-            error = f"no data set{kind} was found: name a file to have it read, or pass --layout"
-            datasets.append(Dataset(path, layout or "table", errors={None: error}))
+    for path in list(_unused(found.empty, datasets, tree)) if datasets else found.given:
+        kind = f" of the layout {layout}" if layout else ""
+        error = f"no data set{kind} was found: name a file to have it read, or pass --layout"
+        datasets.append(Dataset(path, layout or "table", errors={None: error}))
 
     used = (
         {entry.path for dataset in datasets for entry in files_of(dataset)}
@@ -108,6 +105,25 @@ def _datasets(found: Found, layout: str | None) -> list[Dataset]:
     found.skipped = list(dict.fromkeys([*unused, *others]))
     found.n_unnamed -= sum(tree.folders[path].n_unnamed for path in tree.counted)
     return datasets
+
+
+def _unused(paths: list[str], datasets: list[Dataset], tree: Tree) -> Iterator[str]:
+    """The folders and patterns that hold no part of a data set, and lie in none."""
+
+    def upwards(path: str) -> Iterator[str]:
+        while path:
+            yield path
+            path = parent_and_name(path)[0]
+
+    if paths:
+        own = {os.path.join(dataset.name, "") for dataset in datasets}  # noqa: PTH118
+        own |= tree.annotated | tree.counted
+        holders = {above for path in own for above in upwards(path)} | tree.claimed
+        for path in paths:
+            start = os.path.join(path, "")  # noqa: PTH118
+            is_used = start in holders or not own.isdisjoint(upwards(start))
+            if not is_used and (start in tree.folders or not fnmatch.filter(holders, start)):
+                yield path
 
 
 def _read_reference(

@@ -101,7 +101,9 @@ class _Titles:
         kinds = safe_cells(heads["target"].zip_with(is_table, heads["layout"])).to_list()
         short = {kind: f" ({shortened(kind, _WIDEST_TARGET)})" for kind in set(kinds) if kind}
         self.kinds = [short.get(kind, "") for kind in kinds]
-        self.names = safe_cells(standings.short_names[rows[self.firsts]]).to_list()
+        names = safe_cells(standings.short_names[rows[self.firsts]]).to_list()
+        # A name may end in its layout already.
+        self.names = list(map(str.removesuffix, names, self.kinds))
         self.titles = pl.Series(self.names, dtype=pl.String) + pl.Series(
             self.kinds, dtype=pl.String
         )

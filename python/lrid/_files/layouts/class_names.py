@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lrid import _core
-from lrid._files.layouts.annotated import NAMES_FILES, Group, head_of, names_in
+from lrid._files.layouts.annotated import NAMES_FILES, Group, names_in, text_of
 from lrid._files.layouts.tree import Tree, parent_and_name
 from lrid._files.splits import split_named
 
-_DECLARES = re.compile(
-    rb"""(?:^|[{,])[\xef\xbb\xbf \t]*["']?(names|nc|classes)["']?[ \t]*:""", re.M
-)
+_DECLARES = re.compile(rb"""(?:^|[{,\r])[ \t]*["']?(names|nc|classes)["']?[ \t]*:""", re.M)
+_ROW = re.compile(r"\d[\s,]+-?\d|\t")
 _USUAL_YAML = ("data.yaml", "dataset.yaml", "data.yml", "dataset.yml")
 _MOST_UNNAMED = 100_000
 
@@ -31,7 +30,8 @@ class Declaration:
 
 def read_yaml(path: str) -> Declaration | None:
     """None unless it speaks of classes."""
-    text = head_of(path, _core.MAX_YAML_BYTES + 1)
+    # Enough to be over the limit in UTF-16 too.
+    text = text_of(path, 2 * _core.MAX_YAML_BYTES + 4).encode(errors="surrogateescape")
     is_usual = parent_and_name(path)[1] in _USUAL_YAML
     if not _DECLARES.search(text) and not (is_usual and len(text) > _core.MAX_YAML_BYTES):
         return None
@@ -75,7 +75,7 @@ class Declarations:
         names += darknet if len(darknet) == 1 and not names else []
         found = (Declaration(folder + name, names_in(folder + name)) for name in names)
         # A labels.txt may as well be the labels of a picture, or a table.
-        return [d for d in found if d.names and not re.search(r"\d[\s,]+-?\d|\t", d.names[0][1])]
+        return [d for d in found if not any(_ROW.search(name) for _, name in d.names[:1])]
 
     def of(self, group: Group, outer: Declaration | None = None) -> Declaration | None:
         """The nearest YAML file within the data set, else `outer`, else the nearest file of lines.
@@ -88,6 +88,7 @@ class Declarations:
         found += [outer] if outer else []
         found += [own for folder in folders for own in self.lines_in(folder)]
         self.tree.use(own.path for own in found)
+        found = [own for own in found if own.names or own.error]
         if rivals := [own for own in found if own.names and own.names != found[0].names]:
             taken, rival = (
                 own.path[len(root) :] if own.path.startswith(root) else own.path

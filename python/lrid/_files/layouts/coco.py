@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lrid._files.finding import Entry
 from lrid._files.layouts.annotated import claim_around, head_of, stem_of
+from lrid._files.layouts.packed import in_archives
 from lrid._files.layouts.places import WHOLE, Place, place_of, places_of, word_in
 from lrid._files.layouts.tree import Dataset, Tree, dataset_name, parent_and_name
 from lrid._files.splits import TRAIN
@@ -21,6 +22,8 @@ _PICTURE_FOLDER = re.compile(rb'"file_name"\s*:\s*"([^"/\\]+)[/\\]')
 
 def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     """With `is_named`, a file that the user named is taken whatever it looks like."""
+    if not is_named:
+        yield from in_archives(tree, "coco", ".json", lambda _, head: _is_coco_text(head))
     paths = [top + name for top, names in tree.names_ending(".json").items() for name in names]
     entries = (tree.entries[path] for path in sorted(paths) if path in tree.entries)
     found = {entry.path: entry for entry in entries if _is_coco(entry.path, is_named)}
@@ -48,10 +51,14 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
 def _is_coco(path: str, is_named: bool) -> bool:
     if not _OBJECT.match(head_of(path, _GLANCE_BYTES)):
         return False
-    head = head_of(path, _PEEK_BYTES)
-    if not _LIST.search(head) or _NEXT_LINE.search(head):
+    return _is_coco_text(head_of(path, _PEEK_BYTES), path, is_named)
+
+
+def _is_coco_text(head: bytes, path: str | None = None, is_named: bool = False) -> bool:
+    """With a `path`, its end is looked at too."""
+    if not _OBJECT.match(head) or not _LIST.search(head) or _NEXT_LINE.search(head):
         return False
-    seen = head if len(head) < _PEEK_BYTES else head + b"\0" + _tail_of(path)
+    seen = head + b"\0" + _tail_of(path) if path and len(head) == _PEEK_BYTES else head
     lists = set(_LIST.findall(seen))
 
     def has(*keys: str) -> bool:

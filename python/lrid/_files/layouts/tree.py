@@ -1,9 +1,11 @@
 """What a layout looks at, and what it gives."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, cast
 
 from lrid._files.finding import Entry, Folder, Found
 from lrid._files.splits import BOTH, TRAIN, VALIDATION
@@ -54,6 +56,7 @@ class Tree:
         self.entries = {entry.path: entry for entry in found.entries}
         #: The folders that were walked, by their paths, which end in a separator.
         self.folders = {folder.path: folder for folder in found.folders}
+        self.folders = _parents(found.tops, self.folders) | self.folders
         #: Folders whose pictures are those of a data set.
         self.claimed: set[str] = set()
         #: Folders whose files were counted without being read, and other files that were used.
@@ -140,6 +143,36 @@ class Tree:
         while stack:
             yield (folder := stack.pop())
             stack += reversed([child for _, child in self.children(folder)])
+
+
+class _NoMedia(tuple[()]):
+    __slots__ = ()
+
+    def names(self, most: int) -> list[str]:
+        return []
+
+
+def _parents(tops: list[str], walked: dict[str, Folder]) -> dict[str, Folder]:
+    """Folders that were given side by side, as by ``train test`` or ``*``, make up their parent.
+
+    It holds only what was given.
+    """
+    given: dict[str, dict[str, bool]] = defaultdict(dict)
+    for path in tops if len(tops) > 1 and walked else ():
+        parent, name = parent_and_name(path)
+        if name.strip(".") and parent not in walked:
+            given[parent][name] = f"{parent}{name}{os.sep}" in walked
+    return {
+        parent: Folder(
+            parent,
+            files := [name for name, is_folder in names.items() if not is_folder],
+            sorted(name for name, is_folder in names.items() if is_folder),
+            cast("Any", _NoMedia()),
+            n_irregular=len(files),
+        )
+        for parent, names in sorted(given.items())
+        if any(names.values()) and len(names) > 1
+    }
 
 
 def parent_and_name(path: str) -> tuple[str, str]:

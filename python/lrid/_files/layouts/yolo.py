@@ -12,6 +12,7 @@ from lrid._files.layouts.annotated import (
     Files,
     Group,
     bundles,
+    counted,
     groups_of,
     lists_in,
     readable,
@@ -19,6 +20,7 @@ from lrid._files.layouts.annotated import (
     without_copies,
 )
 from lrid._files.layouts.class_names import Declaration, Declarations, read_yaml
+from lrid._files.layouts.packed import in_archives
 from lrid._files.layouts.places import Place, places_of, word_in
 from lrid._files.layouts.tree import Dataset, Tree, parent_and_name
 
@@ -42,6 +44,7 @@ _YAML_LEVELS, _PATH_PARTS = 4, 8
 def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     """With `is_named`, the text files of any folder are taken."""
     yield from _named_yaml(tree)
+    yield from in_archives(tree, "yolo", ".txt", _is_packed_label)
     if not (files := _candidates(tree, is_named)):
         return
     finder = _Finder(tree, files)
@@ -58,6 +61,13 @@ def _named_yaml(tree: Tree) -> Iterator[Dataset]:
         if parent_and_name(path)[0] not in tree.folders:
             error = "the paths in a YAML file are not followed: name the folder of the data set"
             yield Dataset(path, "yolo", errors={None: error})
+
+
+def _is_packed_label(name: str, head: bytes) -> bool:
+    """By its folder, or by the mark that Roboflow leaves in a name."""
+    found = _LINE.match(head.decode("utf-8-sig", "replace"))
+    is_placed = _HINT.search(parent_and_name(name)[0]) or ".rf." in name
+    return bool(is_placed and found and _are_shares(found[1].split()))
 
 
 def _candidates(tree: Tree, is_named: bool) -> Files:
@@ -134,6 +144,11 @@ class _Finder:
                     yield split, folder
 
     def is_yolo(self, group: Group, is_named: bool) -> bool:
+        place = group.first
+        if place.holder == "labels" and self.declarations.yaml_in(place.root):
+            walked = (self.tree.folders.get(folder) for folder in group.files)
+            if not any(folder and len(folder.media) for folder in walked):
+                return True
         firsts = []
         for path in group.samples(_SAMPLES):
             firsts.append(first := _coordinates(path))
@@ -216,9 +231,16 @@ class _Finder:
                 self.tree.use(lists)
                 return splits, {split: len(lost) for split, lost in lacking.items()}
         items: dict[str | None, int] = defaultdict(int)
+        orphans = 0
         for folder, place in group.places.items():
             if pictures := self._pictures_of(folder):
-                items[place.split] += pictures.media.count_without(group.files[folder])
+                bare = pictures.media.count_without(group.files[folder])
+                # Where no label is theirs, they are figures.
+                if labelled := len(pictures.media) - bare:
+                    items[place.split] += bare
+                    orphans += max(len(group.files[folder]) - labelled, 0)
+        if orphans:
+            group.notes.append(f"{counted(orphans, 'label file')} with no picture counted too")
         items.update(self._unlabelled_splits(group))
         return group.by_folders(), items
 
@@ -242,5 +264,6 @@ def _above(folder: str) -> Iterator[str]:
     """It, and the nearest folders that hold it."""
     for _ in range(_YAML_LEVELS + 1):
         yield folder
-        if not (folder := parent_and_name(folder)[0]):
+        if not folder:
             return
+        folder = parent_and_name(folder)[0]

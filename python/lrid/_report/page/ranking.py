@@ -20,6 +20,13 @@ from lrid._report.standings import Standings
 
 _MOST_ROWS, _FINDINGS_OF_A_DATASET = 40_000, 12
 _BARS = 14
+_COUNTED: dict[str | None, str] = {
+    "folders": "files in class folders",
+    "coco": "COCO objects",
+    "yolo": "YOLO objects",
+    "voc": "VOC objects",
+    "masks": "pixels of masks",
+}
 # Like the dispensable ones, these wait behind a switch. Findings name the classes that they count.
 _SPARE = (*DISPENSABLE, "n_items", "n_empty", "n_unseen", "shift", "two_sample_p_value")
 
@@ -107,7 +114,7 @@ def _datasets(standings: Standings, firsts: NDArray[np.int64]) -> dict[str, Any]
     heads = standings.naming(firsts)
     layouts = heads["layout"].to_list() if standings.is_audit else [None] * len(heads)
     kinds = [
-        f"target: {target}" if target and layout in (None, "table") else layout
+        f"target: {target}" if target and layout in (None, "table") else _COUNTED.get(layout)
         for target, layout in zip(heads["target"].to_list(), layouts, strict=True)
     ]
     names = readable(standings.short_names[firsts].to_list(), NAME_WIDTH)

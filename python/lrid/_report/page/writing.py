@@ -94,7 +94,9 @@ def _subject(inputs: Sequence[str]) -> str:
 def _summary(standings: Standings) -> list[str]:
     sizes = {"data set": len(np.unique(standings.datasets))}
     sizes[standings.row_noun] = len(standings.scores)
-    sizes["sample"] = standings.scores["n_samples"].sum()  # type: ignore[assignment]
+    # Pixels and rows have no sum.
+    if not standings.is_audit or standings.scores["layout"].n_unique() < 2:
+        sizes["sample"] = standings.scores["n_samples"].sum()  # type: ignore[assignment]
     return [counted(size, noun) for noun, size in sizes.items()]
 
 

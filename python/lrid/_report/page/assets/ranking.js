@@ -31,8 +31,9 @@ function picture(row) {
 function nameCell(row) {
   const dataset = rows.dataset[row];
   const signs = KINDS.map((_, kind) => rows.flags[row] & (1 << kind) && sign(kind));
-  const pieces = datasets.name[dataset].split(/(?<=[/\\])/).map((piece) => [piece, html("wbr")]);
-  return [html("a", { href: `#dataset-${dataset}` }, pieces), " ", signs];
+  const pieces = datasets.name[dataset].split(/(?<=[/\\_])/).map((piece) => [piece, html("wbr")]);
+  const link = html("a", { href: `#dataset-${dataset}` }, pieces);
+  return [link, " ", html("span", { class: "signs" }, signs)];
 }
 
 function rarestCell(row) {
@@ -40,6 +41,13 @@ function rarestCell(row) {
   const name = html("bdi", {}, textAt(rows.rarest, row));
   return count > 0 && [name, " ", html("span", { class: "quiet" }, `(${whole(count)})`)];
 }
+
+const kindColumn = {
+  label: "Counted",
+  meaning: "The column of a table that holds the labels, or what else the samples are.",
+  style: "kind quiet",
+  cell: (row) => html("bdi", {}, textAt(datasets.kind, rows.dataset[row])),
+};
 
 // A column that sorts has `sortKeys`: a number for each row, or -1 for one that comes last.
 const columns = [
@@ -53,6 +61,7 @@ const columns = [
       return rows.dataset.map((dataset) => ranks[dataset]);
     },
   },
+  ...(datasets.kind.texts.length > 1 ? [kindColumn] : []),
   ...rows.parts.map((part) => ({
     label: part.label,
     style: "label",
