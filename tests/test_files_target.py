@@ -185,6 +185,8 @@ def collection(in_tmp_path):
         ("./all/a.csv, q\nz.zip/*, p\n", "qrrrp"),
         ("*.zip,q\n", "rrrrq"),
         ("*,1\n", "qqqqq"),
+        ("target,remark,pattern\nq,,sub/c.csv\n0,all others,*.csv\n", "ppqrp"),
+        ("sub/c.csv,q,\n*.csv,0,\n", "ppqrp"),
     ],
 )
 def test_the_first_pattern_that_matches_names_the_target(text, targets):
@@ -234,6 +236,9 @@ def test_lists_and_nested_labels_are_weighed_in_a_guess(write):
     assert row(genres=lists)["counts"] == COUNTS
     assert row(lang=KINDS["codes"], genres=lists)["counts"] == COUNTS
     assert row(lang=KINDS["classes"], tokens=[[word] for word in KINDS["ids"]])["counts"] == COUNTS
+    sections = row(labels=lists, final_decision=KINDS["codes"])
+    assert (sections["counts"], "column 'final_decision'" in sections["note"]) == (COUNTS, True)
+    assert row(labels=lists, lang=KINDS["codes"])["note"] is None
     nested = row(meta=[{"label": code} for code in KINDS["codes"]], source=KINDS["classes"])
     assert (nested["counts"], "column 'meta.label'" in nested["note"]) == (COUNTS, True)
 

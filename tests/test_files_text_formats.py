@@ -69,7 +69,8 @@ def test_a_text_mark_in_arff_gives_a_note(mark, has_note, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("index", "target"), [("first", "p"), ("2", "q"), ("Last", "r"), ("none specific", "r")]
+    ("index", "target"),
+    [("first", "p"), ("2", "q"), ("second", "q"), ("Last", "r"), ("none specific", "r")],
 )
 def test_the_class_index(index, target, tmp_path):
     assert read(tmp_path, f"% CLASSINDEX: {index}\n@relation r\n{FLAGS}")["target"] == target
@@ -310,11 +311,44 @@ def test_conll_with_its_tags_first(tmp_path):
     assert (row["counts"], row["note"]) == ({"B-ORG": 3, "O": 12}, None)
 
 
-def test_conll_with_nested_entities_has_a_note(tmp_path):
+def test_conll_with_nested_entities_counts_the_outer_ones(tmp_path):
     nested = "1\tBank\tB-ORG\tO\n2\tof\tI-ORG\tO\n3\tBonn\tI-ORG\tB-LOC\n4\tin\tO\tO\n\n"
     path = save(tmp_path, nested + "1\tBonn\tB-LOC\tO\n\n", "train.tsv")
-    assert "it may be column '2'" in result(path)["note"]
+    assert (result(path)["target"], "it may be column '3'" in result(path)["note"]) == ("2", True)
     assert result(path, target=2)["note"] is None
+    flat = save(tmp_path, "1\tBonn\tB-LOC\tO\n2\tis\tO\tO\n\n" * 3, "test.tsv")
+    assert result(flat)["counts"] == {"B-LOC": 3, "O": 3}
+
+
+def test_conllu_with_a_column_for_each_predicate(tmp_path):
+    words = "1\tWe\twe\tPRON\t_\t_\t2\tnsubj\t_\t_{0}\n2\tgo\tgo\tVERB\t_\t_\t0\troot\t_\t_{0}\n\n"
+    text = "".join(words.format("\tARG0" * count) for count in (2, 1, 0, 3))
+    assert clean(tmp_path, text) == {"PRON": 4, "VERB": 4}
+    assert "4 fields" in result(save(tmp_path, text * 200 + "1\tWe\twe\tPRON\n"))["error"]
+
+
+@pytest.mark.parametrize("framing", ["lines", "array"])
+def test_the_categories_of_spacy(framing, tmp_path):
+    marks = [{"a": 1.0, "b": 0.0}, {"b": True, "a": 1}]
+    rows = [{"text": f"row {n}", "cats": cats} for n, cats in enumerate(marks)]
+    text = json.dumps(rows) if framing == "array" else "\n".join(map(json.dumps, rows))
+    assert clean(tmp_path, text) == {"cats.a": 2, "cats.b": 1}
+    assert clean(tmp_path, text, target="text") == {"row 0": 1, "row 1": 1}
+    assert result(save(tmp_path, text.replace('"b": true', '"c": true')))["error"]
+
+
+def test_sentences_with_intents_in_an_object(tmp_path):
+    rows = [{"text": f"say {n}", "intent": "aab"[n % 3], "answer": {}} for n in range(6)]
+    assert clean(tmp_path, json.dumps({"name": "x", "sentences": rows})) == {"a": 4, "b": 2}
+
+
+def test_an_empty_row_above_the_roles_of_orange(tmp_path):
+    text = "kind\tw\tsex\nd\tc\td\n\nclass\t\t\na\t1\tm\na\t2\tf\nb\t3\tf\n"
+    assert clean(tmp_path, text, "data.tab") == AAB
+
+
+def test_time_series_that_declare_no_labels_say_so(tmp_path):
+    assert "@classLabel" in read(tmp_path, "@problemName p\n@data\n1,2:a\n3,4:b\n")["note"]
 
 
 def test_parts_of_speech_that_are_marks_are_not_alike(tmp_path):

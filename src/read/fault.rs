@@ -302,6 +302,7 @@ pub enum Note {
     NoEndMarker,
     RowWeights,
     OneJsonList(Shown),
+    NoClassLabel,
 
     // Annotations.
     Crowds(usize),

@@ -39,8 +39,17 @@ const USUAL_NAMES: [&str; 25] = [
     "y",
 ];
 /// These often name what is predicted, and sometimes a feature. They come after the usual names.
-const LIKELY_NAMES: [&str; 8] =
-    ["survived", "churn", "churned", "attrition", "outcome", "diagnosis", "sentiment", "species"];
+const LIKELY_NAMES: [&str; 9] = [
+    "survived",
+    "churn",
+    "churned",
+    "attrition",
+    "outcome",
+    "diagnosis",
+    "sentiment",
+    "species",
+    "intent",
+];
 /// Beside one of the first few of those, `class` may be that of a ticket or a tariff.
 const OUTCOMES: usize = 4;
 /// A column of lists could hold classes if its name ends in one of these. Others hold words.
@@ -63,7 +72,8 @@ const TALLY_NAMES: [&str; 12] = [
 ];
 const TALLY_COLUMNS: usize = 6;
 /// A column with one of these, or of the former, in its name is the first rival to a guess.
-const HINTS: [&str; 6] = ["label", "class", "target", "categor", "result", "status"];
+const HINTS: [&str; 8] =
+    ["label", "class", "target", "categor", "result", "status", "decision", "verdict"];
 /// Most columns show within these rows that they hold no classes. The others get a longer look.
 const GLANCE_ROWS: usize = 64;
 const LOOK_ROWS: usize = 2000;
@@ -215,6 +225,8 @@ fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<usize> 
     let is_free = |column: &usize| !table.columns.index.contains(column) && !keys.contains(column);
     let free: Vec<_> = (0..table.columns.own).filter(is_free).collect();
     if let Some(usual) = named(table, &free, &USUAL_NAMES, request) {
+        let rival = rival_of_lists(table, usual, &free);
+        table.notes.extend(rival.map(|rival| Note::Guessed { rival: table.columns.shown(rival) }));
         return Ok(usual);
     }
     let (last, likely) = (table.columns.last, named(table, &free, &LIKELY_NAMES, request));
@@ -244,6 +256,17 @@ fn named(table: &mut Table, free: &[usize], names: &[&str], request: &Request) -
         lists => lists == Listing::Labels && request.purpose == Purpose::Labels,
     };
     ranked.into_iter().zip(fits).find(could_hold).map(|(column, _)| column)
+}
+
+/// Lists may label the parts of a sample, whose own class is in another column.
+fn rival_of_lists(table: &mut Table, target: usize, free: &[usize]) -> Option<usize> {
+    let is_hinted = |it: &usize| *it != target && hints_at_labels(&table.columns.names[*it]);
+    let hinted: Vec<_> = free.iter().copied().filter(is_hinted).take(END_COLUMNS).collect();
+    if hinted.is_empty() || listing(table, target) != Listing::Labels {
+        return None;
+    }
+    let fits = fitness(table, &hinted);
+    hinted.into_iter().zip(fits).find(|(_, fit)| *fit == Fitness::Plausible).map(|it| it.0)
 }
 
 /// The `y` of `x,y,kind`.

@@ -340,7 +340,8 @@ fn json_shape(shape: JsonShape) -> String {
     match shape {
         JsonShape::Object => {
             format!(
-                "this is one JSON object, with no labelled rows: save a list of rows, {AS_ROWS}"
+                "this is one JSON object, with no labelled rows: name the labels of its rows with \
+                 --target, or save a list of rows, {AS_ROWS}"
             )
         }
         JsonShape::HugeObject => format!(
@@ -512,6 +513,10 @@ impl Display for Note {
             }
             Self::RowWeights => "the rows have weights, but each was counted once".into(),
             Self::OneJsonList(name) => format!("of the JSON object's lists, only {name} was read"),
+            Self::NoClassLabel => {
+                "the header has no line '@classLabel true': add one if the rows end in labels"
+                    .into()
+            }
             Self::Crowds(count) => {
                 format!("{} (iscrowd) counted as one object each", plural(*count, "crowd"))
             }

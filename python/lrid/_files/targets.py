@@ -27,11 +27,17 @@ def check_targets(targets: Any) -> Targets:
         rows = read_cells(targets)
     except ValueError as error:
         raise ValueError(f"{os.fsdecode(targets)}: {error} ({way_out})") from None
-    for number, row in enumerate(rows, 1):
-        if len(row) != 2 or not all(row):
+    names = [(cell or "").lower() for cell in rows[0]] if rows else []
+    has_header = {"pattern", "target"} <= set(names)
+    pairs = []
+    for number, row in enumerate(rows[has_header:], 1 + has_header):
+        pair = row if any(row[2:]) else row[:2]
+        if has_header:
+            pair = row[names.index("pattern")], row[names.index("target")]
+        if len(pair) != 2 or not all(pair):
             raise ValueError(f"{os.fsdecode(targets)}: row {number} is {list(row)}: {way_out}")
-    has_header = bool(rows) and [cell.lower() for cell in rows[0]] == ["pattern", "target"]
-    return tuple((pattern, target) for pattern, target in rows[has_header:])
+        pairs.append((pair[0], pair[1]))
+    return tuple(pairs)
 
 
 class TargetFinder:

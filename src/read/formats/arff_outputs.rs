@@ -55,10 +55,9 @@ impl Outputs {
         } else {
             match self.class_index.as_deref() {
                 None | Some("" | "none" | "no") => return Ok(None),
-                Some("first") => Ok(vec![0]),
                 Some("last") => Ok(vec![columns.last]),
-                Some(word) => match word.parse::<usize>() {
-                    Ok(position) if (1..=width).contains(&position) => Ok(vec![position - 1]),
+                Some(word) => match position_of(word) {
+                    Some(position) if (1..=width).contains(&position) => Ok(vec![position - 1]),
                     _ => Err(format!("CLASSINDEX: {word}")),
                 },
             }
@@ -68,6 +67,12 @@ impl Outputs {
             Err(unknown) => Some(Note::UnknownOutput(shown(unknown))),
         })
     }
+}
+
+/// From 1, in figures or in words.
+fn position_of(word: &str) -> Option<usize> {
+    let ordinal = ["first", "second", "third", "fourth", "fifth"].iter().position(|it| *it == word);
+    ordinal.map(|nth| nth + 1).or_else(|| word.parse().ok())
 }
 
 /// Several outputs are the labels of one sample if each is 0 or 1. Else they are as many tasks.

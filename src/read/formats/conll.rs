@@ -39,10 +39,12 @@ struct Conll {
     width: usize,
     /// The last column of tags such as `B-LOC`.
     tags: Option<usize>,
-    /// An earlier one with the same kinds of tags, as where entities are nested.
+    /// An earlier one with the same kinds of tags, as where inner entities or predictions follow.
     outer: Option<usize>,
     /// CoNLL-U, or CoNLL-X before it: words are numbered, and `_` is null.
     is_universal: bool,
+    /// Whether further fields follow those of CoNLL-U, such as one for each predicate of a sentence.
+    has_tail: bool,
 }
 
 /// `O`, or a tag of the schemes BIO, BIOES, BILOU and BMES.
@@ -108,6 +110,17 @@ fn layout(text: &[u8]) -> Option<(Conll, bool)> {
         split_fields(line.get(..SNIFFED_BYTES).unwrap_or(line), is_tabbed, &mut fields);
         rows.push((*at, fields));
     }
+    let is_word = |fields: &[&[u8]]| {
+        fields.len() >= UNIVERSAL.len()
+            && is_word_number(fields[0])
+            && fields[3].iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
+    };
+    let has_tail = is_tabbed
+        && rows.iter().all(|(_, fields)| is_word(fields))
+        && rows.iter().any(|(_, fields)| fields.len() != rows[0].1.len());
+    if has_tail {
+        rows.iter_mut().for_each(|(_, fields)| fields.truncate(UNIVERSAL.len()));
+    }
     let with_width = |width: &usize| rows.iter().filter(|it| it.1.len() == *width).count();
     let width = (2..=MOST_FIELDS).max_by_key(with_width)?;
     // A short file may have one odd line, such as a header.
@@ -144,9 +157,12 @@ fn layout(text: &[u8]) -> Option<(Conll, bool)> {
         is_universal || has_entities || has_sentences || trim(text).starts_with(DOCUMENT_START);
     let kinds = |nth| column(nth).filter_map(|tag| tag.get(2..)).collect::<HashSet<_>>();
     let outer = tags.and_then(|last| {
-        (1..last).find(|&nth| holds(nth, is_tag) && !kinds(nth).is_disjoint(&kinds(last)))
+        let inner = kinds(last);
+        let is_alike =
+            |own: HashSet<_>| !own.is_disjoint(&inner) || (inner.is_empty() && !own.is_empty());
+        (1..last).rfind(|&nth| holds(nth, is_tag) && is_alike(kinds(nth)))
     });
-    Some((Conll { is_tabbed, width, tags, outer, is_universal }, is_evident))
+    Some((Conll { is_tabbed, width, tags, outer, is_universal, has_tail }, is_evident))
 }
 
 /// CoNLL-U Plus names its columns on its first line.
@@ -156,7 +172,8 @@ fn declared_names(text: &[u8]) -> Option<Vec<String>> {
     Some(decode(names).split_whitespace().map(str::to_owned).collect())
 }
 
-/// The target is UPOS, or the last column of tags, or the second of two. Else the usual rule holds.
+/// The target is UPOS, or the outer or last column of tags, or the second of two. Else the usual
+/// rule holds.
 pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
     let text = blocks.sample().text;
     let ((format, _), (at, first)) = layout(text).zip(tokens(text).next()).ok_or(Cause::NoRows)?;
@@ -188,9 +205,9 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
     if !columns.names.iter().any(|name| names_labels(name)) {
         let declared =
             if width == UNIVERSAL.len() { upos.or(format.tags) } else { format.tags.or(upos) };
-        columns.output = declared.or((width == 2).then_some(1));
-        let rival = format.outer.filter(|_| declared == format.tags);
-        let rival = rival.filter(|_| context.request.target.is_none());
+        let outer = format.outer.filter(|_| declared == format.tags);
+        columns.output = outer.or(declared).or((width == 2).then_some(1));
+        let rival = outer.and(declared).filter(|_| context.request.target.is_none());
         notes.extend(rival.map(|rival| Note::Guessed { rival: columns.shown(rival) }));
     }
     if has_header {
@@ -245,6 +262,9 @@ impl TextFormat for Conll {
                 || (line.starts_with(b"#") && !self.is_token(&fields))
             {
                 continue;
+            }
+            if self.has_tail {
+                fields.truncate(self.width);
             }
             if fields.len() != self.width {
                 self.mend(&text[at..line_end(text, at)], &mut fields);

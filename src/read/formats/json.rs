@@ -25,6 +25,9 @@ const BARE_LIST: &str = "counts";
 /// Long rows make the sample grow until it has so many, or is so large.
 const SAMPLE_ROWS: usize = 32;
 const SAMPLE_BYTES: usize = 4 << 20;
+/// spaCy keeps a 0 or a 1 for each class in an object of this name.
+const CATEGORIES: &str = "cats";
+const MOST_CATEGORIES: usize = 500;
 const JUDGED_ROWS: usize = 2000;
 
 pub fn is(Sample { text, .. }: Sample, _: &Context) -> bool {
@@ -222,16 +225,40 @@ fn keyed(
     let mut columns = Columns::new(keys.iter().map(|key| decode(key)).collect());
     // A key that a few later rows add is not the last column of the table.
     columns.last = width.saturating_sub(1);
-    for path in context.request.dotted_names() {
+    let request = context.request;
+    let is_open =
+        request.purpose != Purpose::Vectors && !columns.names.iter().any(|name| names_labels(name));
+    let categories = if is_open { categories(rows) } else { Vec::new() };
+    for path in categories.iter().map(String::as_str).chain(request.dotted_names()) {
         let is_reached = |row: &&[u8]| reached(row, path.as_bytes()).is_some();
         if !columns.names.iter().any(|name| name == path) && rows.iter().any(is_reached) {
             keys.push(path.into());
             columns.names.push(path.to_owned());
         }
     }
+    let is_category = |column: &usize| categories.contains(&columns.names[*column]);
+    columns.label_columns = (columns.own..columns.names.len()).filter(is_category).collect();
     columns.nested_label = nested_label(rows[0]);
     let cells = Cells::Keyed { keys, own: columns.own };
     (columns, cells)
+}
+
+/// The dotted names of spaCy's classes, if every row marks the same ones.
+fn categories(rows: &[&[u8]]) -> Vec<String> {
+    let marked = |row: &&[u8]| {
+        let (mut names, mut are_marks) = (Vec::new(), true);
+        entries(reached(row, CATEGORIES.as_bytes())?, |key, value| {
+            are_marks &= matches!(value, b"0" | b"1" | b"0.0" | b"1.0" | b"true" | b"false");
+            names.extend(key.map(|key| format!("{CATEGORIES}.{}", decode(key))));
+        })
+        .ok()?;
+        (are_marks && (2..=MOST_CATEGORIES).contains(&names.len())).then_some(names)
+    };
+    let first = marked(&rows[0]).unwrap_or_default();
+    let known: HashSet<_> = first.iter().collect();
+    let is_same = |own: Vec<_>| own.len() == first.len() && own.iter().all(|it| known.contains(it));
+    let is_even = !first.is_empty() && rows.iter().all(|row| marked(row).is_some_and(is_same));
+    if is_even { first } else { Vec::new() }
 }
 
 fn nested_label(row: &[u8]) -> Option<String> {
@@ -281,7 +308,7 @@ fn labelled(mut table: Table, trusts_names: bool, context: &Context) -> Result<T
         Some(choice) => columns.find(choice).is_ok(),
         None => !request.label_columns.is_empty() || request.label_separator.is_some(),
     } || (trusts_names && columns.names.iter().any(|name| names_labels(name)));
-    if is_named || request.purpose == Purpose::Vectors {
+    if is_named || !columns.label_columns.is_empty() || request.purpose == Purpose::Vectors {
         return Ok(table);
     }
     let all: Vec<_> = (0..columns.own).collect();

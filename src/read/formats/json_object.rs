@@ -12,7 +12,7 @@ use crate::read::target::names_labels;
 use crate::read::text::{decode, shown};
 
 /// What a list of rows is called, as a rule.
-const WRAPPERS: [&str; 16] = [
+const WRAPPERS: [&str; 18] = [
     "data",
     "rows",
     "records",
@@ -23,6 +23,8 @@ const WRAPPERS: [&str; 16] = [
     "results",
     "dataset",
     "entries",
+    "sentences",
+    "utterances",
     "train",
     "test",
     "dev",

@@ -167,7 +167,15 @@ impl Top<'_> {
         let ((names, _), (types, third)) = (self.row(first)?, self.row(second)?);
         let is_sound = |cell: &[u8]| cell.is_empty() || is_type(cell) || cell.contains(&b' ');
         (types.len() <= names.len() && types.iter().all(|cell| is_sound(cell))).then_some(())?;
-        let (flags, start) = self.row(third)?;
+        // An empty row is one of no roles, unless the roles follow it.
+        let (mut flags, mut start) = self.row(third)?;
+        if flags.iter().all(|cell| cell.is_empty())
+            && let Some(next) = self.row(start)
+            && next.0.iter().any(|cell| **cell == *b"class")
+            && next.0.iter().all(|cell| cell.is_empty() || role(cell).is_some())
+        {
+            (flags, start) = next;
+        }
         let flags: Vec<_> = flags.iter().map(|cell| words(cell)).collect();
         let is_flag = |flag: &Vec<u8>| role(flag).is_some() || flag.contains(&b'=');
         // Single letters may be data, as in `c,d` above `m,c`.

@@ -7,7 +7,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 use super::Context;
 use crate::read::blocks::{Blocks, Sample};
 use crate::read::columns::{Columns, Declared};
-use crate::read::fault::{Cause, Flaw, Limit, Result};
+use crate::read::fault::{Cause, Flaw, Limit, Note, Result};
 use crate::read::limits::MAX_COLUMNS;
 use crate::read::request::Purpose;
 use crate::read::rows::{Rows, TextFormat, TextReader};
@@ -114,7 +114,9 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
     if !format.levels.is_empty() {
         columns.declared.insert(columns.last, Declared::Labels(format.levels.clone()));
     }
-    Ok(Table { columns, notes: Vec::new(), reader: TextReader::boxed(format, blocks) })
+    let is_lacking = !format.has_labels && context.request.target.is_none();
+    let notes = is_lacking.then_some(Note::NoClassLabel).into_iter().collect();
+    Ok(Table { columns, notes, reader: TextReader::boxed(format, blocks) })
 }
 
 impl TimeSeries {
