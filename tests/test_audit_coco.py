@@ -142,3 +142,11 @@ def test_other_json_is_a_table_and_a_packed_file_needs_the_layout(tmp_path):
 def test_the_limit_on_one_value(tmp_path):
     save(tmp_path, SOUND[:-2] + ', {"name": "' + "x" * (65 << 20), "a.json")
     assert "over the limit of 64 MiB" in lrid.audit("a.json", layout="coco")["error"][0]
+
+
+@pytest.mark.parametrize("more", [{}, {"category_id": 0}])
+def test_captions_are_passed_over(tmp_path, more):
+    captions = coco([], {}) | {"annotations": [{"image_id": 0, "caption": "A cat.", **more}]}
+    write(tmp_path, "d/annotations/captions_train.json", captions)
+    write(tmp_path, "d/annotations/instances_train.json", coco([1, 7], caption="A pet."))
+    assert audited("d") == {"train": {"1": 1, "7": 1}}

@@ -78,3 +78,23 @@ def test_text_is_counted_when_the_layout_is_named(tree):
 def test_the_rules_for_labels_hold(tree):
     tree({"d/cat": 3, "d/Dog": 2, "d/dog": 1, "d/junk": 1})
     assert audited("d", ignore="junk", ignore_case=True) == {None: {"cat": 3, "dog": 3}}
+
+
+@pytest.mark.parametrize("twin", ["{}.png", "{}_mask.png"])
+def test_a_mask_beside_each_picture_is_noted(tmp_path, twin):
+    for path in ("d/crack/0", "d/crack/1", "d/crack/2", "d/whole/0"):
+        save(tmp_path, "", f"{path}.jpg")
+        save(tmp_path, "", twin.format(path))
+    (note,) = lrid.audit(tmp_path / "d")["note"]
+    assert f"'0.jpg' and '{twin.format(0)}' may be one sample" in note
+
+
+def test_classes_with_the_names_of_other_folders(tmp_path):
+    for name in ("yes", "no", "unknown", "unlabeled"):
+        save(tmp_path, "", f"words/train/{name}/0.wav")
+    assert audited(tmp_path / "words") == {"train": {"no": 1, "unknown": 1, "yes": 1}}
+    assert "'unlabeled' were taken to have no label" in lrid.audit(tmp_path / "words")["note"][0]
+    for name in ("photos", "icons"):
+        save(tmp_path, "", f"kinds/{name}/0.png")
+    assert "--layout" in lrid.audit(tmp_path / "kinds")["error"][0]
+    assert audited(tmp_path / "kinds", layout="folders") == {None: {"icons": 1, "photos": 1}}

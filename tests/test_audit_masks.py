@@ -147,3 +147,9 @@ def test_limits(tmp_path):
     largest, *others = capped(code).splitlines()
     assert largest == f"({1 << 30}, None)"
     assert ["limit of" in other for other in others] == [True] * 3
+
+
+def test_the_pictures_of_a_set_named_after_masks_are_none(tmp_path):
+    save(tmp_path, SOUND, "d/road_masks/masks/a.png")
+    save(tmp_path, png([[7]]), "d/road_masks/images/a.png")
+    assert audited("d") == {None: {"0": 2, "1": 1}}

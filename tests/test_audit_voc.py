@@ -24,7 +24,7 @@ def voc(tmp_path):
         save(tmp_path, "", f"d/{name}")
     lists = {
         "train": "a\r\nb (1)\n",
-        "val": "c.d",
+        "val": "# Held out\nc.d",
         "trainval": "a\nc.d",
         "cat_train": "a 1\nc.d -1",
     }

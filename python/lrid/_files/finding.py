@@ -56,7 +56,7 @@ _NOT_DATA_EXTENSION = re.compile(
       names? | info | docx? | md | rst | pdf | ps | rtf | tex | bib | html? | xml | odt | pptx?
     | svg | ico | eps
     | py[ci]? | ipynb | r | rmd | m | c | h | cpp | java | js | css | sh | bat | pl | lisp
-    | cmd | ps1 | sln | vcxproj | prototxt | pbtxt | config | cff | qm
+    | jsx | tsx | ui | qrc | cmd | ps1 | sln | vcxproj | prototxt | pbtxt | config | cff | qm
     | ya?ml | toml | ini | cfg | lock | log | bak | tmp | crc | md5 | sha\d+ | lnk | url
     | \w+-journal
     """,

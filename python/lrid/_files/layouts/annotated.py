@@ -139,7 +139,7 @@ class Group:
                 for line in dict.fromkeys(text_of(path, _MAX_LIST_BYTES).splitlines()):
                     if file := _listed_file(line.strip(), by_stem):
                         own.add(file)
-                    elif line.strip():
+                    elif line.strip() and not line.startswith("#"):
                         lost.append(line.strip())
         times = Counter(file for own in listed.values() for file in own)
         if shared := sum(count > 1 for count in times.values()):

@@ -17,16 +17,21 @@ _GLANCE_BYTES, _PEEK_BYTES = 64, 1 << 16
 _OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|$)")
 _LIST = re.compile(rb'"(images|annotations|categories)"\s*:\s*\[\s*(?:[{\]]|$)')
 _NEXT_LINE = re.compile(rb"\}[ \t\r]*\n\s*\{")
+_SHAPE = re.compile(rb'"(bbox|segmentation|segments_info|label)"|"categories"\s*:\s*\[\s*\{')
 _PICTURE_FOLDER = re.compile(rb'"file_name"\s*:\s*"([^"/\\]+)[/\\]')
 
 
 def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     """With `is_named`, a file that the user named is taken whatever it looks like."""
     if not is_named:
-        yield from in_archives(tree, "coco", ".json", lambda _, head: _is_coco_text(head))
+        yield from in_archives(tree, "coco", ".json", lambda _, head: _is_coco(_with_lists(head)))
     paths = [top + name for top, names in tree.names_ending(".json").items() for name in names]
-    entries = (tree.entries[path] for path in sorted(paths) if path in tree.entries)
-    found = {entry.path: entry for entry in entries if _is_coco(entry.path, is_named)}
+    found = {}
+    for path in (path for path in sorted(paths) if path in tree.entries):
+        if _are_captions(seen := _ends_of(path)) and not tree.entries[path].named:
+            tree.claim([path])
+        elif _is_coco(seen, is_named):
+            found[path] = tree.entries[path]
     if is_named:
         found |= {path: e for path, e in tree.entries.items() if e.named and not e.error}
     places = places_of({parent_and_name(path)[0]: None for path in found}, _HOLDERS, tree.folders)
@@ -48,17 +53,27 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
         yield dataset
 
 
-def _is_coco(path: str, is_named: bool) -> bool:
+def _ends_of(path: str) -> bytes:
+    """The first and the last bytes, of a file that starts as COCO's do."""
     if not _OBJECT.match(head_of(path, _GLANCE_BYTES)):
-        return False
-    return _is_coco_text(head_of(path, _PEEK_BYTES), path, is_named)
+        return b""
+    head = _with_lists(head_of(path, _PEEK_BYTES))
+    return head if len(head) < _PEEK_BYTES else head + b"\0" + _tail_of(path)
 
 
-def _is_coco_text(head: bytes, path: str | None = None, is_named: bool = False) -> bool:
-    """With a `path`, its end is looked at too."""
-    if not _OBJECT.match(head) or not _LIST.search(head) or _NEXT_LINE.search(head):
+def _with_lists(head: bytes) -> bytes:
+    """Nothing, unless this is the start of one object with a list of COCO's."""
+    is_like = _OBJECT.match(head) and _LIST.search(head) and not _NEXT_LINE.search(head)
+    return head if is_like else b""
+
+
+def _are_captions(seen: bytes) -> bool:
+    return b'"caption"' in seen and b'"image_id"' in seen and not _SHAPE.search(seen)
+
+
+def _is_coco(seen: bytes, is_named: bool = False) -> bool:
+    if not seen:
         return False
-    seen = head + b"\0" + _tail_of(path) if path and len(head) == _PEEK_BYTES else head
     lists = set(_LIST.findall(seen))
 
     def has(*keys: str) -> bool:
@@ -71,7 +86,7 @@ def _is_coco_text(head: bytes, path: str | None = None, is_named: bool = False) 
         or (has("supercategory", "synset") and has_pictures)
         # It is cut off, and the reader will say so.
         or (has_pictures and not seen.rstrip().endswith(b"}"))
-        or (is_named and not has("caption"))
+        or is_named
     )
 
 

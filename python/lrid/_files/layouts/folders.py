@@ -8,9 +8,10 @@ from lrid._files.layouts.places import UNMASKED, word_in
 from lrid._files.layouts.tree import Dataset, Tree, dataset_name, parent_and_name
 from lrid._files.splits import split_in, split_named
 
+_UNLABELLED = re.compile(r"unlabell?ed|unsup", re.IGNORECASE)
 _CONTAINER = re.compile(
     r"(jpeg|raw_?)?(images?|imgs?|pictures?|pics|photos?|frames|audio|wavs?|sounds?|videos?|clips)"
-    r"|data|files|unknown|unlabell?ed|unsup",
+    rf"|data|files|unknown|{_UNLABELLED.pattern}",
     re.IGNORECASE,
 )
 _NO_CLASS = re.compile(
@@ -19,23 +20,30 @@ _NO_CLASS = re.compile(
     re.IGNORECASE,
 )
 
-Counts = dict[str, int]
+_MASK_ENDING = re.compile(r"([-_. ](mask|gt|label|seg(mentation)?))?\.\w+$", re.IGNORECASE)
+_LOOKED_AT = 4
 
 
 def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     """With `is_named`, files of text count too."""
     finder = _Finder(tree, is_named)
-    for folder in tree.folders.values():
-        if folder.folders and folder.path not in tree.claimed and finder.totals[folder.path]:
-            yield from finder.datasets_in(folder)
+    datasets = list(finder.datasets())
+    if is_named and not datasets:
+        finder.takes_any_name = True
+        datasets += finder.datasets()
+    yield from datasets
 
 
 class _Finder:
     def __init__(self, tree: Tree, with_text: bool) -> None:
         self.tree, self.with_text = tree, with_text
+        #: Whether ``photos`` or ``icons`` is a sign of classes too.
+        self.takes_any_name = False
         self.own = {path: self._samples(folder) for path, folder in tree.folders.items()}
         #: The samples of each folder and of all below it. A folder is walked before its children.
         self.totals = dict(self.own)
+        #: The folders whose files were counted since the last data set.
+        self.counted: list[Folder] = []
         for folder in reversed(tree.folders.values()):
             self.totals[folder.path] += sum(self.totals[c.path] for _, c in tree.children(folder))
 
@@ -51,6 +59,13 @@ class _Finder:
     def filled(self, folder: Folder) -> list[tuple[str, Folder]]:
         children = self.tree.children(folder)
         return [(name, child) for name, child in children if self.totals[child.path]]
+
+    def datasets(self) -> Iterator[Dataset]:
+        for path, folder in self.tree.folders.items():
+            if folder.folders and path not in self.tree.claimed and self.totals[path]:
+                for dataset in self.datasets_in(folder):
+                    dataset.notes += self.twin_notes()
+                    yield dataset
 
     def datasets_in(self, folder: Folder) -> Iterator[Dataset]:
         by_name: dict[str, Dataset] = {}
@@ -80,9 +95,16 @@ class _Finder:
             _CONTAINER.fullmatch(classes[0][0]) or split_in(classes[0][0])
         ):
             classes = self.filled(classes[0][1])
-        classes = [(name, child) for name, child in classes if not _CONTAINER.fullmatch(name)]
-        if all(_NO_CLASS.fullmatch(name) for name, _ in classes):
+        names = [name for name, _ in classes]
+        sure = sum(not (_CONTAINER.fullmatch(name) or _NO_CLASS.fullmatch(name)) for name in names)
+        # Among other classes, "unknown" or "photos" is one too.
+        odd = _UNLABELLED if sure > 1 or self.takes_any_name else _CONTAINER
+        classes = [(name, child) for name, child in classes if not odd.fullmatch(name)]
+        if not (sure or self.takes_any_name):
             classes = []
+        for name in filter(odd.fullmatch, names) if classes else ():
+            if (note := f"the files in {name!r} were taken to have no label") not in dataset.notes:
+                dataset.notes.append(note)
         counts = dataset.counted.setdefault(split, {})
         for name, child in classes:
             counts[name] = counts.get(name, 0) + self.totals[child.path]
@@ -132,7 +154,7 @@ class _Finder:
         """Whether its samples lie in it, or in folders that say nothing more of them."""
         is_split = (word := word_in(name)) and word.is_sure
         is_other = _NO_CLASS.fullmatch(name) and not (has_faces and "mask" in name.lower())
-        if is_split or is_other or _CONTAINER.fullmatch(name):
+        if is_split or ((is_other or _CONTAINER.fullmatch(name)) and not self.takes_any_name):
             return False
         inner = self.filled(folder)
         is_plain = (
@@ -144,10 +166,25 @@ class _Finder:
         has_tables = any(folder.path + name in self.tree.entries for name in folder.files)
         return bool(inner) and all(is_plain) and not has_tables
 
+    def twin_notes(self) -> list[str]:
+        """A picture's mask often lies beside it. The first names of a few folders show it."""
+        folders, self.counted = self.counted[:_LOOKED_AT], []
+        for folder in folders:
+            first: dict[str, str] = {}
+            names = folder.media.names(_LOOKED_AT)
+            for name in names:
+                first.setdefault(_MASK_ENDING.sub("", name), name)
+            twins = [name for name in names if name not in first.values()]
+            if twins and 2 * len(twins) >= len(names):
+                pair = f"{first[_MASK_ENDING.sub('', twins[0])]!r} and {twins[0]!r}"
+                return [f"files such as {pair} may be one sample, but each was counted"]
+        return []
+
     def claim(self, folder: Folder) -> None:
         self.tree.claim_pictures(folder.path)
         for below in self.tree.below(folder.path):
             if self.own[below.path]:
+                self.counted.append(below)
                 self.tree.counted.add(below.path)
                 self.tree.used.update(below.path + n for n in below.files if self.with_text)
             self.totals[below.path] = 0

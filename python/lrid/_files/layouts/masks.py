@@ -93,6 +93,8 @@ def _are_masks(tree: Tree, group: Group, crowded: dict[str, bool]) -> bool:
     is_sure = _SURE_HOLDERS.fullmatch(place.holder or "")
     if is_sure and folder == place.top:
         return True
+    if not is_sure and _PHOTOGRAPHS.fullmatch(name):
+        return False
     if not (is_sure and place.split):
         group.notes.append("the PNG files were taken as masks (--layout settles it)")
     return not any(UNMASKED.match(parent_and_name(own)[1]) for own in group.places) and all(

@@ -72,7 +72,7 @@ def place_of(
     Above the folders that were `walked`, a name may be anything, such as ``/home/ann``. There it
     counts only just above a split.
     """
-    paths, names = [folder], []
+    paths, names = [folder], list[str]()
     while len(names) < _LEVELS:
         above, name = parent_and_name(paths[-1])
         if not name.strip("."):
