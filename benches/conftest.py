@@ -6,6 +6,7 @@ A missed target is reported, not failed: only a wrong answer fails a benchmark.
 import json
 import math
 import os
+import shutil
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -65,6 +66,13 @@ def work_of(test):
     if parameters and not words:
         words = [test.callspec.id]
     return name[0].upper() + name[1:] + ": " * bool(words) + ", ".join(words)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """pytest would keep its gigabytes."""
+    yield tmp_path
+    shutil.rmtree(tmp_path)
 
 
 @pytest.fixture
@@ -131,8 +139,10 @@ def compare(report, benchmark, pytestconfig):
         rounds = min(rounds, max(math.ceil(fitting), min(3, math.ceil(5 * fitting))))
         benchmark.pedantic(ours, setup=time_peers, rounds=rounds)
         best["lrid"] = min(best["lrid"], benchmark.stats.stats.min)
-        for name, function in 2 * list((beside or {}).items()):
+        for name, function in (beside or {}).items():
             timed(name, function)
+            if best[name] < 3:
+                timed(name, function)
 
         rival = min(peers, key=best.get)
         ratio = best[rival] / best["lrid"] if at_most is None else best["lrid"] / best[rival]

@@ -1,9 +1,12 @@
-"""Peak memory of a step, in a fresh process. Linux only, since it resets the kernel's mark."""
+"""Peak memory of a step or a command, in a fresh process."""
 
+import contextlib
 import subprocess
 import sys
 import textwrap
+import time
 
+import psutil
 import pytest
 
 _PROBE = """
@@ -24,3 +27,16 @@ def extra_megabytes(setup, step):
     code = "import numpy as np, lrid\n" + textwrap.dedent(setup)
     code += _PROBE.format(step=textwrap.dedent(step))
     return float(subprocess.check_output([sys.executable, "-c", code], text=True))
+
+
+def peak_megabytes(*arguments):
+    """The most memory that a run of the command has of its own: mapped files do not count."""
+    command = psutil.Popen([sys.executable, "-m", "lrid", *arguments], stdout=subprocess.DEVNULL)
+    peak = 0
+    while command.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            memory = command.memory_info()
+            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
+        time.sleep(0.002)
+    assert command.returncode == 0
+    return peak / 1e6

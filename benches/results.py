@@ -11,7 +11,7 @@ PATH = Path(__file__).with_name("results.json")
 THREADS = 2
 # Thread pools spin for a while after a call, which would take a core from the next tool.
 REST_SECONDS = 0.05
-LIBRARIES = ["lrid", "NumPy", "SciPy", "Numba", "polars", "DuckDB", "pandas", "Dask"]
+LIBRARIES = ["lrid", "NumPy", "SciPy", "Numba", "polars", "DuckDB", "scikit-learn", "Dask"]
 
 
 def machine():

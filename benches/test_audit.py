@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 import os
-import shutil
 from collections import Counter
 
 import numpy as np
@@ -17,13 +16,6 @@ from memory import extra_megabytes
 
 CLASSES = 80
 work = pytest.mark.work
-
-
-@pytest.fixture
-def folder(tmp_path):
-    """pytest would keep its many files."""
-    yield tmp_path
-    shutil.rmtree(tmp_path)
 
 
 def classes(random, size, n_classes=CLASSES):

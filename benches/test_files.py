@@ -1,59 +1,23 @@
 """Collections and large files against polars and DuckDB, and the memory that they take."""
 
-import contextlib
 import gzip
 import io
 import shutil
 import subprocess
 import sys
-import time
 
 import duckdb
 import numpy as np
 import polars as pl
-import psutil
 import pytest
 from scipy.special import xlogy
 
 import lrid
+from made_files import MILLION, encoded, table, write_collection, write_large
+from memory import peak_megabytes
 
-LABELS = np.array(["setosa", "versicolor", "virginica", "other", "unknown"])
 GIGABYTE = 10**9
-MILLION = 10**6
 work = pytest.mark.work
-
-
-def table(rows, seed):
-    """Ten measurements and a label."""
-    random = np.random.default_rng(seed)
-    columns = {f"x{n}": random.normal(size=rows).round(4) for n in range(10)}
-    labels = random.choice(LABELS, rows, p=random.dirichlet(np.full(len(LABELS), 2)))
-    return pl.DataFrame({**columns, "class": labels})
-
-
-def encoded(frame, kind):
-    content = io.BytesIO()
-    getattr(frame, f"write_{kind.lower()}")(content)
-    return content.getvalue()
-
-
-def write_collection(root, kind, files, rows):
-    """Files in ten folders, and the pattern for them. Some have the same content."""
-    tables = [table(rows, seed) for seed in range(min(100, max(2 * MILLION // rows, 1)))]
-    contents = [encoded(each, kind) for each in tables]
-    for folder in range(10):
-        (root / str(folder)).mkdir()
-    for number in range(files):
-        path = root / str(number % 10) / f"{number:05}.{kind.lower()}"
-        path.write_bytes(contents[number // 10 % len(contents)])
-    return str(root / "*" / f"*.{kind.lower()}"), tables[0].columns
-
-
-@pytest.fixture
-def folder(tmp_path):
-    """pytest would keep its gigabytes."""
-    yield tmp_path
-    shutil.rmtree(tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -159,14 +123,6 @@ def test_a_table_is_a_small_part_of_a_run(small_files, folder, compare):
     compare(lambda: run("table"), {"CSV output": lambda: run("csv")}, check, at_most=1.25)
 
 
-def write_large(path, size, quote_style="necessary"):
-    header, rows = table(100_000, 0).write_csv(quote_style=quote_style).encode().split(b"\n", 1)
-    with path.open("wb") as file:
-        file.write(header + b"\n")
-        while file.tell() < size:
-            file.write(rows)
-
-
 @pytest.fixture
 def large(folder):
     return folder / "large.csv"
@@ -186,19 +142,6 @@ def test_1_gb_against_polars(large, labels, compare):
 
     peers = {"streaming polars": count}
     compare(lambda: lrid.score_files(large, counts=True), peers, check, at_most=1.5)
-
-
-def peak_megabytes(*arguments):
-    """The most memory that a run of the command has of its own: mapped files do not count."""
-    command = psutil.Popen([sys.executable, "-m", "lrid", *arguments], stdout=subprocess.DEVNULL)
-    peak = 0
-    while command.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            memory = command.memory_info()
-            peak = max(peak, memory.rss - getattr(memory, "shared", 0))
-        time.sleep(0.002)
-    assert command.returncode == 0
-    return peak / 1e6
 
 
 def report_growth(report, peaks):
