@@ -12,8 +12,9 @@ ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
 CONSOLE = re.compile(r"^```console\n\$ (.*)\n((?:.*\n)*?)```", re.MULTILINE)
 EXAMPLES = [(ROOT / "tests" / "data" / "files", *example) for example in CONSOLE.findall(PAGE)]
-NIGHTLY = (ROOT / "docs" / "nightly.md").read_text(encoding="utf-8")
-EXAMPLES += [(ROOT / "docs" / "examples", *example) for example in CONSOLE.findall(NIGHTLY)]
+for page in ("nightly.md", "difficulty.md"):
+    examples = CONSOLE.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
+    EXAMPLES += [(ROOT / "docs" / "examples", *example) for example in examples]
 EXAMPLES += [(ROOT, *e) for e in CONSOLE.findall((ROOT / "README.md").read_text(encoding="utf-8"))]
 
 
