@@ -53,6 +53,22 @@ def test_a_closed_pipe_ends_quietly(kind, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("system", "name", "status"), [("Windows", None, 141), ("Windows", "a?", 1), ("Linux", None, 1)]
+)
+def test_a_closed_pipe_is_einval_on_windows(system, name, status):
+    code = f"""if True:
+        import errno, platform, sys
+        from lrid._cli import demo, main
+        def fail(_):
+            raise OSError(errno.EINVAL, "Invalid argument", {name!r})
+        platform.system, demo._run = lambda: {system!r}, fail
+        sys.exit(main(["demo"]))
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=False)
+    assert (done.returncode, bool(done.stderr)) == (status, status == 1)
+
+
+@pytest.mark.parametrize(
     ("name", "rows", "output"),
     [
         ("score", BODY, "out.csv"),

@@ -8,8 +8,10 @@ with status 1, each as one line on stderr.
 """
 
 import argparse
+import errno
 import io
 import os
+import platform
 import sys
 from collections.abc import Sequence
 from types import ModuleType
@@ -34,20 +36,28 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("interrupted")
         return INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes stdout again as it exits, which would fail the same way, but aloud.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
     except UsageError as error:
         say(f"error: {error}")
         return WRONG_CALL
     except OSError as error:
+        if _is_closed_pipe(error):
+            # Python flushes stdout again as it exits, which would fail the same way, but aloud.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         return FAILED
     except (ValueError, ImportError) as error:
         say(f"error: {error}")
         return FAILED
     return status
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows has EINVAL for that. It has it for a wrong file name too, but then names the file."""
+    is_windows = platform.system() == "Windows"
+    return isinstance(error, BrokenPipeError) or (
+        is_windows and error.errno == errno.EINVAL and error.filename is None
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
