@@ -67,6 +67,16 @@ def test_the_interval_covers(classes, total):
         assert coverage(shares, draws(shares, total, 500 if classes > 100 else 2000)) >= 0.9, name
 
 
+def test_the_exact_coverage_of_two_classes():
+    rare = np.linspace(0.01, 0.5, 491)[:, None]
+    truth = 1 - stats.entropy([rare, 1 - rare]) / math.log(2)
+    for total in [*range(30, 60), *range(60, 420, 10)]:
+        seen = np.arange(total + 1)
+        low, high = lrid.score(np.column_stack([seen, total - seen]), INTERVAL).values()
+        covers = (low <= truth + 1e-15) & (truth <= high)
+        assert (stats.binom.pmf(seen, total, rare) * covers).sum(axis=1).min() >= 0.9, total
+
+
 @pytest.mark.parametrize("classes", [2, 10, 300])
 def test_the_interval_is_narrow(classes):
     for name, shares in populations(classes).items():

@@ -101,8 +101,8 @@ impl<S: Simd> Summary<S> {
         testable.select(end.min(1.0), self.constant(f64::NAN))
     }
 
-    /// ρ: the variance of ln(C q) over twice its mean, under shares q that are smoothed by one
-    /// sample a class. It is 1 at balance.
+    /// ρ: the variance of ln(C q) over twice its mean, under the [`Smoothed`] shares q. It is 1
+    /// at balance.
     #[inline(always)]
     fn variance_ratio(&self, sums: &Smoothed<S>) -> Vector<S> {
         let (Smoothed { mut divergence, mut squares }, empty) = (*sums, self.empty());
@@ -111,7 +111,8 @@ impl<S: Simd> Summary<S> {
             divergence += empty * each.divergence;
             squares += empty * each.squares;
         }
-        let total = self.census.total + self.balance.classes;
+        let classes = self.balance.classes;
+        let total = self.census.total + classes * Smoothed::added(classes);
         let variance = (squares * total - divergence * divergence).max(0.0);
         divergence.simd_gt(0.0).select(variance / (divergence * total * 2.0), self.constant(1.0))
     }

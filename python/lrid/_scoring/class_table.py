@@ -62,6 +62,7 @@ def per_class(counts: Any, *, reference: Any = None) -> "pl.DataFrame":
         )
     weights, others = (None, []) if reference is None else labelled_weights(reference, batch)
     labels = None if batch.labels is None else _as_array(batch.labels)
+    classes: NDArray[Any]
     if isinstance(counts, ClassCounts) and counts._kind == "per_group":
         values, offsets, classes = counts._sums.values, counts._sums.offsets, counts._sums.positions
         check_cells(len(values), MAX_LISTED_COUNTS, _RESULT)

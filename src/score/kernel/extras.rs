@@ -29,7 +29,7 @@ pub struct Ratios<S: Simd> {
     pub scatter: Vector<S>,
 }
 
-/// With one more sample in each class: m = n + 1, and s their balanced share.
+/// With a few samples added to each class: m is its count then, and s their balanced share.
 #[derive(Clone, Copy)]
 pub struct Smoothed<S: Simd> {
     /// Σ m ln(m / s) - (m - s)
@@ -39,10 +39,18 @@ pub struct Smoothed<S: Simd> {
 }
 
 impl<S: Simd> Smoothed<S> {
+    /// One a class, but six in all at least. With fewer, a sample that lacks its one rare class
+    /// would seem too sure of that.
+    #[inline(always)]
+    pub fn added(classes: Vector<S>) -> Vector<S> {
+        (6.0.lanes(classes.simd) / classes).max(1.0)
+    }
+
     /// The terms of one class.
     #[inline(always)]
     pub fn of(count: Vector<S>, summary: &Summary<S>) -> Self {
-        let (m, s) = (count + 1.0, summary.balance.share * summary.balance.unit + 1.0);
+        let added = Self::added(summary.balance.classes);
+        let (m, s) = (count + added, summary.balance.share * summary.balance.unit + added);
         let (ln, divergence) = ln_and_divergence(m, s);
         Self { divergence, squares: m * ln * ln }
     }
