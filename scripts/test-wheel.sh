@@ -36,6 +36,6 @@ PATH=$bin:$PATH bash scripts/smoke-test.sh
 for source in "$root"/dist/*.tar.gz "git+file://$root"; do
     echo "== $source"
     new_environment "source-$RANDOM"
-    CARGO_TARGET_DIR=$work/target "$bin/pip" install --quiet "$source"
+    CARGO_TARGET_DIR=$root/target "$bin/pip" install --quiet "$source"
     PATH=$bin:$PATH bash scripts/smoke-test.sh
 done
