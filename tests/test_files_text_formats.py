@@ -337,6 +337,13 @@ def test_the_categories_of_spacy(framing, tmp_path):
     assert result(save(tmp_path, text.replace('"b": true', '"c": true')))["error"]
 
 
+def test_a_category_that_comes_late_is_not_dropped(tmp_path):
+    rows = [{"text": "x", "cats": {"a": 1, "b": 0}}] * 2000 + [{"text": "y", "cats": {"c": 1}}]
+    path = save(tmp_path, "\n".join(map(json.dumps, rows)))
+    assert result(path)["error"].startswith("line 2001: 'cats' has the class 'c'")
+    assert result(path, target="text")["error"] is None
+
+
 def test_sentences_with_intents_in_an_object(tmp_path):
     rows = [{"text": f"say {n}", "intent": "aab"[n % 3], "answer": {}} for n in range(6)]
     assert clean(tmp_path, json.dumps({"name": "x", "sentences": rows})) == {"a": 4, "b": 2}

@@ -108,6 +108,7 @@ pub enum Cause {
     NoJsonRows(JsonShape),
     SeveralJsonLists([Shown; 2]),
     LaterJsonList(Shown),
+    LaterCategory(Shown),
     MixedRows {
         text: Shown,
         wanted: RowShape,

@@ -152,6 +152,9 @@ fn cause(cause: &Cause) -> String {
             "the JSON object holds a second list of rows, {name}: save each as a file of its own, \
              as with jq '.NAME'"
         ),
+        Cause::LaterCategory(name) => format!(
+            "'cats' has the class {name}, which the first rows lack: give every row the same classes"
+        ),
         Cause::MixedRows { text, wanted } => format!(
             "{text} is not {}, as the first row is: correct it",
             match wanted {

@@ -4,7 +4,9 @@
 use foldhash::HashSet;
 
 use super::json_object::{self, Inner, Place, is_target};
-use super::json_rows::{Cells, Cursor, Framing, JsonRows, lists_rows, reached, shape_of};
+use super::json_rows::{
+    CATEGORIES, Cells, Cursor, Framing, JsonRows, lists_rows, reached, shape_of,
+};
 use super::{Context, key_rows};
 use crate::read::Table;
 use crate::read::blocks::{Blocks, Sample};
@@ -25,8 +27,6 @@ const BARE_LIST: &str = "counts";
 /// Long rows make the sample grow until it has so many, or is so large.
 const SAMPLE_ROWS: usize = 32;
 const SAMPLE_BYTES: usize = 4 << 20;
-/// spaCy keeps a 0 or a 1 for each class in an object of this name.
-const CATEGORIES: &str = "cats";
 const MOST_CATEGORIES: usize = 500;
 const JUDGED_ROWS: usize = 2000;
 
@@ -239,7 +239,7 @@ fn keyed(
     let is_category = |column: &usize| categories.contains(&columns.names[*column]);
     columns.label_columns = (columns.own..columns.names.len()).filter(is_category).collect();
     columns.nested_label = nested_label(rows[0]);
-    let cells = Cells::Keyed { keys, own: columns.own };
+    let cells = Cells::Keyed { keys, own: columns.own, categories: columns.label_columns.len() };
     (columns, cells)
 }
 

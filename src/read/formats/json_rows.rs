@@ -13,6 +13,9 @@ use crate::read::json_text::{
 use crate::read::rows::{Rows, TextFormat};
 use crate::read::text::{is_space, lines, shown};
 
+/// spaCy keeps a 0 or a 1 for each class in an object of this name.
+pub const CATEGORIES: &str = "cats";
+
 /// How the rows are set apart.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Framing {
@@ -29,8 +32,9 @@ pub enum Framing {
 
 /// Where a row has its cells.
 pub enum Cells {
-    /// Under the first `own` of these keys. The others are dotted paths.
-    Keyed { keys: Vec<Vec<u8>>, own: usize },
+    /// Under the first `own` of these keys. The others are dotted paths, and the first of those
+    /// may be spaCy's categories.
+    Keyed { keys: Vec<Vec<u8>>, own: usize, categories: usize },
     /// In a list of this length.
     Listed(usize),
     /// The row is the only cell.
@@ -198,7 +202,7 @@ impl TextFormat for JsonRows {
         rows: &mut Rows<'a, '_>,
     ) -> Result<()> {
         let (keys, own, width) = match &self.cells {
-            Cells::Keyed { keys, own } => (&keys[..], *own, None),
+            Cells::Keyed { keys, own, .. } => (&keys[..], *own, None),
             Cells::Listed(width) => (&[][..], 0, Some(*width)),
             Cells::Whole(_) => (&[][..], 0, None),
         };
@@ -206,6 +210,8 @@ impl TextFormat for JsonRows {
         let keyed = || wanted.iter().enumerate().filter_map(|(slot, &it)| Some((key(it)?, slot)));
         let slots: HashMap<&[u8], usize> = keyed().collect();
         let paths: Vec<_> = keyed().filter(|&(_, slot)| wanted[slot] >= own).collect();
+        let counts_categories = matches!(self.cells, Cells::Keyed { categories: count @ 1.., .. }
+            if (own..own + count).all(|column| wanted.contains(&column)));
         let is_whole = matches!(self.cells, Cells::Whole(_));
         let whole = wanted.iter().position(|&column| is_whole || column == Columns::WHOLE_ROW);
         let (first, shape) = (wanted.first().and_then(|&column| key(column)), self.shape());
@@ -214,6 +220,7 @@ impl TextFormat for JsonRows {
         loop {
             values.fill(None);
             listed.clear();
+            let mut unknown = None;
             let keep = |key: Option<&[u8]>, value| {
                 let Some(key) = key else {
                     return listed.extend(width.map(|_| value));
@@ -223,6 +230,12 @@ impl TextFormat for JsonRows {
                 } else if first.is_some_and(|first| first.eq_ignore_ascii_case(key)) {
                     values[0].get_or_insert(value);
                 }
+                if counts_categories && key == CATEGORIES.as_bytes() {
+                    drop(entries(value, |name, _| {
+                        let is_new = |it: &&[u8]| !slots.contains_key(&[key, it].join(&b'.')[..]);
+                        unknown = unknown.take().or(name.filter(is_new).map(shown));
+                    }));
+                }
                 for &(path, slot) in &paths {
                     values[slot] = values[slot].or_else(|| reached_below(key, value, path));
                 }
@@ -230,6 +243,9 @@ impl TextFormat for JsonRows {
             let Some((at, row)) = cursor.next(keep).map_err(|flaw| rows.locate(flaw))? else {
                 return Ok(());
             };
+            if let Some(name) = unknown {
+                return Err(rows.locate(Flaw::new(at, Cause::LaterCategory(name))));
+            }
             if shape_of(row) != shape {
                 let cause = Cause::MixedRows { text: shown(row), wanted: shape };
                 return Err(rows.locate(Flaw::new(at, cause)));
