@@ -162,3 +162,12 @@ def test_a_name_that_is_not_utf8(tmp_path):
     save(tmp_path, CLEAN, os.fsdecode(b"caf\xe9.csv"))
     row = result(tmp_path)
     assert (row["dataset"][-11:], row["counts"]) == ("caf\\xe9.csv", PETS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_only_a_ts_file_of_time_series_is_data(encoding, tmp_path):
+    series = "# Made up\n@problemName x\n@classLabel true a b\n@data\n1,2:a\n3,4:b\n"
+    others = ["export const a = 1;\n", "#!/usr/bin/env node\n", '<?xml version="1.0"?>\n<TS/>\n']
+    for nth, text in enumerate([series, *others]):
+        save(tmp_path, text.encode(encoding), f"{nth}.ts")
+    assert lrid.score_files(tmp_path)["n_samples"].to_list() == [2]

@@ -29,6 +29,7 @@ _Listing = dict[str, bool]
 
 _WILDCARD = re.compile(r"[*?[]")
 _USUAL_EXTENSIONS = (".csv", ".parquet", ".tsv", ".jsonl", ".arrow", ".arff", ".dat", ".data")
+_DOUBTFUL_EXTENSIONS = (".json", ".ts")
 _HIVE_NULL = b"__HIVE_DEFAULT_PARTITION__"
 _PACKED = frozenset({"gz", "bz2", "xz", "zst", "zstd", "z"})
 _MEDIA = [
@@ -65,7 +66,9 @@ _NOT_DATA_EXTENSION = re.compile(
 #: A list; an object with a list or another object in it, or after it.
 _JSON_ROWS = re.compile(rb"(\xef\xbb\xbf)?\s*(\[|\{([^{\[]*+[{\[]|[^{\[]{60000}))")
 _JSON_COMMENT = re.compile(rb"^[ \t]*/[/*]|[,{\[][ \t]+/[/*][^\"\n]*$", re.MULTILINE)
-_JSON_PEEK_BYTES = 1 << 16
+#: A comment or a setting of sktime's, after any byte-order mark.
+_TIME_SERIES = re.compile(rb"[\s\x80-\xff]*(#(?!!)|%|@\w+[ \t])")
+_PEEK_BYTES = 1 << 16
 
 
 class Entry(NamedTuple):
@@ -280,7 +283,7 @@ def _listed(path: str, most_media: int) -> tuple[dict[str, bool], Folder]:
             # With a usual extension, only its start can tell against a name.
             not name[0].isdigit() and _NOT_DATA_NAME.match(name.lower())
             if name.endswith(_USUAL_EXTENSIONS)
-            else _is_other_name(name.lower()) or name.lower().endswith(".json")
+            else _is_other_name(name.lower()) or name.lower().endswith(_DOUBTFUL_EXTENSIONS)
         )
         for name in files
     }
@@ -376,17 +379,19 @@ def _may_be_data(path: str) -> bool:
     if _is_other_name(name):
         # A folder may well be called `index` or `images.png`.
         return not name.startswith((".", "__")) and os.path.isdir(path)  # noqa: PTH112
-    return not name.endswith(".json") or _may_hold_rows(Path(path))
+    return not name.endswith(_DOUBTFUL_EXTENSIONS) or _may_hold_rows(Path(path))
 
 
 def _may_hold_rows(path: Path) -> bool:
-    """Most ``.json`` files describe a data set, and some are one. The core tells which."""
+    """Most ``.json`` files describe a data set, and most ``.ts`` are code. The core tells more."""
     try:
         if not path.is_file():
             return True
         with path.open("rb") as file:
-            start = file.read(_JSON_PEEK_BYTES)
+            start = file.read(_PEEK_BYTES)
     except OSError:
         return True
+    if path.suffix.lower() == ".ts":
+        return bool(_TIME_SERIES.match(start.replace(b"\0", b"")))
     # Settings may have comments, for which the core would fail the file.
     return bool(_JSON_ROWS.match(start)) and not _JSON_COMMENT.search(start)
