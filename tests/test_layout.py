@@ -14,7 +14,7 @@ LAYERS = [
 #: Libraries that take long to load or may be absent, so that a function imports them.
 HEAVY = {
     *("dask", "distributed", "duckdb", "jinja2", "joblib", "matplotlib", "narwhals", "pandas"),
-    *("polars", "pyarrow", "rich", "scipy", "sklearn"),
+    *("polars", "pyarrow", "rich", "scipy", "sklearn", "sqlite3"),
 }
 ROOT = Path(lrid.__file__).parent
 SOURCES = {

@@ -225,6 +225,8 @@ def scored(engine, frame, target, **options):
     result = lrid.score_table(ENGINES[engine](frame), target, metrics=METRICS, **options)
     if engine.startswith("dask"):
         return sorted(result.compute(scheduler="sync").values.tolist())
+    if engine == "pandas":
+        return sorted(result.values.tolist())
     result = result.pl() if engine == "duckdb" else result
     return sorted(
         map(list, (result.collect() if engine == "lazy" else pl.DataFrame(result)).rows())

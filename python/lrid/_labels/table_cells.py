@@ -44,7 +44,7 @@ def _of_pandas(series: Any) -> Cells:
     else:
         cells = _of_objects(distinct.tolist())
     if isinstance(cells, np.ndarray):
-        return np.append(cells, np.nan).take(codes)
+        return np.append(cells, np.nan)[np.asarray(codes, np.int64)]
     return cells and cells.take(codes.astype(np.int32))
 
 

@@ -96,7 +96,8 @@ def _pairs_of_lists(frame: nw.DataFrame[Any], request: Request, place: Callable[
     labels, as_seen = labels_of(frame, request, place), request._replace(rule=Rule())
     counts, key_rows = count(labels, keys, weights, as_seen, place)
     sums, classes = counts._sums, objects([*plain_list(counts.classes), None])
-    groups, weightless = len(sums.n_missing), np.setdiff1d(range(len(classes) - 1), sums.positions)
+    groups = len(sums.n_missing)
+    weightless = np.setdiff1d(np.arange(len(classes) - 1), sums.positions)
     rows = key_rows[np.concatenate([sums.entry_rows(), np.arange(groups), weightless * 0])]
     positions = np.concatenate([sums.positions, np.full(groups, -1), weightless])
     sizes = sums.values if weights is None else np.ones(len(sums.values), np.int64)

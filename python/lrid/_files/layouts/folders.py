@@ -26,7 +26,7 @@ _LOOKED_AT = 4
 
 def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     """With `is_named`, files of text count too."""
-    finder = _Finder(tree, is_named)
+    finder = _ClassFolderFinder(tree, is_named)
     datasets = list(finder.datasets())
     if is_named and not datasets:
         finder.takes_any_name = True
@@ -34,7 +34,7 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     yield from datasets
 
 
-class _Finder:
+class _ClassFolderFinder:
     def __init__(self, tree: Tree, with_text: bool) -> None:
         self.tree, self.with_text = tree, with_text
         #: Whether ``photos`` or ``icons`` is a sign of classes too.

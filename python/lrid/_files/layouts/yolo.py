@@ -47,7 +47,7 @@ def find(tree: Tree, is_named: bool) -> Iterator[Dataset]:
     yield from in_archives(tree, "yolo", ".txt", _is_packed_label)
     if not (files := _candidates(tree, is_named)):
         return
-    finder = _Finder(tree, files)
+    finder = _LabelFinder(tree, files)
     groups = groups_of(finder.places(), files)
     likely = [group for group in groups if finder.is_yolo(group, is_named)]
     for group in without_copies(tree, likely or groups * is_named):
@@ -101,7 +101,7 @@ def _are_shares(coordinates: list[str]) -> bool:
     return is_small and any("." in number for number in coordinates)
 
 
-class _Finder:
+class _LabelFinder:
     def __init__(self, tree: Tree, files: Files) -> None:
         self.tree, self.files, self.declarations = tree, files, Declarations(tree)
         #: For a folder of labels, the YAML file that leads to it.
