@@ -119,7 +119,9 @@ fn layout(text: &[u8]) -> Option<(Conll, bool)> {
         && rows.iter().all(|(_, fields)| is_word(fields))
         && rows.iter().any(|(_, fields)| fields.len() != rows[0].1.len());
     if has_tail {
-        rows.iter_mut().for_each(|(_, fields)| fields.truncate(UNIVERSAL.len()));
+        for (_, fields) in &mut rows {
+            fields.truncate(UNIVERSAL.len());
+        }
     }
     let with_width = |width: &usize| rows.iter().filter(|it| it.1.len() == *width).count();
     let width = (2..=MOST_FIELDS).max_by_key(with_width)?;
