@@ -203,13 +203,12 @@ impl<S: Simd> Block<S> {
             for (index, (group, summary)) in groups.enumerate() {
                 let (tile, mut admitted) =
                     (&tile[group.cells.clone()], mask64x8::splat(simd, false));
-                next.steps(tile.len());
                 if table {
-                    admitted = summary.try_table(tile);
+                    admitted = summary.try_table(tile, &mut next);
                     count += admitted.to_bitmask().count_ones() as usize;
                 }
                 if direct::is_available(simd) {
-                    admitted |= summary.try_direct(tile);
+                    admitted |= summary.try_direct(tile, &mut next);
                 }
                 group.admitted = admitted;
                 left |= u64::from(admitted.any_false()) << index;
@@ -224,8 +223,8 @@ impl<S: Simd> Block<S> {
     fn sum_exactly(&mut self, plan: Plan, chosen: u64, tried: bool) {
         let (groups, summaries, tile) = (&self.groups[..], &mut self.summaries[..], &self.tile[..]);
         let reduced = grown(&mut self.reduced, Reduced::zero(self.simd), 0..tile.len());
-        let next = if tried { Prefetch::idle(tile) } else { self.next };
-        let next = vectorized!(self.simd, {
+        let next = self.next;
+        self.next = vectorized!(self.simd, {
             let (mut next, mut near) = (next, plan.epsilon.is_none());
             for nth in SetBits(chosen) {
                 let lanes = summaries[nth].near_balance();
@@ -260,9 +259,6 @@ impl<S: Simd> Block<S> {
             }
             next
         });
-        if !tried {
-            self.next = next;
-        }
     }
 
     #[inline(never)]

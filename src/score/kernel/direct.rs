@@ -25,6 +25,7 @@ use std::f64::consts::LN_2;
 use fearless_simd::prelude::*;
 
 use super::logarithm::{Series, polynomial};
+use super::prefetch::Prefetch;
 use super::{Cell, SHORT_ROW, Vector, power_of_two};
 
 const _: () = assert!(SHORT_ROW <= 256, "the threshold allows for 256 roundings");
@@ -76,7 +77,11 @@ pub fn threshold<S: Simd>(total: Vector<S>) -> Vector<S> {
 
 /// `per_share` is C / N.
 #[inline(always)]
-pub fn divergence<S: Simd>(tile: &[impl Cell<S>], per_share: Vector<S>) -> Vector<S> {
+pub fn divergence<S: Simd>(
+    tile: &[impl Cell<S>],
+    per_share: Vector<S>,
+    next: &mut Prefetch,
+) -> Vector<S> {
     let mut sum = 0.0.lanes(per_share.simd);
     for cell in tile {
         let n = cell.lanes(per_share.simd);
@@ -87,6 +92,7 @@ pub fn divergence<S: Simd>(tile: &[impl Cell<S>], per_share: Vector<S>) -> Vecto
         let series = t.mul_add(polynomial(ODD, square), polynomial(EVEN, square));
         let ln = square.mul_add(series, t + k.mul_add(LN_2, ln_c));
         sum = n.mul_add(ln, sum);
+        next.step();
     }
     sum
 }

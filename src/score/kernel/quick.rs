@@ -15,13 +15,14 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::logarithm::Quotient;
+use super::prefetch::Prefetch;
 use super::sums::Summary;
 use super::{Cell, Vector, direct, table};
 
 impl<S: Simd> Summary<S> {
     /// Sets the divergence in the lanes that the table admits, and says which they are.
     #[inline(always)]
-    pub fn try_table(&mut self, tile: &[impl Cell<S>]) -> mask64x8<S> {
+    pub fn try_table(&mut self, tile: &[impl Cell<S>], next: &mut Prefetch) -> mask64x8<S> {
         let (total, classes) = (self.census.total, self.balance.classes);
         let threshold = table::threshold(total, classes);
         let offered = self.holds_counts() & self.in_table() & self.may_exceed(threshold);
@@ -29,19 +30,20 @@ impl<S: Simd> Summary<S> {
             return offered;
         }
         let share = Quotient::new(total, classes);
-        let divergence = table::divergence(table::look_up(total.simd, tile), total, share);
+        let divergence = table::divergence(table::look_up(total.simd, tile, next), total, share);
         self.admit(offered, divergence, threshold)
     }
 
     /// The same, for the direct sum.
     #[inline(always)]
-    pub fn try_direct(&mut self, tile: &[impl Cell<S>]) -> mask64x8<S> {
+    pub fn try_direct(&mut self, tile: &[impl Cell<S>], next: &mut Prefetch) -> mask64x8<S> {
         let (total, threshold) = (self.census.total, direct::threshold(self.census.total));
         let offered = self.holds_counts() & !self.in_table() & self.may_exceed(threshold);
         if offered.all_false() {
             return offered;
         }
-        self.admit(offered, direct::divergence(tile, self.balance.classes / total), threshold)
+        let divergence = direct::divergence(tile, self.balance.classes / total, next);
+        self.admit(offered, divergence, threshold)
     }
 
     #[inline(always)]

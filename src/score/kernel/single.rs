@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::balance::Balance;
 use super::logarithm::{QUICK, reduce};
+use super::prefetch::Prefetch;
 use super::sums::Summary;
 use super::{Cell, LANES, Plan, Vector, direct};
 use crate::score::metric::Needs;
@@ -17,9 +18,10 @@ pub fn summarize<S: Simd>(simd: S, values: &[f64], plan: Plan) -> Summary<S> {
     summary.census.take(values, plan);
     let classes = Vector::splat(simd, values.len() as f64);
     summary.balance.settle(&summary.census, classes, plan);
+    let next = &mut Prefetch::idle(values);
     if plan.needs.has(Needs::DIVERGENCE)
-        && summary.try_table(values).any_false()
-        && (!direct::is_available(simd) || summary.try_direct(values).any_false())
+        && summary.try_table(values, next).any_false()
+        && (!direct::is_available(simd) || summary.try_direct(values, next).any_false())
     {
         summary.sums.divergence = divergence(values, &summary.balance);
         summary.divergence = summary.exact_divergence();

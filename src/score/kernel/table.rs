@@ -23,6 +23,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{mask64x8, u64x8};
 
 use super::logarithm::Quotient;
+use super::prefetch::Prefetch;
 use super::{Cell, TWO_TO_52, Vector, power_of_two};
 
 /// The first count that the table lacks. Its 32 KiB are read only as far as the counts go.
@@ -55,11 +56,12 @@ static N_LN_N: [u64; END] = {
 
 /// S for each lane. It means nothing for a lane that the table does not cover.
 #[inline(always)]
-pub fn look_up<S: Simd>(simd: S, tile: &[impl Cell<S>]) -> u64x8<S> {
+pub fn look_up<S: Simd>(simd: S, tile: &[impl Cell<S>], next: &mut Prefetch) -> u64x8<S> {
     let mut sums = u64x8::splat(simd, 0);
     for cell in tile {
         let counts = (cell.lanes(simd) + TWO_TO_52).to_bits() & (END as u64 - 1);
         sums += u64x8::from_fn(simd, |lane| entry(counts[lane]));
+        next.step();
     }
     sums
 }

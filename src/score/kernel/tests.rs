@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::prefetch::Prefetch;
 use super::sums::Summary;
 use super::{Plan, Vector, direct, table};
 use crate::isa::{Isa, vectorized, with_simd};
@@ -25,9 +26,10 @@ fn way(row: &[i64], isa: Isa) -> Way {
         let mut summary = Summary::new(simd);
         summary.census.take(&row, plan);
         summary.balance.settle(&summary.census, Vector::splat(simd, row.len() as f64), plan);
-        if summary.try_table(&row).all_true() {
+        let next = &mut Prefetch::idle(&row);
+        if summary.try_table(&row, next).all_true() {
             Way::Table
-        } else if direct::is_available(simd) && summary.try_direct(&row).all_true() {
+        } else if direct::is_available(simd) && summary.try_direct(&row, next).all_true() {
             Way::Direct
         } else {
             Way::Exact

@@ -52,6 +52,7 @@ impl Window {
             let start = rows.start * row_stride;
             self.rows =
                 rows.start..rows.start + (rows.len().min(GRID_CELLS / width) / LANES * LANES);
+            self.end = self.rows.end * row_stride;
             self.grid = Some(Grid { start, width, row_stride });
             return Ok(());
         }
