@@ -20,7 +20,7 @@ use crate::score::metric::Needs;
 const ROWS: usize = 128;
 const GROUPS: usize = ROWS / LANES;
 /// It pays while the table admits this part of the rows.
-const WORTHWHILE: f64 = 0.3;
+const WORTHWHILE: f64 = 0.45;
 /// How many values ahead to ask for.
 const AHEAD: usize = 256;
 
