@@ -1,8 +1,10 @@
 """The neighbour search, through `difficulty` and `separability_index`."""
 
+import functools
+import multiprocessing
 import time
+from concurrent.futures import ProcessPoolExecutor
 
-import faiss
 import numpy as np
 import polars as pl
 import pytest
@@ -45,19 +47,35 @@ def by_scikit_learn(X, y, algorithm, threads):
         return difficulty_of(search.kneighbors(return_distance=False), y)
 
 
-def by_faiss(X, y, threads):
-    """Exact in float32, which can swap two neighbours."""
-    faiss.omp_set_num_threads(threads)
-    with threadpool_limits(threads):
-        return difficulty_of(faiss.knn(X, X, K + 1)[1][:, 1:], y)
+@functools.cache
+def faiss_search(rows, features):
+    import faiss
+
+    X, y = blobs(rows, features)
+    single = X.astype(np.float32)
+    return lambda: difficulty_of(faiss.knn(single, single, K + 1)[1][:, 1:], y)
+
+
+def by_faiss(rows, features, threads):
+    """Exact in float32, which can swap two neighbours. With no threads, it only gets ready."""
+    search = faiss_search(rows, features)
+    with threadpool_limits(threads or None):
+        return search() if threads else None
+
+
+@pytest.fixture
+def faiss_process():
+    """In one process, faiss shares OpenMP with scikit-learn, and holds it to one thread."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield lambda *arguments: pool.submit(by_faiss, *arguments).result()
 
 
 @work("{rows:,} × {features}, all rows, threads={threads}")
 @pytest.mark.parametrize("threads", [1, THREADS])
 @pytest.mark.parametrize(("rows", "features"), [(100_000, 3), (20_000, 64), (10_000, 384)])
-def test_against_scikit_learn(compare, rows, features, threads):
+def test_against_scikit_learn(compare, faiss_process, rows, features, threads):
     X, y = blobs(rows, features)
-    single = X.astype(np.float32)
+    faiss_process(rows, features, 0)
     algorithm = "kd_tree" if features <= TREE_FEATURES else "brute"
     ours = lambda: lrid.difficulty(X, y, scale=False, threads=threads)["difficulty"]
     expected = ours()
@@ -66,7 +84,7 @@ def test_against_scikit_learn(compare, rows, features, threads):
         assert found == pytest.approx(theirs, rel=1e-12)
 
     def checked_faiss():
-        assert by_faiss(single, y, threads) == pytest.approx(expected, abs=1e-3)
+        assert faiss_process(rows, features, threads) == pytest.approx(expected, abs=1e-3)
 
     peers = {"scikit-learn": lambda: by_scikit_learn(X, y, algorithm, threads)}
     # All pairs of 100,000 rows take it long, so they are timed on two threads alone.
