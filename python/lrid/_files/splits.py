@@ -1,5 +1,6 @@
 """The names of splits."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ class Split(NamedTuple):
     after: str
 
 
+@functools.lru_cache(maxsize=256)  # Shards ask about the same name and folder.
 def split_in(name: str) -> Split | None:
     """From the last such word of a file's or a folder's name."""
     *_, found = None, *_SPLIT.finditer(name)

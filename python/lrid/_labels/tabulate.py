@@ -18,6 +18,8 @@ from lrid._labels.rule import Rule
 from lrid._labels.weights import Weights, invalid_weight
 
 _ONE_GROUP, _NO_GROUPS = np.zeros(1, np.int64), Grouping()
+#: Reading the settings for threads takes as long as counting this many.
+_FEW_LABELS = 4096
 
 
 class Tabulation:
@@ -77,7 +79,8 @@ def count_integers(labels: NDArray[Any], threads: int | None) -> ClassCounts:
     Each distinct integer is then a class.
     """
     source = labels.view(np.uint8), labels.itemsize, None
-    tally = _core.Tally(source, (), None, None, thread_count(threads))
+    is_small = threads is None and len(labels) <= _FEW_LABELS
+    tally = _core.Tally(source, (), None, None, 1 if is_small else thread_count(threads))
     distinct = labels[tally.class_rows()]
     order = distinct.argsort()
     sums = Sums(*tally.arrange(_ONE_GROUP, 1, order.argsort()), _ONE_GROUP.dtype)
