@@ -20,7 +20,8 @@ test_kernel() {
 install() {
     rm -rf "build/site-$2"
     pip install --quiet --target "build/site-$2" --only-binary :all: --python-version "$3" \
-        --platform "manylinux_2_28_$2" --platform "manylinux2014_$2" numpy pytest hypothesis mpmath
+        --platform "manylinux_2_28_$2" --platform "manylinux2014_$2" \
+        numpy scipy pytest hypothesis mpmath
     python -m zipfile --extract "$1" "build/site-$2"
 }
 

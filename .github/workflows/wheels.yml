@@ -51,7 +51,7 @@ jobs:
       POLICY: ${{ matrix.policy }}
       # These tests need no dataframe library, some of which have no wheels for musl.
       TEST: >-
-        pip install --only-binary :all: dist/*.whl pytest hypothesis mpmath &&
+        pip install --only-binary :all: dist/*.whl pytest hypothesis mpmath scipy &&
         bash scripts/smoke-test.sh &&
         pytest tests/test_accuracy.py tests/test_runtime.py tests/test_class_counts.py
     steps:

@@ -31,12 +31,11 @@ def score_array(
     setup = setup_for_default_client(settings.threads)
     # The class axis stays, as one block: to drop it here, Dask would copy each chunk.
     scores = da.map_blocks(
-        partial(_score_chunk, names=names, settings=settings, setup=setup),
+        partial(lrid_score, names=names, settings=settings, setup=setup),
         counts,
         _reference_chunk(reference, counts),
         chunks=(*counts.chunks[:-1], (1,)),
         meta=np.empty((0,) * counts.ndim, object),
-        token="lrid-score",
     )
     return {
         name: da.blockwise(
@@ -85,7 +84,7 @@ def _pool_chunk(chunk: Any) -> NDArray[np.float64]:
     return pooled(as_batch(chunk)).reshape((1,) * (chunk.ndim - 1) + chunk.shape[-1:])
 
 
-def _score_chunk(
+def lrid_score(
     chunk: Any,
     weights: Any,
     *,
@@ -94,6 +93,7 @@ def _score_chunk(
     settings: Settings,
     setup: TaskSetup,
 ) -> dict[str, NDArray[Any]]:
+    # Its name is its tasks': no argument of `map_blocks` sets that alike in every Dask.
     """Dask fills in `block_info`, which places the chunk in the array."""
     settings = settings._replace(threads=setup.enter())
     batch = as_batch(chunk)
