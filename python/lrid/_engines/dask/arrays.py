@@ -93,8 +93,10 @@ def lrid_score(
     settings: Settings,
     setup: TaskSetup,
 ) -> dict[str, NDArray[Any]]:
-    # Its name is its tasks': no argument of `map_blocks` sets that alike in every Dask.
-    """Dask fills in `block_info`, which places the chunk in the array."""
+    """Dask fills in `block_info`, which places the chunk in the array.
+
+    The tasks take this name: no argument of `map_blocks` sets theirs alike in every Dask.
+    """
     settings = settings._replace(threads=setup.enter())
     batch = as_batch(chunk)
     if weights is not None and not settings.is_pooled:
