@@ -244,6 +244,7 @@ def test_a_list_of_lists(compare):
     compare(lambda: lrid.lrid(rows, threads=1), peers, check, at_least=3, per=len(rows))
 
 
+@pytest.mark.work("The paper's microbenchmark: `{measure}`")
 @pytest.mark.parametrize(
     ("measure", "function", "printed"),
     [

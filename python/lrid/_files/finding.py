@@ -28,7 +28,10 @@ Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _Listing = dict[str, bool]
 
 _WILDCARD = re.compile(r"[*?[]")
-_USUAL_EXTENSIONS = (".csv", ".parquet", ".tsv", ".jsonl", ".arrow", ".arff", ".dat", ".data")
+_USUAL_ENDINGS = (
+    *(".csv", ".parquet", ".tsv", ".jsonl", ".arrow", ".arff", ".dat", ".data"),
+    *(f"{digit}.txt" for digit in range(10)),
+)
 _DOUBTFUL_EXTENSIONS = (".json", ".ts")
 _HIVE_NULL = b"__HIVE_DEFAULT_PARTITION__"
 _PACKED = frozenset({"gz", "bz2", "xz", "zst", "zstd", "z"})
@@ -280,9 +283,9 @@ def _listed(path: str, most_media: int) -> tuple[dict[str, bool], Folder]:
     files, others, media = _core.list_folder(path, _MEDIA)
     names = {
         name: not (
-            # With a usual extension, only its start can tell against a name.
+            # With a usual ending, only its start can tell against a name.
             not name[0].isdigit() and _NOT_DATA_NAME.match(name.lower())
-            if name.endswith(_USUAL_EXTENSIONS)
+            if name.endswith(_USUAL_ENDINGS)
             else _is_other_name(name.lower()) or name.lower().endswith(_DOUBTFUL_EXTENSIONS)
         )
         for name in files
