@@ -30,7 +30,7 @@ project = tomllib.load(open("pyproject.toml", "rb"))["project"]
 print(*project["dependencies"], *project["optional-dependencies"]["dask"])' | sed 's/>=/==/g')"
 "$bin/pip" install --quiet "pip>=25.1"
 # Later releases of PyArrow need NumPy 2, without saying so.
-"$bin/pip" install --quiet "${wheel}[plot]" "${oldest[@]}" --group test scipy "pyarrow<22"
+"$bin/pip" install --quiet "${wheel}[paper]" "${oldest[@]}" --group test "pyarrow<22"
 PATH=$bin:$PATH bash scripts/smoke-test.sh
 "$bin/pytest" -q tests --ignore-glob '*dask*' --ignore-glob '*paper*' --ignore-glob '*docs*'
 # This Dask cannot always restart a worker that was killed, and then never closes its cluster.
