@@ -18,6 +18,10 @@ with (Path(__file__).parent / "data" / "expected_scores.csv").open() as file:
     EXPECTED = list(csv.DictReader(file))
 
 
+def as_floats(counts):
+    return np.array(counts, np.float64)
+
+
 @st.composite
 def vectors(draw, max_classes=24):
     """Any size of count, at any distance from balance."""
@@ -157,7 +161,7 @@ def assert_shifts(counts, reference):
     expected["two_sample_p_value"] = math.nan
     if all(n % 1 == 0 for n in reference) and sum(reference) < 2**53:
         expected["two_sample_p_value"] = oracle.two_sample_p_value(counts, [*map(int, reference)])
-    for form in (np.array, sparse.csr_array, np.float64):
+    for form in (np.array, sparse.csr_array, as_floats):
         scores = lrid.score(form([counts]), list(expected), reference=reference)
         oracle.assert_close(row_of(scores, 0), expected, (counts, reference))
 
@@ -204,7 +208,7 @@ def test_the_spread_of_ratios_loses_no_accuracy_to_many_classes():
     oracle.assert_close(lrid.score(counts, list(expected)), expected)
 
 
-@pytest.mark.parametrize("form", [np.array, np.asfortranarray, np.float64, sparse.csr_array])
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, as_floats, sparse.csr_array])
 @pytest.mark.parametrize("classes", [1, 3, 10, 300, 1500])
 def test_same_bits_against_a_reference(form, classes):
     random = np.random.default_rng(classes)

@@ -146,6 +146,8 @@ def test_any_type_may_be_a_key_or_lie_unread(column, key, write, tmp_path):
 def test_values_are_spelled_as_polars_spells_them(column, tmp_path):
     column.to_frame("class").write_parquet(tmp_path / "a.parquet")
     texts = column.dt.to_string() if column.dtype == pl.Duration else column.cast(pl.String)
+    # Older releases of polars leave out an exponent's plus sign.
+    texts = texts.str.replace(r"e(\d)", "e+$1")
     assert result(tmp_path)["counts"] == dict.fromkeys(texts, 1)
 
 
