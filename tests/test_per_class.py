@@ -68,7 +68,9 @@ def test_weights_follow_their_formulas(counts, scheme, beta):
     ],
 )
 def test_a_batch_gives_an_array_of_its_shape(form):
-    np.testing.assert_allclose(lrid.class_weights(form(MATRIX)), WEIGHTS, rtol=1e-15, strict=True)
+    weights = lrid.class_weights(form(MATRIX))
+    np.testing.assert_allclose(weights, WEIGHTS, rtol=1e-15)
+    assert (weights.shape, weights.dtype) == (np.shape(WEIGHTS), np.float64)
     assert lrid.per_class(form(MATRIX))["count"].to_list() == [0, 2, 6, 1, 1, 1, 0, 0, 0]
 
 

@@ -109,6 +109,9 @@ def _stream(series: Series) -> Any:
         if inner.is_nested() or inner in (nw.Object, nw.Unknown, nw.Int128, nw.UInt128):
             return None
         stored = native.to_physical() if inner in (nw.Categorical, nw.Enum) else native
+        # Older releases of polars export a slice of arrays with nulls at a wrong offset.
+        if series.dtype == nw.Array and native.has_nulls():
+            stored = stored.arr.to_list()
         return stored.__arrow_c_stream__
     import pyarrow as pa
 

@@ -81,7 +81,7 @@ def as_frame(table: Any, names: list[Any]) -> Any:
     if is_hugging_face(table):
         table = arrow_table(table, names)
     elif is_arrow_dataset(table):
-        table = table.schema.empty_table()
+        table = table.head(0)
     elif is_instance(table, "pandas", "DataFrame") and not table.columns.is_unique:
         repeated = table.columns.duplicated()
         for name in table.columns[repeated]:
