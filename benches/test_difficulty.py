@@ -57,25 +57,26 @@ def faiss_search(rows, features):
 
 
 def by_faiss(rows, features, threads):
-    """Exact in float32, which can swap two neighbours. With no threads, it only gets ready."""
+    """Exact in float32, which can swap two neighbours."""
     search = faiss_search(rows, features)
-    with threadpool_limits(threads or None):
-        return search() if threads else None
+    with threadpool_limits(threads):
+        return search()
 
 
 @pytest.fixture
-def faiss_process():
+def faiss_apart(rows, features):
     """In one process, faiss shares OpenMP with scikit-learn, and holds it to one thread."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        yield lambda *arguments: pool.submit(by_faiss, *arguments).result()
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, faiss_search, (rows, features)) as pool:
+        pool.submit(int).result()  # Starts it, so that no round pays for that.
+        yield lambda threads: pool.submit(by_faiss, rows, features, threads).result()
 
 
 @work("{rows:,} × {features}, all rows, threads={threads}")
 @pytest.mark.parametrize("threads", [1, THREADS])
 @pytest.mark.parametrize(("rows", "features"), [(100_000, 3), (20_000, 64), (10_000, 384)])
-def test_against_scikit_learn(compare, faiss_process, rows, features, threads):
+def test_against_scikit_learn(compare, faiss_apart, rows, features, threads):
     X, y = blobs(rows, features)
-    faiss_process(rows, features, 0)
     algorithm = "kd_tree" if features <= TREE_FEATURES else "brute"
     ours = lambda: lrid.difficulty(X, y, scale=False, threads=threads)["difficulty"]
     expected = ours()
@@ -84,7 +85,7 @@ def test_against_scikit_learn(compare, faiss_process, rows, features, threads):
         assert found == pytest.approx(theirs, rel=1e-12)
 
     def checked_faiss():
-        assert faiss_process(rows, features, threads) == pytest.approx(expected, abs=1e-3)
+        assert faiss_apart(threads) == pytest.approx(expected, abs=1e-3)
 
     peers = {"scikit-learn": lambda: by_scikit_learn(X, y, algorithm, threads)}
     # All pairs of 100,000 rows take it long, so they are timed on two threads alone.
