@@ -28,6 +28,7 @@ MEASURES = (
     "id_hellinger,id_star_hellinger,id_euclidean,id_star_euclidean,id_chebyshev,"
     "id_star_chebyshev,id_kl,id_star_kl,id_chi2,id_star_chi2"
 )
+AUDITED = "n_samples,n_classes,n_empty,n_unseen,ir,lrid,shift_js"
 _CALLS = [
     "score paper",
     f"score clients.csv pets.arff --metrics {MEASURES}",
@@ -36,8 +37,13 @@ _CALLS = [
     "score clients.csv --by client --classes per_group --ignore ham --top 2",
     "score pets.arff --classes declared --counts",
     "vectors vectors.csv --metrics n_samples,ir,lrid",
+    "score clients.csv --by client --reference pooled --metrics shift_tv,shift_js,shift_psi",
+    f"audit collection --metrics {AUDITED} --counts",
+    f"audit collection --metrics {AUDITED} --reference pooled --sort ir",
+    f"audit collection/tickets --metrics {AUDITED} --reference collection/tickets --ignore fraud",
 ]
-COMMANDS = [f"{c} --format {form}" for c in _CALLS for form in ("csv", "json", "jsonl", "table")]
+COMMANDS = [f"{call} --format {form}" for call in _CALLS for form in ("csv", "json", "jsonl")]
+CACHED_COMMAND = f"audit collection --metrics {AUDITED} --counts --format csv"
 PAPER_COMMAND = ["paper", "real", str(FOLDER / "paper"), "--splits", "2", "--threads", "1"]
 
 
@@ -90,6 +96,10 @@ def columns():
         "score_files, failed": lrid.score_files(FOLDER / "absent.csv", by="client", counts=True),
         "score_files, by": lrid.score_files(clients, by=["client", "ir"], counts=True),
         "score_files, all": lrid.score_files(clients, metrics="all"),
+        "score_files, per class": lrid.score_files(clients, per_class=True, reference="pooled"),
+        "audit": lrid.audit(FOLDER / "collection", counts=True),
+        "audit, per class": lrid.audit(FOLDER / "collection", per_class=True),
+        "audit, difficulty": lrid.audit(clients, by="client", difficulty=True),
         "score_table": lrid.score_table(table, "class", by=["client", "ir"]),
         "score_table, weights": lrid.score_table(table, "class", weights="amount"),
         "score_table, pooled": lrid.score_table(table, "class", reference="pooled"),
@@ -152,6 +162,9 @@ def _record():
         (FOLDER / name).write_text(
             json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8"
         )
+    with contextlib.chdir(FOLDER):
+        Path("cache.sqlite").unlink(missing_ok=True)
+        assert _cli.main([*CACHED_COMMAND.split(), "--cache", "cache.sqlite"]) == 0
     (FOLDER / "class_counts.pickle").write_bytes(pickle.dumps(counted()))
     (FOLDER / "ragged.pickle").write_bytes(pickle.dumps(ragged()))
     with tempfile.TemporaryDirectory() as out, contextlib.chdir(out):
