@@ -12,12 +12,12 @@ run: .venv/core
 	$(BIN)/lrid demo
 
 test: .venv/extras .venv/group-test
-	cargo test --release --locked
-	$(BIN)/pytest
+	cargo test --workspace --locked
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/extras .venv/group-test .venv/group-lint
-	cargo fmt --check
-	cargo clippy --locked --all-targets --features python -- -D warnings
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -68,10 +68,10 @@ clean:
 	$(BIN)/pip install --quiet --group $*
 	touch $@
 
-.venv/core: .venv/group-build Cargo.toml Cargo.lock $(shell find src -name '*.rs')
-	$(BIN)/maturin develop --release --locked
+.venv/core: .venv/group-build Cargo.toml Cargo.lock $(shell find src -name '*.rs' -o -name '*.toml')
+	$(BIN)/maturin develop --profile dev --locked
 	touch $@
 
-.venv/extras: .venv/core
-	$(BIN)/maturin develop --release --locked --extras dask,paper,plot
+.venv/extras: .venv/core pyproject.toml
+	$(BIN)/maturin develop --profile dev --locked --extras dask,paper,plot
 	touch $@

@@ -13,7 +13,7 @@ test_kernel() {
     local simd=$1
     shift
     "$@" -c "import lrid; print(info := lrid.build_info()); assert info['simd'] == '$simd'"
-    PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "$@" -m pytest -q -p no:cacheprovider tests/test_accuracy.py
+    PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 "$@" -m pytest -q -p no:cacheprovider tests/measures/test_accuracy.py
 }
 
 # Takes a wheel, its architecture and a Python version. Of its dependencies only NumPy is installed.

@@ -34,7 +34,7 @@ print(*project["dependencies"], *project["optional-dependencies"]["dask"])' | se
 PATH=$bin:$PATH bash scripts/smoke-test.sh
 "$bin/pytest" -q tests --ignore-glob '*dask*' --ignore-glob '*paper*' --ignore-glob '*docs*'
 # This Dask cannot always restart a worker that was killed, and then never closes its cluster.
-"$bin/pytest" -q tests/*dask* -k 'not killed' -W error::UserWarning -W error::FutureWarning
+"$bin/pytest" -q tests/engines/*dask* -k 'not killed' -W error::UserWarning -W error::FutureWarning
 
 for source in "$root"/dist/*.tar.gz "git+file://$root"; do
     echo "== $source"

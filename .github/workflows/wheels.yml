@@ -53,7 +53,7 @@ jobs:
       TEST: >-
         pip install --only-binary :all: dist/*.whl pytest hypothesis mpmath scipy &&
         bash scripts/smoke-test.sh &&
-        pytest tests/test_accuracy.py tests/test_runtime.py tests/test_class_counts.py
+        pytest tests/measures/test_accuracy.py tests/measures/test_runtime.py tests/labels/test_class_counts.py
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

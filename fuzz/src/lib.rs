@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::{Arc, Once};
 use std::{env, fs, panic, process};
 
-use lrid::isa::Isa;
-use lrid::parallel::Stop;
-use lrid::read::fault::{Result, guarded};
-use lrid::read::formats::annotations::{self, Annotated, Opening};
-use lrid::read::formats::{self, Context, Opened};
-use lrid::read::request::{Choice, Purpose, Quoting, Request, Separator};
-use lrid::read::source::Source;
-use lrid::read::{Batch, Sink, Table, target, yaml};
+use lrid_core::isa::Isa;
+use lrid_core::parallel::Stop;
+use lrid_read::fault::{Result, guarded};
+use lrid_read::formats::annotations::{self, Annotated, Opening};
+use lrid_read::formats::{self, Context, Opened};
+use lrid_read::request::{Choice, Purpose, Quoting, Request, Separator};
+use lrid_read::source::Source;
+use lrid_read::{Batch, Sink, Table, target, yaml};
 
 static HOOK: Once = Once::new();
 

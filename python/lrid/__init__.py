@@ -15,9 +15,9 @@ from lrid._base.runtime import build_info
 from lrid._core import __version__
 from lrid._counts.class_counts import ClassCounts
 from lrid._counts.ragged import Ragged
+from lrid._difficulty.scores import difficulty
+from lrid._difficulty.separability import separability_index
 from lrid._labels.counting import count_classes
-from lrid._labels.difficulty import difficulty
-from lrid._labels.separability import separability_index
 from lrid._scoring.class_table import per_class
 from lrid._scoring.per_class import class_weights
 

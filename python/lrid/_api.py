@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lrid._base.libraries import is_instance
 from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, metrics_to_score
+from lrid._collection.finding import Found, Paths, search
+from lrid._collection.plan import Plan, check_plan
 from lrid._core import DEFAULT_CONFIDENCE, score_small
-from lrid._files.finding import Found, Paths, search
-from lrid._files.plan import Plan, check_plan
 from lrid._labels.arrow_sources import is_arrow_dataset
 from lrid._scoring.score import Settings, check_confidence, score_counts, selection
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from lrid._files.assemble import Results
-    from lrid._files.reading import Watch
+    from lrid._collection.assemble import Results
+    from lrid._collection.reading import Watch
 
 _Labels = str | float | Iterable[str | float]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -547,7 +547,7 @@ def _table_of(by_split: bool, paths: Paths, **arguments: Any) -> "pl.DataFrame":
 
 def results_of(found: Found, plan: Plan, watch: "Watch | None" = None) -> "Results":
     """The files are read on the Dask cluster of the plan's scheduler, or else here."""
-    from lrid._files.running import run
+    from lrid._collection.running import run
 
     if plan.scheduler is None:
         return run(found, plan, None, None, watch)

@@ -4,10 +4,10 @@ from typing import Any, Literal, TypedDict, final
 import numpy as np
 from numpy.typing import NDArray
 
+from lrid._collection.finding import Entry
+from lrid._collection.options import Reading
 from lrid._counts.batch import Rows
-from lrid._files.finding import Entry
-from lrid._files.options import Reading
-from lrid._labels.neighbours import Question
+from lrid._difficulty.neighbours import Question
 
 __version__: str
 DEFAULT_CONFIDENCE: float

@@ -4,7 +4,7 @@ use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::score::counts::{Indices, Values, extent};
+use lrid_core::score::counts::{Indices, Values, extent};
 
 pub type Array<'py> = Bound<'py, PyUntypedArray>;
 

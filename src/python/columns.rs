@@ -9,9 +9,9 @@ use pyo3::types::{PyCapsule, PyDict};
 
 use super::arrays::{Array, contiguous, indices};
 use super::arrow::chunks_of;
-use crate::score::counts::Values;
-use crate::tally::column::{Bits, Chunk, Column, Storage};
-use crate::tally::lists::{ListChunk, Lists, Starts, item_field};
+use lrid_core::score::counts::Values;
+use lrid_tally::column::{Bits, Chunk, Column, Storage};
+use lrid_tally::lists::{ListChunk, Lists, Starts, item_field};
 
 /// Keeps a column's memory alive. `_core.pyi` lists the forms that Python passes.
 pub enum Held<'py> {

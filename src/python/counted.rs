@@ -6,12 +6,12 @@ use pyo3::types::{PyBytes, PyTuple};
 
 use super::runtime::detached;
 use super::tally::arranged;
-use crate::read::text::decode;
-use crate::scan::counted::{self, About};
-use crate::scan::gather::Dataset;
-use crate::scan::record::Record;
-use crate::scan::spellings::{self, Spellings};
-use crate::tally::Values;
+use lrid_catalog::scan::counted::{self, About};
+use lrid_catalog::scan::gather::Dataset;
+use lrid_catalog::scan::record::Record;
+use lrid_catalog::scan::spellings::{self, Spellings};
+use lrid_read::text::decode;
+use lrid_tally::Values;
 
 type Integers<'py> = Bound<'py, PyArray1<i64>>;
 
@@ -41,15 +41,16 @@ fn gather(
         Dataset { records, names: names.take() }
     });
     let datasets: Vec<_> = datasets.collect();
-    let gathered =
-        detached(py, |stop| crate::scan::gather::gather(&datasets, keys, ignore_case, stop))?;
+    let gathered = detached(py, |stop| {
+        lrid_catalog::scan::gather::gather(&datasets, keys, ignore_case, stop)
+    })?;
     Ok(Counted(gathered.counted, gathered.items))
 }
 
 #[pyfunction]
 #[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
 fn record_of(counts: Vec<(Vec<u8>, i64)>, items: u64, keys: usize) -> Vec<u8> {
-    crate::scan::gather::record_of(&counts, items, keys).to_bytes()
+    lrid_catalog::scan::gather::record_of(&counts, items, keys).to_bytes()
 }
 
 /// The rows, files or pictures of a record.

@@ -12,15 +12,15 @@ use super::arrow::ArrowColumn;
 use super::request::Reading;
 use super::runtime::isa;
 use super::table::{one_table, reading};
-use crate::isa::Isa;
-use crate::parallel::Stop;
-use crate::read::fault;
-use crate::read::request::{Choice, Purpose, Request};
-use crate::read::sniff::profile;
-use crate::read::source::Source;
-use crate::read::{Table, target};
-use crate::scan::feature_text::{Content, content_of};
-use crate::scan::features::{Held, check_cells};
+use lrid_catalog::scan::feature_text::{Content, content_of};
+use lrid_catalog::scan::features::{Held, check_cells};
+use lrid_core::isa::Isa;
+use lrid_core::parallel::Stop;
+use lrid_read::fault;
+use lrid_read::request::{Choice, Purpose, Request};
+use lrid_read::sniff::profile;
+use lrid_read::source::Source;
+use lrid_read::{Table, target};
 
 /// A file of more rows has its width looked at before its text is held in memory.
 const MANY_ROWS: usize = 10_000;

@@ -4,9 +4,9 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use super::runtime::{detached, isa};
-use crate::error::Result;
-use crate::neighbours::difficulty::{self, Figures};
-use crate::neighbours::{self, Labelled, Method, Search};
+use lrid_core::error::Result;
+use lrid_core::neighbours::difficulty::{self, Figures};
+use lrid_core::neighbours::{self, Labelled, Method, Search};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("DIFFICULTY_NAMES", <(&str, &str, &str)>::from(difficulty::NAMES))?;

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::runtime::detached;
 use super::score::Rows;
-use crate::score::per_class::{self, Figures, Scheme};
+use lrid_core::score::per_class::{self, Figures, Scheme};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fill_class_figures, module)?)?;

@@ -1,14 +1,12 @@
 //! What Python says about files, and the rules of names and labels that it shares with the core.
 
 use encoding_rs::Encoding;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
-use crate::read::fault::Fault;
-use crate::read::formats::arrow_schema;
-use crate::read::request::{Choice, Purpose, Quoting, Request, Separator};
-use crate::read::spelling::{self, Nature};
-use crate::read::{index, limits, target};
+use lrid_read::formats::arrow_schema;
+use lrid_read::request::{Choice, Purpose, Quoting, Request, Separator};
+use lrid_read::spelling::{self, Nature};
+use lrid_read::{index, limits, target};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_DISTINCT", limits::MAX_DISTINCT)?;
@@ -21,31 +19,29 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(stored_index, module)?)
 }
 
-impl From<Fault> for PyErr {
-    fn from(fault: Fault) -> Self {
-        if fault.is_stop() {
-            PyKeyboardInterrupt::new_err(())
-        } else {
-            PyValueError::new_err(fault.to_string())
+/// A column as Python names it.
+#[derive(FromPyObject)]
+pub enum Column {
+    Name(String),
+    Position(i64),
+}
+
+impl From<Column> for Choice {
+    fn from(column: Column) -> Self {
+        match column {
+            Column::Name(name) => Self::Name(name),
+            Column::Position(position) => Self::Position(position),
         }
     }
 }
 
-impl<'py> FromPyObject<'_, 'py> for Choice {
-    type Error = PyErr;
-
-    fn extract(column: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        column.extract().map(Self::Name).or_else(|_| column.extract().map(Self::Position))
-    }
-}
-
-/// The fields of `lrid._files.options.Reading`.
+/// The fields of `lrid._collection.options.Reading`.
 #[derive(FromPyObject)]
 pub struct Reading {
-    target: Option<Choice>,
-    label_columns: Vec<Choice>,
+    target: Option<Column>,
+    label_columns: Vec<Column>,
     label_separator: Option<char>,
-    by: Vec<Choice>,
+    by: Vec<Column>,
     header: Option<bool>,
     separator: Option<char>,
     encoding: Option<String>,
@@ -56,10 +52,10 @@ pub struct Reading {
 impl Reading {
     pub fn request(self, purpose: Purpose) -> Request {
         Request {
-            target: self.target,
-            label_columns: self.label_columns,
+            target: self.target.map(Into::into),
+            label_columns: self.label_columns.into_iter().map(Into::into).collect(),
             label_separator: self.label_separator.map(|separator| separator as u8),
-            by: self.by,
+            by: self.by.into_iter().map(Into::into).collect(),
             header: self.header,
             separator: self.separator.map(|separator| match separator {
                 ' ' => Separator::Spaces,

@@ -6,9 +6,10 @@ use pyo3::create_exception;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 
-use crate::error::{self, Error};
-use crate::isa::{self, Isa};
-use crate::parallel::Stop;
+use lrid_core::error::{self, Error};
+use lrid_core::isa::{self, Isa};
+use lrid_core::parallel::Stop;
+use lrid_read::fault::Fault;
 
 create_exception!(
     lrid._core,
@@ -23,9 +24,24 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(available_cores, module)?)
 }
 
-impl From<Error> for PyErr {
-    fn from(error: Error) -> Self {
-        match error {
+/// An error of the Rust crates, as Python's exception.
+pub trait Raise {
+    fn raise(self) -> PyErr;
+}
+
+impl Raise for Fault {
+    fn raise(self) -> PyErr {
+        if self.is_stop() {
+            Error::Stopped.raise()
+        } else {
+            PyValueError::new_err(self.to_string())
+        }
+    }
+}
+
+impl Raise for Error {
+    fn raise(self) -> PyErr {
+        match self {
             Error::Count { row, class, value } => InvalidRow::new_err((row, Some(class), value)),
             Error::Total { row, total } => InvalidRow::new_err((row, None::<usize>, total)),
             Error::Shape(message) => PyValueError::new_err(message),
@@ -60,7 +76,7 @@ pub fn detached<T: Send>(
         signal.map(|error| raised.set(error)).is_some()
     };
     let outcome = py.detach(|| work(&Stop::new(&interrupted)));
-    raised.into_inner().map_or(outcome.map_err(PyErr::from), Err)
+    raised.into_inner().map_or(outcome.map_err(Raise::raise), Err)
 }
 
 #[pyfunction]

@@ -9,17 +9,17 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::counted::Counted;
-use super::request::Reading;
+use super::request::{Column, Reading};
 use super::runtime::{detached, isa};
-use crate::read::fault::Fault;
-use crate::read::formats::annotations::Annotated;
-use crate::read::limits::MAX_YAML_BYTES;
-use crate::read::request::{Choice, Purpose};
-use crate::read::yaml;
-use crate::scan::counted::{self, About};
-use crate::scan::files::{self, Input, Keeping};
-use crate::scan::listing;
-use crate::tally::Tally;
+use lrid_catalog::scan::counted::{self, About};
+use lrid_catalog::scan::files::{self, Input, Keeping};
+use lrid_catalog::scan::listing;
+use lrid_read::fault::Fault;
+use lrid_read::formats::annotations::Annotated;
+use lrid_read::limits::MAX_YAML_BYTES;
+use lrid_read::request::{Choice, Purpose};
+use lrid_read::yaml;
+use lrid_tally::Tally;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(list_folder, module)?)?;
@@ -105,7 +105,7 @@ fn list_folder(
 #[derive(FromPyObject)]
 struct Unusual {
     is_stream: bool,
-    target: Option<Choice>,
+    target: Option<Column>,
     may_lack_target: bool,
     layout: Option<String>,
     members: Vec<FileName>,
@@ -135,7 +135,14 @@ impl Scan {
                 let members = own.members.into_iter().map(|name| name.0).collect();
                 let annotated =
                     own.layout.map(|layout| Arc::new(Annotated { layout, members, codes, size }));
-                Input { path, is_file: !own.is_stream, target, may_lack_target, annotated, folders }
+                Input {
+                    path,
+                    is_file: !own.is_stream,
+                    target: target.map(Into::into),
+                    may_lack_target,
+                    annotated,
+                    folders,
+                }
             }
         };
         let inputs = paths.into_iter().enumerate().map(input).collect();
@@ -216,10 +223,11 @@ impl Scan {
         let sift = |input, names: Vec<&str>| {
             let mut sifted = vec![None; names.len()];
             let call = |py: Python| {
-                sift.call1(py, (input, names))?.extract::<Vec<(usize, Option<Choice>)>>(py)
+                sift.call1(py, (input, names))?.extract::<Vec<(usize, Option<Column>)>>(py)
             };
             let chosen = Python::try_attach(call).and_then(|chosen| chosen.map_err(keep).ok());
             for (nth, target) in chosen.unwrap_or_default() {
+                let target = target.map(Choice::from);
                 sifted.get_mut(nth).into_iter().for_each(|slot| *slot = Some(target.clone()));
             }
             sifted

@@ -6,12 +6,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::arrays::{Array, contiguous, indices, strided};
-use super::runtime::{detached, isa};
-use crate::score::compensated::Compensated;
-use crate::score::counts::{Classes, Counts, Layout};
-use crate::score::metric::{MEASURES, Measure, ValueType};
-use crate::score::reference;
-use crate::score::{self as core, Column, Options};
+use super::runtime::{Raise, detached, isa};
+use lrid_core::score::compensated::Compensated;
+use lrid_core::score::counts::{Classes, Counts, Layout};
+use lrid_core::score::metric::{MEASURES, Measure, ValueType};
+use lrid_core::score::reference;
+use lrid_core::score::{self as core, Column, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MEASURES", PyTuple::new(module.py(), MEASURES.iter().map(facts))?)?;
@@ -58,7 +58,7 @@ impl Rows<'_> {
             Some(Width::Fixed(classes)) => Classes::Fixed(*classes),
             Some(Width::PerRow(each)) => Classes::PerRow(indices(each)?),
         };
-        Ok(Counts::new(values, layout, classes)?)
+        Ok(Counts::new(values, layout, classes).map_err(Raise::raise)?)
     }
 }
 
@@ -124,7 +124,7 @@ struct Reference(reference::Reference);
 impl Reference {
     #[new]
     fn new(weights: &Array, is_pooled: bool) -> PyResult<Self> {
-        Ok(Self(reference::Reference::new(floats(weights)?, is_pooled)?))
+        Ok(Self(reference::Reference::new(floats(weights)?, is_pooled).map_err(Raise::raise)?))
     }
 }
 

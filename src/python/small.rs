@@ -6,13 +6,13 @@ use pyo3::types::{PyDict, PyFloat, PyString};
 
 use super::arrays::{Array, strided};
 use super::lists::{Number, Sequence};
-use super::runtime::{detached, isa};
+use super::runtime::{Raise, detached, isa};
 use super::score::measure;
-use crate::error::Error;
-use crate::parallel::CELLS_PER_THREAD;
-use crate::score::counts::{Classes, Counts, Layout, Values};
-use crate::score::metric::{MEASURES, Metric, ValueType};
-use crate::score::{self as core, Column, ONE_MAX, Options};
+use lrid_core::error::Error;
+use lrid_core::parallel::CELLS_PER_THREAD;
+use lrid_core::score::counts::{Classes, Counts, Layout, Values};
+use lrid_core::score::metric::{MEASURES, Metric, ValueType};
+use lrid_core::score::{self as core, Column, ONE_MAX, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Selection>()?;
@@ -94,7 +94,7 @@ fn score_matrix<'py>(array: &Array<'py>, metric: Metric) -> PyResult<Option<Boun
         return Ok(None);
     }
     let layout = Layout::Dense { rows, width, row_stride, stride };
-    let counts = Counts::new(values, layout, Classes::Stored)?;
+    let counts = Counts::new(values, layout, Classes::Stored).map_err(Raise::raise)?;
     let epsilon = precision(values).unwrap_or(f64::EPSILON);
     let options = Options { epsilon, ..Options::plain(isa()?) };
     let scores = PyArray1::<f64>::zeros(array.py(), rows, false);

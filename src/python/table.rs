@@ -10,15 +10,15 @@ use pyo3::prelude::*;
 
 use super::arrow::ArrowColumn;
 use super::request::Reading;
-use super::runtime::{detached, isa};
-use crate::isa::Isa;
-use crate::parallel::{Stop, lock};
-use crate::read::Table;
-use crate::read::fault::{self, Cause, Refusal, guarded};
-use crate::read::formats::{self, Context, Opened};
-use crate::read::request::{Purpose, Request};
-use crate::read::source::Source;
-use crate::scan::vectors::{self, Counts, Kind, Roles};
+use super::runtime::{Raise, detached, isa};
+use lrid_catalog::scan::vectors::{self, Counts, Kind, Roles};
+use lrid_core::isa::Isa;
+use lrid_core::parallel::{Stop, lock};
+use lrid_read::Table;
+use lrid_read::fault::{self, Cause, Refusal, guarded};
+use lrid_read::formats::{self, Context, Opened};
+use lrid_read::request::{Purpose, Request};
+use lrid_read::source::Source;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ArrayFile>()?;
@@ -31,7 +31,7 @@ pub fn reading<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(&Stop) -> fault::Result<T> + Send,
 ) -> PyResult<T> {
-    Ok(detached(py, |stop| Ok(guarded("file's", || work(stop))))??)
+    detached(py, |stop| Ok(guarded("file's", || work(stop))))?.map_err(Raise::raise)
 }
 
 /// Of an archive, the member at this position. Without one, it serves if it holds one file.

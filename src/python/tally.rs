@@ -7,7 +7,7 @@ use pyo3::types::PyTuple;
 use super::arrays::{Array, contiguous};
 use super::columns::Held;
 use super::runtime::detached;
-use crate::tally::{self as core, Amount, MISSING, Samples, Weighted};
+use lrid_tally::{self as core, Amount, MISSING, Samples, Weighted};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MISSING", MISSING)?;

@@ -7,7 +7,7 @@ use super::json_text::is_unfinished;
 use super::limits::MAX_ROW_BYTES;
 use super::source::Source;
 use super::text::lines;
-use crate::parallel::Stop;
+use lrid_core::parallel::Stop;
 
 /// Small enough to stay in the cache between being read and being parsed.
 /// A fuzzer's inputs are short, and must be cut too.

@@ -8,7 +8,7 @@
 use fearless_simd::{Simd, prelude::*, u8x64};
 
 use super::cells::Quoting;
-use crate::isa::{Isa, vectorized, with_simd};
+use lrid_core::isa::{Isa, vectorized, with_simd};
 
 const LANES: usize = 64;
 

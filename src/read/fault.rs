@@ -8,7 +8,7 @@ use super::columns::Columns;
 pub use super::misfit::Misfit;
 use super::request::{Choice, Separator};
 use super::text::Shown;
-use crate::error::Error;
+use lrid_core::error::Error;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fault {

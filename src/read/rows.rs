@@ -6,7 +6,7 @@ use super::blocks::{Block, Blocks, Origin, whole_lines};
 use super::fault::{Fault, Flaw, Note, Result};
 use super::text::lines;
 use super::{Batch, Cell, Reader, Sink};
-use crate::parallel::{Stop, lock};
+use lrid_core::parallel::{Stop, lock};
 
 /// The cells of a batch stay in the cache.
 const BATCH_CELLS: usize = 1024;

@@ -8,7 +8,7 @@ use super::sniff::profile::profiles;
 use super::spelling::label_field;
 use super::text::{shown, trim};
 use super::{Batch, Sink, Table};
-use crate::tally::lists::item_field;
+use lrid_tally::lists::item_field;
 
 /// So many rows show what the lists of a JSON column hold.
 const LIST_ROWS: usize = 8;

@@ -15,7 +15,7 @@ use super::allowance::Allowance;
 use super::fault::{Cause, Fault, Limit, Result};
 use super::limits::MAX_HELD_BYTES;
 use super::stored::Stored;
-use crate::parallel::Stop;
+use lrid_core::parallel::Stop;
 
 pub type Stream = Box<dyn Read + Send>;
 

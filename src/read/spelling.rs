@@ -14,9 +14,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::columns::Types;
 use super::json_text::{member, unquoted};
 use super::text::is_gap;
-use crate::tally::column::{Chunk, Column};
-use crate::tally::lists::item_field;
-use crate::tally::{Value, Values, numbered};
+use lrid_tally::column::{Chunk, Column};
+use lrid_tally::lists::item_field;
+use lrid_tally::{Value, Values, numbered};
 
 const SECONDS_A_DAY: i64 = 86_400;
 

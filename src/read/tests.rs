@@ -11,9 +11,9 @@ use super::source::Source;
 use super::spelling::{Exact, Nature, compared, spell_rows};
 use super::text::decode;
 use super::{Batch, Sink, Table};
-use crate::isa::Isa;
-use crate::parallel::Stop;
-use crate::seeded::Seeded;
+use lrid_core::isa::Isa;
+use lrid_core::parallel::Stop;
+use lrid_core::seeded::Seeded;
 
 pub type Cells = Vec<Vec<String>>;
 

@@ -1,6 +1,6 @@
 //! What is added up for each (group, class) pair: rows, or rows and their weights.
 
-use crate::score::compensated::Compensated;
+use lrid_core::score::compensated::Compensated;
 
 pub trait Amount: Copy + Default + Send + Sync {
     /// A cell of a matrix, which may be too small for the whole amount.

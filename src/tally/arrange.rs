@@ -2,8 +2,8 @@
 
 use super::cells::Buckets;
 use super::{Amount, Tally};
-use crate::error::{Error, Result};
-use crate::parallel::{Pace, Stop};
+use lrid_core::error::{Error, Result};
+use lrid_core::parallel::{Pace, Stop};
 
 /// In a map of labels: the label is missing. Any other negative entry leaves it out.
 pub const MISSING: i64 = -1;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
 
-use crate::score::counts::Indices;
+use lrid_core::score::counts::Indices;
 
 /// A cell of text; `None` where its format says "no value".
 pub type Cell<'a> = Option<Cow<'a, [u8]>>;
@@ -132,7 +132,7 @@ impl<'a> Column<'a> {
         Self { ends: ends.collect(), chunks }
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
     }
 

@@ -6,7 +6,7 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType, FieldRef};
 
 use super::column::{Bits, Chunk, whole};
-use crate::score::counts::Indices;
+use lrid_core::score::counts::Indices;
 
 /// Stands for the place of the missing label that a null list counts as.
 pub const NO_ITEM: usize = usize::MAX;

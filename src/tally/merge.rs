@@ -1,7 +1,7 @@
 //! Adds other counts to a tally, by the values of their labels and keys.
 
 use super::{Amount, Tally, Value, Values};
-use crate::error::{Error, Result};
+use lrid_core::error::{Error, Result};
 
 /// The labels and groups of counts that were made elsewhere.
 pub struct Legend<'a> {

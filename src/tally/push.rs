@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::histogram::histogram;
 use super::{Amount, Samples, Tally};
-use crate::error::Result;
-use crate::parallel::{Pace, Stop};
+use lrid_core::error::Result;
+use lrid_core::parallel::{Pace, Stop};
 
 /// The codes of a block stay in the first-level cache.
 pub(super) const BLOCK_ROWS: usize = 2048;

@@ -6,8 +6,8 @@ use super::column::Column;
 use super::lists::{Lists, NO_ITEM, Placed};
 use super::push::BLOCK_ROWS;
 use super::{Amount, Samples, Tally, Value};
-use crate::error::Result;
-use crate::parallel::{Pace, Stop};
+use lrid_core::error::Result;
+use lrid_core::parallel::{Pace, Stop};
 
 const BLOCK_ITEMS: usize = 4 * BLOCK_ROWS;
 

@@ -6,9 +6,9 @@ use super::column::Column;
 use super::dictionary::Dictionary;
 use super::lists::Lists;
 use super::{Amount, Tally, Values, Weighted};
-use crate::error::{Error, Result};
-use crate::parallel::{self, Pace, Stop};
-use crate::score::counts::Values as Numbers;
+use lrid_core::error::{Error, Result};
+use lrid_core::parallel::{self, Pace, Stop};
+use lrid_core::score::counts::Values as Numbers;
 
 /// Each thread's counts must be merged, so it should have many more rows than groups.
 const ROWS_PER_THREAD: usize = 1 << 19;

@@ -9,8 +9,8 @@ use arrow_data::ArrayData;
 
 use super::column::{Cell, Chunk, Column, Storage};
 use super::*;
-use crate::parallel::Stop;
-use crate::seeded::Seeded;
+use lrid_core::parallel::Stop;
+use lrid_core::seeded::Seeded;
 
 type Counts = BTreeMap<Vec<String>, i64>;
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lrid._base.measures import DEFAULT_METRICS
-from lrid._files.options import QUOTES
+from lrid._collection.options import QUOTES
 from lrid._report.messages import UsageError
 from lrid._report.output import PAGE_EXTENSIONS, Output
 

@@ -11,6 +11,6 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from lrid._report.demo import run_demo
+    from lrid._cli.run_demo import run_demo
 
     return run_demo()

@@ -17,8 +17,8 @@ from lrid._cli.arguments import (
     limit_polars,
     positive,
 )
+from lrid._collection.plan import AUDIT_METRICS, POOLED, Plan, check_plan
 from lrid._core import DEFAULT_CONFIDENCE
-from lrid._files.plan import AUDIT_METRICS, POOLED, Plan, check_plan
 from lrid._report.conditions import parse_condition
 from lrid._report.messages import wrong_call
 
@@ -132,7 +132,7 @@ def _run(arguments: argparse.Namespace, by_split: bool) -> int:
         conditions=conditions,
         flag_inputs=tuple(filter(None, [reference, arguments.targets])),
     )
-    from lrid._report.files import report_files
+    from lrid._cli.run_files import report_files
 
     return report_files(arguments.paths, plan, output)
 

@@ -12,7 +12,7 @@ from lrid._cli.arguments import (
     chosen_output,
     limit_polars,
 )
-from lrid._files.options import check_reading
+from lrid._collection.options import check_reading
 from lrid._report.messages import wrong_call
 from lrid._scoring.score import Settings
 
@@ -72,7 +72,7 @@ def _run(arguments: argparse.Namespace) -> int:
     output = chosen_output(arguments, metrics)
     settings = Settings(arguments.empty == "drop", arguments.invalid == "nan", threads)
     limit_polars(threads)
-    from lrid._report.vectors import report_vectors
+    from lrid._cli.run_vectors import report_vectors
 
     report_vectors(arguments.path, reading, settings, output)
     return 0

@@ -12,8 +12,8 @@ from lrid._labels.arrow_sources import through_arrow
 from lrid._labels.column import Column, place_of
 from lrid._labels.encodings import refuse_encoded, warn_of_indicators
 from lrid._labels.inputs import as_array_or_series, as_column
+from lrid._labels.multilabel import is_sparse, several_labels
 from lrid._labels.rule import rule_of
-from lrid._labels.several import is_sparse, several_labels
 from lrid._labels.tabulate import Tabulation, count_integers, group_by
 from lrid._labels.weights import as_weights
 

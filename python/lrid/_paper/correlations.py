@@ -12,9 +12,9 @@ from scipy import stats
 from lrid._api import score
 from lrid._base.runtime import thread_count
 from lrid._core import DIFFICULTY_NAMES
-from lrid._labels.difficulty import Asking, of_matrix, usual_sample
+from lrid._difficulty.scores import Asking, of_matrix, usual_sample
 from lrid._paper.dataset import Samples
-from lrid._report.progress import progress_bar
+from lrid._report.terminal.progress import progress_bar
 
 PAPER_MEASURES = ("ir", "id_tv", "id_hellinger", "id_star_tv", "id_star_hellinger", "lrid")
 _OF_COUNTS = (*PAPER_MEASURES, "lrid_normalized", "n_samples")

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lrid._labels.encoding import Changes, Feature, cells_of, features_of, matrix_of
+from lrid._difficulty.encoding import Changes, Feature, cells_of, features_of, matrix_of
 from lrid._paper.dataset import Samples
 
 MAX_CLASSES = 1000  # an SVM is trained for every pair of classes

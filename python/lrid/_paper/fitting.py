@@ -16,7 +16,7 @@ from lrid._paper.dataset import Samples
 from lrid._paper.settings import StudySettings
 from lrid._paper.store import Key, Store, open_store
 from lrid._report.messages import FAILED, INTERRUPTED, say
-from lrid._report.progress import progress_bar
+from lrid._report.terminal.progress import progress_bar
 
 
 def mean_f1(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from lrid._files.features import read_table
-from lrid._files.finding import find_files
-from lrid._labels.separability import separability_index
+from lrid._collection.features import read_table
+from lrid._collection.finding import find_files
+from lrid._difficulty.separability import separability_index
 from lrid._paper import figures, printed, store
 from lrid._paper.correlations import MIN_DATASETS, as_paper_table, correlate, score_datasets
 from lrid._paper.dataset import Samples
@@ -17,8 +17,8 @@ from lrid._paper.fitting import mean_f1
 from lrid._paper.report import Artifact, beside_lrid, comparison, run_record, write_outputs
 from lrid._paper.settings import StudySettings
 from lrid._report.messages import say
-from lrid._report.progress import progress_bar
 from lrid._report.safe_text import for_terminal
+from lrid._report.terminal.progress import progress_bar
 
 _OUTPUT_NAME = re.compile(
     r"table[123]\.csv|(real|simulated)_(scores\.csv|correlations\.csv|run\.json)"

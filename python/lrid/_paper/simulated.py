@@ -4,7 +4,7 @@ from itertools import product
 
 import polars as pl
 
-from lrid._labels.separability import separability_index
+from lrid._difficulty.separability import separability_index
 from lrid._paper import figures, printed
 from lrid._paper.correlations import as_paper_table, correlate, score_datasets
 from lrid._paper.fitting import mean_f1

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from lrid._files.finding import Entry, same_files
+from lrid._collection.finding import Entry, same_files
 from lrid._report.messages import UsageError
 
 # Each ends the process without running its `finally` blocks.

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid._report.conditions import Condition
-from lrid._report.standings import Standings
+from lrid._report.ranked_results import Standings
 
 
 class Breach(NamedTuple):

@@ -10,13 +10,13 @@ use memchr::memchr2;
 
 use super::Context;
 use super::arff_header::{Header, Kind, header, without_comment, without_weight};
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::cells::{Dialect, Quoting, Token};
-use crate::read::columns::{Columns, Declared};
-use crate::read::fault::{Cause, Flaw, Note, Parsed, Result};
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::text::{is_space, lines, parse_number, shown, strip_prefix_any_case, trim};
-use crate::read::{Cell, Table};
+use crate::blocks::{Blocks, Sample};
+use crate::cells::{Dialect, Quoting, Token};
+use crate::columns::{Columns, Declared};
+use crate::fault::{Cause, Flaw, Note, Parsed, Result};
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::text::{is_space, lines, parse_number, shown, strip_prefix_any_case, trim};
+use crate::{Cell, Table};
 
 const SNIFFED_LINES: usize = 20;
 
@@ -286,9 +286,9 @@ impl Arff {
 
 #[cfg(test)]
 mod tests {
-    use crate::read::request::Request;
-    use crate::read::tests::cells_of;
-    use crate::seeded::Seeded;
+    use crate::request::Request;
+    use crate::tests::cells_of;
+    use lrid_core::seeded::Seeded;
 
     #[test]
     fn rows_are_read_back_however_weka_lets_them_be_written() {

@@ -6,11 +6,9 @@ use std::borrow::Cow;
 use memchr::memchr;
 
 use super::arff_outputs::Outputs;
-use crate::read::cells::{Dialect, Quoting, Separator, Token};
-use crate::read::fault::{Cause, Flaw, Parsed};
-use crate::read::text::{
-    decode, is_space, line_end, lines, parse_number, strip_prefix_any_case, trim,
-};
+use crate::cells::{Dialect, Quoting, Separator, Token};
+use crate::fault::{Cause, Flaw, Parsed};
+use crate::text::{decode, is_space, line_end, lines, parse_number, strip_prefix_any_case, trim};
 
 const SPACED: Dialect = Dialect { separator: Separator::Spaces, quoting: Quoting::Arff };
 const TYPES: [&str; 6] = ["real", "integer", "numeric", "string", "date", "relational"];

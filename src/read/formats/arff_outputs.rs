@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet};
 use quick_xml::events::Event;
 use quick_xml::{Reader, XmlVersion};
 
-use crate::read::columns::{Columns, Declared, same_name};
-use crate::read::fault::{Fault, Note, Result};
-use crate::read::limits::MAX_ROW_BYTES;
-use crate::read::text::{decode, shown};
+use crate::columns::{Columns, Declared, same_name};
+use crate::fault::{Fault, Note, Result};
+use crate::limits::MAX_ROW_BYTES;
+use crate::text::{decode, shown};
 
 /// What the header says.
 #[derive(Default)]

@@ -4,13 +4,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema};
 
-use crate::read::columns::{Columns, Declared, Types, same_name};
-use crate::read::index::stored_index;
-use crate::read::json_text::{entries, member, unquoted};
-use crate::read::request::Request;
-use crate::read::spelling::label_field;
-use crate::read::target::names_labels;
-use crate::read::text::decode;
+use crate::columns::{Columns, Declared, Types, same_name};
+use crate::index::stored_index;
+use crate::json_text::{entries, member, unquoted};
+use crate::request::Request;
+use crate::spelling::label_field;
+use crate::target::names_labels;
+use crate::text::decode;
 
 /// For each column: the field of the schema that holds it, and the names that lead on from there.
 #[derive(Clone)]

@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::Context;
-use crate::read::Table;
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::columns::Columns;
-use crate::read::fault::{Cause, Flaw, Note, Result};
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::text::{lines, looks_numeric, shown};
+use crate::Table;
+use crate::blocks::{Blocks, Sample};
+use crate::columns::Columns;
+use crate::fault::{Cause, Flaw, Note, Result};
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::text::{lines, looks_numeric, shown};
 
 const FEWEST_LINES: usize = 20;
 const SNIFFED_LINES: usize = 100;

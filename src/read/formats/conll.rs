@@ -10,14 +10,14 @@ use memchr::memmem::Finder;
 use memchr::{memchr, memchr2};
 
 use super::Context;
-use crate::read::Table;
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::columns::Columns;
-use crate::read::fault::{Cause, Flaw, Note, Result};
-use crate::read::request::{Quoting, Separator};
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::target::names_labels;
-use crate::read::text::{decode, is_space, line_end, lines, trim};
+use crate::Table;
+use crate::blocks::{Blocks, Sample};
+use crate::columns::Columns;
+use crate::fault::{Cause, Flaw, Note, Result};
+use crate::request::{Quoting, Separator};
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::target::names_labels;
+use crate::text::{decode, is_space, line_end, lines, trim};
 
 const EXTENSIONS: [&str; 12] = [
     "conll", "conllu", "conllx", "conllup", "conll03", "cupt", "iob", "iob2", "bio", "bioes",
@@ -294,8 +294,8 @@ impl TextFormat for Conll {
 
 #[cfg(test)]
 mod tests {
-    use crate::read::request::Request;
-    use crate::read::tests::cells_of;
+    use crate::request::Request;
+    use crate::tests::cells_of;
 
     #[test]
     fn quotes_and_hashes_are_tokens() {

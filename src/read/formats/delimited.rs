@@ -6,18 +6,18 @@ use std::sync::OnceLock;
 use memchr::memchr;
 
 use super::Context;
-use crate::isa::Isa;
-use crate::read::Table;
-use crate::read::blocks::{Blocks, whole_lines};
-use crate::read::cells::{Quoting, Separator, Token};
-use crate::read::cuts::Scanner;
-use crate::read::fault::{Cause, Flaw, Note, Result};
-use crate::read::quotes::Splitter;
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::sniff::grid::{Cutter, SAMPLE_ROWS};
-use crate::read::sniff::{header, separator};
-use crate::read::target::names_total;
-use crate::read::text::{is_line_end, is_space, line_end, shown, strip_prefix_any_case, trim};
+use crate::Table;
+use crate::blocks::{Blocks, whole_lines};
+use crate::cells::{Quoting, Separator, Token};
+use crate::cuts::Scanner;
+use crate::fault::{Cause, Flaw, Note, Result};
+use crate::quotes::Splitter;
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::sniff::grid::{Cutter, SAMPLE_ROWS};
+use crate::sniff::{header, separator};
+use crate::target::names_total;
+use crate::text::{is_line_end, is_space, line_end, shown, strip_prefix_any_case, trim};
+use lrid_core::isa::Isa;
 
 /// Most files show within these rows that they are plain, which spares a longer look.
 const PLAIN_ROWS: usize = 5;

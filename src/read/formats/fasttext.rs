@@ -6,15 +6,15 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::Context;
-use crate::read::Table;
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::columns::Columns;
-use crate::read::fault::{Cause, Flaw, Result};
-use crate::read::request::Purpose;
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::several::Joined;
-use crate::read::target::names_target;
-use crate::read::text::{is_space, lines, shown};
+use crate::Table;
+use crate::blocks::{Blocks, Sample};
+use crate::columns::Columns;
+use crate::fault::{Cause, Flaw, Result};
+use crate::request::Purpose;
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::several::Joined;
+use crate::target::names_target;
+use crate::text::{is_space, lines, shown};
 
 const PREFIX: &[u8] = b"__label__";
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
@@ -120,8 +120,8 @@ impl TextFormat for FastText {
 
 #[cfg(test)]
 mod tests {
-    use crate::read::request::Request;
-    use crate::read::tests::cells_of;
+    use crate::request::Request;
+    use crate::tests::cells_of;
 
     #[test]
     fn a_label_may_stand_anywhere() {

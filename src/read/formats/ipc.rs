@@ -14,12 +14,12 @@ use bytes::Bytes;
 
 use super::arrow_schema::{Routes, columns_of};
 use super::{Context, Opened};
-use crate::parallel::{Stop, lock};
-use crate::read::fault::{Cause, Fault, Limit, Note, Result, guarded};
-use crate::read::limits::MAX_BATCH_BYTES;
-use crate::read::source::Source;
-use crate::read::stored::Stored;
-use crate::read::{Batch, Reader, Sink, Table};
+use crate::fault::{Cause, Fault, Limit, Note, Result, guarded};
+use crate::limits::MAX_BATCH_BYTES;
+use crate::source::Source;
+use crate::stored::Stored;
+use crate::{Batch, Reader, Sink, Table};
+use lrid_core::parallel::{Stop, lock};
 
 const NAME: &str = "Arrow";
 const FILE_MARK: &[u8] = b"ARROW1\0\0";

@@ -8,19 +8,19 @@ use super::json_rows::{
     CATEGORIES, Cells, Cursor, Framing, JsonRows, lists_rows, reached, shape_of,
 };
 use super::{Context, key_rows};
-use crate::read::Table;
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::columns::{Columns, Types};
-use crate::read::fault::{Cause, JsonShape, Note, Result, RowShape};
-use crate::read::json_text::{
+use crate::Table;
+use crate::blocks::{Blocks, Sample};
+use crate::columns::{Columns, Types};
+use crate::fault::{Cause, JsonShape, Note, Result, RowShape};
+use crate::json_text::{
     broken_json, entries, is_early_end, leading_entries, unquoted, value_ends, values,
 };
-use crate::read::request::Purpose;
-use crate::read::rows::{TextFormat, TextReader};
-use crate::read::sniff::profile::{Fitness, profiles};
-use crate::read::source::Source;
-use crate::read::target::{lists_classes, names_labels};
-use crate::read::text::{decode, is_line_end, line_end, lines, trim};
+use crate::request::Purpose;
+use crate::rows::{TextFormat, TextReader};
+use crate::sniff::profile::{Fitness, profiles};
+use crate::source::Source;
+use crate::target::{lists_classes, names_labels};
+use crate::text::{decode, is_line_end, line_end, lines, trim};
 
 /// The column that a list is taken for if its values are no columns.
 const BARE_LIST: &str = "counts";

@@ -4,12 +4,12 @@
 use std::borrow::Cow;
 
 use super::json_rows::{lists_rows, reached, shape_of};
-use crate::read::columns::same_name;
-use crate::read::fault::{Cause, JsonShape, Note, Result, RowShape};
-use crate::read::json_text::{entries, leading_entries, member, outer_marks, unquoted, values};
-use crate::read::request::{Choice, Purpose, Request};
-use crate::read::target::names_labels;
-use crate::read::text::{decode, shown};
+use crate::columns::same_name;
+use crate::fault::{Cause, JsonShape, Note, Result, RowShape};
+use crate::json_text::{entries, leading_entries, member, outer_marks, unquoted, values};
+use crate::request::{Choice, Purpose, Request};
+use crate::target::names_labels;
+use crate::text::{decode, shown};
 
 /// What a list of rows is called, as a rule.
 const WRAPPERS: [&str; 18] = [

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use crate::read::blocks::whole_lines;
-use crate::read::columns::Columns;
-use crate::read::fault::{Cause, Flaw, Parsed, Result, RowShape};
-use crate::read::json_text::{
+use crate::blocks::whole_lines;
+use crate::columns::Columns;
+use crate::fault::{Cause, Flaw, Parsed, Result, RowShape};
+use crate::json_text::{
     broken_at, broken_json, entries, leading_entries, not_json, outer_marks, value_ends,
 };
-use crate::read::rows::{Rows, TextFormat};
-use crate::read::text::{is_space, lines, shown};
+use crate::rows::{Rows, TextFormat};
+use crate::text::{is_space, lines, shown};
 
 /// spaCy keeps a 0 or a 1 for each class in an object of this name.
 pub const CATEGORIES: &str = "cats";
@@ -272,10 +272,10 @@ impl TextFormat for JsonRows {
 
 #[cfg(test)]
 mod tests {
-    use crate::read::fault::Cause;
-    use crate::read::request::Request;
-    use crate::read::tests::cells_of;
-    use crate::seeded::Seeded;
+    use crate::fault::Cause;
+    use crate::request::Request;
+    use crate::tests::cells_of;
+    use lrid_core::seeded::Seeded;
 
     fn written(rows: usize) -> (Vec<String>, Vec<[String; 2]>) {
         let mut random = Seeded(1);

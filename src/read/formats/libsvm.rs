@@ -7,14 +7,14 @@ use foldhash::HashMap;
 use memchr::memchr;
 
 use super::{Context, key_rows};
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::columns::Columns;
-use crate::read::fault::{Cause, Flaw, Result};
-use crate::read::request::Purpose;
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::several::Joined;
-use crate::read::text::{is_number, is_space, lines, shown, trim};
-use crate::read::{Cell, Table};
+use crate::blocks::{Blocks, Sample};
+use crate::columns::Columns;
+use crate::fault::{Cause, Flaw, Result};
+use crate::request::Purpose;
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::several::Joined;
+use crate::text::{is_number, is_space, lines, shown, trim};
+use crate::{Cell, Table};
 
 const SNIFFED_ROWS: usize = 50;
 

@@ -10,12 +10,12 @@ use arrow_array::builder::LargeStringBuilder;
 use super::arrays::array::{Array, Content, Data};
 use super::arrays::element::{Element, Kind, push_stray};
 use super::{Context, Opened, arrays};
-use crate::parallel::Stop;
-use crate::read::allowance::Allowance;
-use crate::read::fault::{Fault, Limit, Result, Unread};
-use crate::read::limits::{MAX_CHARACTERS_BYTES, MAX_MEMBERS, MAX_TEXT_ARRAY_BYTES};
-use crate::read::source::{Source, Stream, skip};
-use crate::read::stored::Stored;
+use crate::allowance::Allowance;
+use crate::fault::{Fault, Limit, Result, Unread};
+use crate::limits::{MAX_CHARACTERS_BYTES, MAX_MEMBERS, MAX_TEXT_ARRAY_BYTES};
+use crate::source::{Source, Stream, skip};
+use crate::stored::Stored;
+use lrid_core::parallel::Stop;
 
 const NAME: &str = "MATLAB";
 const HEADER_BYTES: u64 = 128;
@@ -110,7 +110,7 @@ struct Elements {
 }
 
 /// Words the faults of the unpacking as those of the file.
-struct Inflated(flate2::read::ZlibDecoder<io::Take<crate::read::stored::StoredReader>>);
+struct Inflated(flate2::read::ZlibDecoder<io::Take<crate::stored::StoredReader>>);
 
 impl Read for Inflated {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -6,7 +6,7 @@ mod arff;
 mod arff_header;
 mod arff_outputs;
 mod arrays;
-pub(crate) mod arrow_schema;
+pub mod arrow_schema;
 mod coded_lines;
 mod conll;
 mod delimited;
@@ -37,8 +37,8 @@ use super::fault::{Limit, Result};
 use super::limits::MAX_HELD_BYTES;
 use super::request::{Purpose, Request};
 use super::source::Source;
-use crate::isa::Isa;
-use crate::parallel::Stop;
+use lrid_core::isa::Isa;
+use lrid_core::parallel::Stop;
 
 /// What a format may ask about the file that it opens.
 pub struct Context<'a> {

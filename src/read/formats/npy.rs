@@ -10,10 +10,10 @@ use super::arrays::element::{Element, Kind};
 use super::python_literal::{self, Literal};
 use super::zip_parts::Part;
 use super::{Context, Opened, arrays};
-use crate::parallel::Stop;
-use crate::read::Table;
-use crate::read::fault::{Cause, Fault, Result, Unread};
-use crate::read::source::{Source, skip};
+use crate::Table;
+use crate::fault::{Cause, Fault, Result, Unread};
+use crate::source::{Source, skip};
+use lrid_core::parallel::Stop;
 
 const NAME: &str = "NumPy";
 const MARK: &[u8] = b"\x93NUMPY";

@@ -7,14 +7,14 @@ use memchr::{memchr, memchr2};
 
 use super::Context;
 use super::arff_outputs::declare_all;
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::cells::{Dialect, Quoting, Separator, Token};
-use crate::read::columns::{Columns, Declared};
-use crate::read::fault::{Cause, Flaw, Note, Result};
-use crate::read::quotes::Splitter;
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::text::{decode, is_line_end, line_end, lines, shown, trim};
-use crate::read::{Cell, Table};
+use crate::blocks::{Blocks, Sample};
+use crate::cells::{Dialect, Quoting, Separator, Token};
+use crate::columns::{Columns, Declared};
+use crate::fault::{Cause, Flaw, Note, Result};
+use crate::quotes::Splitter;
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::text::{decode, is_line_end, line_end, lines, shown, trim};
+use crate::{Cell, Table};
 
 const TYPES: [&str; 10] =
     ["c", "d", "s", "t", "continuous", "discrete", "string", "text", "time", "basket"];
@@ -305,8 +305,8 @@ impl TextFormat for Orange {
 
 #[cfg(test)]
 mod tests {
-    use crate::read::request::Request;
-    use crate::read::tests::cells_of;
+    use crate::request::Request;
+    use crate::tests::cells_of;
 
     #[test]
     fn marks_and_short_rows_are_missing_unless_declared() {

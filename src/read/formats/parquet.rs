@@ -14,12 +14,12 @@ use parquet::file::metadata::{
 use super::arrow_schema::{Routes, columns_of};
 use super::parquet_pages::{CheckedFile, RowGroup};
 use super::{Context, Opened};
-use crate::parallel::{Stop, lock};
-use crate::read::fault::{Fault, Limit, Result, guarded};
-use crate::read::request::Purpose;
-use crate::read::source::Source;
-use crate::read::stored::Stored;
-use crate::read::{Batch, Reader, Sink, Table};
+use crate::fault::{Fault, Limit, Result, guarded};
+use crate::request::Purpose;
+use crate::source::Source;
+use crate::stored::Stored;
+use crate::{Batch, Reader, Sink, Table};
+use lrid_core::parallel::{Stop, lock};
 
 const NAME: &str = "Parquet";
 /// Labels are counted while they are in the cache. Other columns are handed on, at a cost a batch.

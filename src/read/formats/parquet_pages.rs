@@ -13,9 +13,9 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use crate::read::limits::{MAX_DISTINCT_BYTES, MAX_PAGE_BYTES};
-use crate::read::stored::{Stored, StoredReader};
-use crate::read::text::varint;
+use crate::limits::{MAX_DISTINCT_BYTES, MAX_PAGE_BYTES};
+use crate::stored::{Stored, StoredReader};
+use crate::text::varint;
 
 const HEADER_BYTES: usize = 256;
 /// In Thrift's compact form: the next field, an integer of 32 bits.

@@ -1,9 +1,9 @@
 //! Formats that are known and not read, so that each is refused by its name.
 
-use crate::read::blocks::Sample;
-use crate::read::fault::{Cause, Refusal, Result};
-use crate::read::request::{Request, Separator};
-use crate::read::text::{lines, strip_prefix_any_case};
+use crate::blocks::Sample;
+use crate::fault::{Cause, Refusal, Result};
+use crate::request::{Request, Separator};
+use crate::text::{lines, strip_prefix_any_case};
 
 const SNIFFED_BYTES: usize = 4096;
 

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use memchr::{memchr, memchr_iter, memrchr};
 
 use super::Context;
-use crate::read::blocks::{Blocks, Sample};
-use crate::read::columns::{Columns, Declared};
-use crate::read::fault::{Cause, Flaw, Limit, Note, Result};
-use crate::read::limits::MAX_COLUMNS;
-use crate::read::request::Purpose;
-use crate::read::rows::{Rows, TextFormat, TextReader};
-use crate::read::text::{is_space, line_end, lines, strip_prefix_any_case, trim};
-use crate::read::{Cell, Table};
+use crate::blocks::{Blocks, Sample};
+use crate::columns::{Columns, Declared};
+use crate::fault::{Cause, Flaw, Limit, Note, Result};
+use crate::limits::MAX_COLUMNS;
+use crate::request::Purpose;
+use crate::rows::{Rows, TextFormat, TextReader};
+use crate::text::{is_space, line_end, lines, strip_prefix_any_case, trim};
+use crate::{Cell, Table};
 
 const KEYWORDS: [&str; 9] = [
     "@problemName",
@@ -180,8 +180,8 @@ impl TextFormat for TimeSeries {
 
 #[cfg(test)]
 mod tests {
-    use crate::read::request::{Purpose, Request};
-    use crate::read::tests::cells_of;
+    use crate::request::{Purpose, Request};
+    use crate::tests::cells_of;
 
     #[test]
     fn each_step_is_a_feature() {

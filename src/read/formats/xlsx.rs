@@ -8,15 +8,15 @@ pub use super::xlsx_parts::is_index;
 use super::xlsx_parts::{self, Area, NAME};
 use super::zip_parts::Part;
 use super::{Context, delimited, orange, refused};
-use crate::parallel::Stop;
-use crate::read::Table;
-use crate::read::blocks::Blocks;
-use crate::read::cells::{Quoting, Separator};
-use crate::read::fault::{Cause, Fault, Limit, Note, Result, guarded};
-use crate::read::limits::MAX_SHEET_BYTES;
-use crate::read::source::Source;
-use crate::read::stored::{Stored, StoredReader};
-use crate::read::text::shown;
+use crate::Table;
+use crate::blocks::Blocks;
+use crate::cells::{Quoting, Separator};
+use crate::fault::{Cause, Fault, Limit, Note, Result, guarded};
+use crate::limits::MAX_SHEET_BYTES;
+use crate::source::Source;
+use crate::stored::{Stored, StoredReader};
+use crate::text::shown;
+use lrid_core::parallel::Stop;
 
 /// The longest number, with all its zeros.
 const NUMBER_BYTES: usize = 400;

@@ -8,10 +8,10 @@ use quick_xml::events::Event;
 use quick_xml::{Reader, XmlVersion};
 
 use super::zip_parts::Part;
-use crate::parallel::Stop;
-use crate::read::fault::{Fault, Limit, Result};
-use crate::read::limits::{MAX_CELL_BYTES, MAX_SHEET_BYTES, MAX_WORKBOOK_SETTINGS};
-use crate::read::source::{Stream, skip};
+use crate::fault::{Fault, Limit, Result};
+use crate::limits::{MAX_CELL_BYTES, MAX_SHEET_BYTES, MAX_WORKBOOK_SETTINGS};
+use crate::source::{Stream, skip};
+use lrid_core::parallel::Stop;
 
 pub const NAME: &str = "workbook";
 /// What a string takes in memory, beside its text.

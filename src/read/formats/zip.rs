@@ -2,9 +2,9 @@
 
 use super::zip_parts::{self, Part};
 use super::{Context, Member, Opened, npy, xlsx};
-use crate::parallel::Stop;
-use crate::read::fault::{Cause, Refusal, Result};
-use crate::read::source::Source;
+use crate::fault::{Cause, Refusal, Result};
+use crate::source::Source;
+use lrid_core::parallel::Stop;
 
 pub use super::zip_parts::is;
 

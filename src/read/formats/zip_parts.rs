@@ -7,12 +7,12 @@ use std::io::{self, BufReader, Read};
 
 use zip::ZipArchive;
 
-use crate::parallel::Stop;
-use crate::read::allowance::Allowance;
-use crate::read::fault::{Cause, Fault, Limit, Result};
-use crate::read::limits::MAX_MEMBERS;
-use crate::read::source::{Source, Stream};
-use crate::read::stored::Stored;
+use crate::allowance::Allowance;
+use crate::fault::{Cause, Fault, Limit, Result};
+use crate::limits::MAX_MEMBERS;
+use crate::source::{Source, Stream};
+use crate::stored::Stored;
+use lrid_core::parallel::Stop;
 
 const NAME: &str = "zip";
 const LOCAL_MARK: &[u8] = b"PK\x03\x04";

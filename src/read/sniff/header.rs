@@ -4,14 +4,14 @@ use foldhash::HashSet;
 
 use super::grid::{Grid, Row};
 use super::profile::names_id;
-use crate::read::blocks::Sample;
-use crate::read::cells::Separator;
-use crate::read::columns::Columns;
-use crate::read::fault::Note;
-use crate::read::index::stored_index;
-use crate::read::request::Choice;
-use crate::read::target::{hints_at_labels, names_target};
-use crate::read::text::{decode, is_gap, looks_numeric, shown};
+use crate::blocks::Sample;
+use crate::cells::Separator;
+use crate::columns::Columns;
+use crate::fault::Note;
+use crate::index::stored_index;
+use crate::request::Choice;
+use crate::target::{hints_at_labels, names_target};
+use crate::text::{decode, is_gap, looks_numeric, shown};
 
 /// Rows that decide whether a column is numeric.
 const KIND_ROWS: usize = 30;

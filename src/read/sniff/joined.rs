@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::read::several::{bracketed, quoted};
-use crate::read::text::{is_gap, trim};
+use crate::several::{bracketed, quoted};
+use crate::text::{is_gap, trim};
 
 /// Each with the number of its parts that must be labels in their own right, for a cell to be a
 /// list. The later marks are common in ordinary labels.

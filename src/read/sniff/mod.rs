@@ -3,5 +3,5 @@
 pub(super) mod grid;
 pub(super) mod header;
 pub mod joined;
-pub(crate) mod profile;
+pub mod profile;
 pub(super) mod separator;

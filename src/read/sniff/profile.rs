@@ -6,12 +6,12 @@ use arrow_array::Array;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-use crate::read::columns::Types;
-use crate::read::fault::Result;
-use crate::read::json_text::unquoted;
-use crate::read::spelling::spell_rows;
-use crate::read::text::{is_gap, looks_numeric, number_of};
-use crate::read::{Batch, Sink, Table};
+use crate::columns::Types;
+use crate::fault::Result;
+use crate::json_text::unquoted;
+use crate::spelling::spell_rows;
+use crate::text::{is_gap, looks_numeric, number_of};
+use crate::{Batch, Sink, Table};
 
 /// With fewer rows than this, distinct values are no surprise.
 const FEWEST_ID_ROWS: usize = 10;

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use memchr::memchr;
 
 use super::grid::{Cutter, Grid};
-use crate::read::cells::Separator;
-use crate::read::fault::Note;
-use crate::read::request::Choice;
-use crate::read::target::names_target;
-use crate::read::text::is_number;
+use crate::cells::Separator;
+use crate::fault::Note;
+use crate::request::Choice;
+use crate::target::names_target;
+use crate::text::is_number;
 
 /// Rows that are searched for numbers, to choose between two separators that both fit.
 const TIE_ROWS: usize = 20;

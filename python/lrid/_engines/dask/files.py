@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from lrid._base.errors import warn
+from lrid._collection.difficulty import Job, Measured, measure
+from lrid._collection.finding import Entry, measured
+from lrid._collection.options import Options
+from lrid._collection.reading import Advance, Read, placed, read_files
 from lrid._engines.dask.workers import TaskSetup, check_workers
-from lrid._files.difficulty import Job, Measured, measure
-from lrid._files.finding import Entry, measured
-from lrid._files.options import Options
-from lrid._files.reading import Advance, Read, placed, read_files
 
 try:
     import distributed

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._files.splits import TRAIN
+from lrid._collection.splits import TRAIN
 from lrid._report.page.payload import LABEL_WIDTH, bytes_in_page, readable
 from lrid._report.page.ranking import PageRanking
-from lrid._report.standings import Standings
+from lrid._report.ranked_results import Standings
 from lrid._scoring.per_class import class_figures
 
 # The detail of a data set is the number of classes that it names, and of groups that it maps.

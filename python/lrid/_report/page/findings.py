@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lrid._report.gate import Breach
 from lrid._report.page.payload import LABEL_WIDTH, MESSAGE_WIDTH, readable
-from lrid._report.standings import Standings, counted, listing
+from lrid._report.ranked_results import Standings, counted, listing
 
 GATE, ERROR, GAP, NOTE = range(4)
 _LACKED, _UNSEEN = "lacks {}", "has {} unseen in the reference"

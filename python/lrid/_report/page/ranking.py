@@ -14,9 +14,9 @@ from lrid._report.output import Output
 from lrid._report.page.findings import ERROR, GATE, Finding, find
 from lrid._report.page.meanings import MEANINGS
 from lrid._report.page.payload import LABEL_WIDTH, NAME_WIDTH, bytes_in_page, readable
+from lrid._report.ranked_results import Standings
 from lrid._report.ranking import DEFAULT_ORDER, Distributions
-from lrid._report.ranking_table import DISPENSABLE
-from lrid._report.standings import Standings
+from lrid._report.terminal.ranking_table import DISPENSABLE
 
 _MOST_ROWS, _FINDINGS_OF_A_DATASET = 40_000, 12
 _BARS = 14

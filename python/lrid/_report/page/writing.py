@@ -12,8 +12,8 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from lrid._collection.plan import POOLED
 from lrid._core import __version__
-from lrid._files.plan import POOLED
 from lrid._report import destination
 from lrid._report.gate import Breach
 from lrid._report.output import Output
@@ -21,7 +21,7 @@ from lrid._report.page.classes import page_classes
 from lrid._report.page.findings import flagged
 from lrid._report.page.payload import LABEL_WIDTH, MESSAGE_WIDTH, NAME_WIDTH, as_json, readable
 from lrid._report.page.ranking import PageRanking, page_columns, page_ranking
-from lrid._report.standings import Standings, counted
+from lrid._report.ranked_results import Standings, counted
 
 # What the template itself writes is under 2 MB at its longest, so the page stays under 10 MB.
 _DATA_BYTES, _RANKING_BYTES = 8_000_000, 4_500_000

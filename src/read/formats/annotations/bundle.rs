@@ -8,10 +8,10 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use super::{Annotated, Opening, Summary};
-use crate::parallel::Stop;
-use crate::read::fault::{Cause, Fault, Misfit, Result};
-use crate::read::formats::refused;
-use crate::read::limits::MAX_ANNOTATION_BYTES;
+use crate::fault::{Cause, Fault, Misfit, Result};
+use crate::formats::refused;
+use crate::limits::MAX_ANNOTATION_BYTES;
+use lrid_core::parallel::Stop;
 
 const FIRST_READ_BYTES: usize = 1 << 14;
 

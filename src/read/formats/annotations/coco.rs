@@ -5,14 +5,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::json_stream::JsonStream;
 use super::{Codes, Opening, Summary, table, typed, whole_number};
-use crate::read::Table;
-use crate::read::columns::Declared;
-use crate::read::fault::{Fault, Misfit, Note, Result};
-use crate::read::formats::refused;
-use crate::read::json_text::{member, unquoted, values};
-use crate::read::limits::{MAX_DISTINCT, MAX_DISTINCT_BYTES};
-use crate::read::source::Source;
-use crate::read::text::{decode, shown};
+use crate::Table;
+use crate::columns::Declared;
+use crate::fault::{Fault, Misfit, Note, Result};
+use crate::formats::refused;
+use crate::json_text::{member, unquoted, values};
+use crate::limits::{MAX_DISTINCT, MAX_DISTINCT_BYTES};
+use crate::source::Source;
+use crate::text::{decode, shown};
 
 const LIST: [u8; 2] = *b"[]";
 const OBJECT: [u8; 2] = *b"{}";

@@ -3,11 +3,11 @@
 use jiter::JiterError;
 use memchr::memchr_iter;
 
-use crate::parallel::Stop;
-use crate::read::fault::{Fault, Misfit, Result};
-use crate::read::json_text::{broken_at, is_early_end, leading_entries, parser};
-use crate::read::limits::MAX_ANNOTATION_BYTES;
-use crate::read::source::Source;
+use crate::fault::{Fault, Misfit, Result};
+use crate::json_text::{broken_at, is_early_end, leading_entries, parser};
+use crate::limits::MAX_ANNOTATION_BYTES;
+use crate::source::Source;
+use lrid_core::parallel::Stop;
 
 const WINDOW_BYTES: usize = 1 << 18;
 /// A fault this near the end of the window may be no more than a word that is cut in two.

@@ -10,12 +10,12 @@ use foldhash::HashSet;
 use png::{ColorType, DecodeOptions, Decoder, DecodingError, Info};
 
 use super::{Codes, Opening, Summary, push_array, table, typed};
-use crate::parallel::Stop;
-use crate::read::columns::Types;
-use crate::read::fault::{Fault, Misfit, Note, Result};
-use crate::read::formats::refused;
-use crate::read::limits::{MAX_MASK_PIXELS, MAX_MASK_SIDE, MAX_MASK_VALUES};
-use crate::read::{Sink, Table};
+use crate::columns::Types;
+use crate::fault::{Fault, Misfit, Note, Result};
+use crate::formats::refused;
+use crate::limits::{MAX_MASK_PIXELS, MAX_MASK_SIDE, MAX_MASK_VALUES};
+use crate::{Sink, Table};
+use lrid_core::parallel::Stop;
 
 const BATCH_PIXELS: usize = 1 << 16;
 const READ_BYTES: usize = 1 << 15;

@@ -17,10 +17,10 @@ use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::{DataType, Field};
 use encoding_rs::Encoding;
 
-use crate::parallel::{Stop, lock};
-use crate::read::columns::{Columns, Declared, Types};
-use crate::read::fault::{Cause, Note, Result};
-use crate::read::{Batch, Reader, Sink, Table};
+use crate::columns::{Columns, Declared, Types};
+use crate::fault::{Cause, Note, Result};
+use crate::{Batch, Reader, Sink, Table};
+use lrid_core::parallel::{Stop, lock};
 
 /// Codes are pushed once there are so many.
 const BATCH_CODES: usize = 1 << 14;

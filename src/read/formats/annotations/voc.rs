@@ -9,10 +9,10 @@ use quick_xml::events::{BytesRef, Event};
 
 use super::bundle::Bundle;
 use super::{Opening, table};
-use crate::read::columns::Types;
-use crate::read::fault::{Fault, Misfit, Note, Result};
-use crate::read::text::{decode, shown};
-use crate::read::{Batch, Cell, Table};
+use crate::columns::Types;
+use crate::fault::{Fault, Misfit, Note, Result};
+use crate::text::{decode, shown};
+use crate::{Batch, Cell, Table};
 
 #[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
 pub fn open(opening: &Opening) -> Result<Table> {

@@ -5,9 +5,9 @@ use arrow_schema::DataType;
 
 use super::bundle::Bundle;
 use super::{Codes, Opening, Summary, table, typed, whole_number};
-use crate::read::Table;
-use crate::read::fault::{Fault, Misfit, Result};
-use crate::read::text::{lines, shown};
+use crate::Table;
+use crate::fault::{Fault, Misfit, Result};
+use crate::text::{lines, shown};
 
 const BOX_NUMBERS: usize = 4;
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 
 use super::element::Element;
-use crate::parallel::Stop;
-use crate::read::fault::{Cause, Fault, Result, Unread};
-use crate::read::source::Stream;
-use crate::read::stored::Stored;
-use crate::read::text::shown;
+use crate::fault::{Cause, Fault, Result, Unread};
+use crate::source::Stream;
+use crate::stored::Stored;
+use crate::text::shown;
+use lrid_core::parallel::Stop;
 
 #[derive(Clone)]
 pub struct Array {

@@ -7,14 +7,14 @@ use super::cursor::{Cursor, Hot, Pick, hot_position};
 use super::element::Kind;
 use super::names::Name;
 use super::table::{Layout, block_rows};
-use crate::parallel::Stop;
-use crate::read::columns::same_name;
-use crate::read::fault::{Cause, Fault, Note, Result, Unread};
-use crate::read::formats::Context;
-use crate::read::request::{Choice, Purpose, Request};
-use crate::read::sniff::profile::{Fitness, profiles};
-use crate::read::text::{Shown, shown};
-use crate::read::{Table, target};
+use crate::columns::same_name;
+use crate::fault::{Cause, Fault, Note, Result, Unread};
+use crate::formats::Context;
+use crate::request::{Choice, Purpose, Request};
+use crate::sniff::profile::{Fitness, profiles};
+use crate::text::{Shown, shown};
+use crate::{Table, target};
+use lrid_core::parallel::Stop;
 
 const LOOK_ROWS: usize = 2000;
 /// No more arrays than this are looked into for a guess.

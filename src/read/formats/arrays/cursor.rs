@@ -8,11 +8,11 @@ use bytes::Bytes;
 
 use super::array::{Array, Content, Data};
 use super::element::Element;
-use crate::parallel::Stop;
-use crate::read::fault::{Cause, Fault, Limit, Result};
-use crate::read::limits::{MAX_HELD_BYTES, MAX_ROW_BYTES};
-use crate::read::source::{Stream, skip};
-use crate::read::stored::Stored;
+use crate::fault::{Cause, Fault, Limit, Result};
+use crate::limits::{MAX_HELD_BYTES, MAX_ROW_BYTES};
+use crate::source::{Stream, skip};
+use crate::stored::Stored;
+use lrid_core::parallel::Stop;
 
 /// Shares in half precision, or rounded for print, add up only so well.
 const SHARES_TOLERANCE: f64 = 0.02;

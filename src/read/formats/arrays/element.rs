@@ -10,7 +10,7 @@ use arrow_buffer::MutableBuffer;
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, TimeUnit};
 
-use crate::read::fault::{Fault, Result};
+use crate::fault::{Fault, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -1,6 +1,6 @@
 //! What the name of an array, or of its file, says that it holds.
 
-use crate::read::target::names_labels;
+use crate::target::names_labels;
 
 /// In order of preference. These name labels whatever the array holds.
 const LABELS: [&str; 10] =

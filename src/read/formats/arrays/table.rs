@@ -8,11 +8,11 @@ use arrow_schema::{DataType, Field, FieldRef};
 use super::array::{Array, Content};
 use super::cursor::{Cursor, Pick};
 use super::element::Element;
-use crate::parallel::{Stop, lock};
-use crate::read::columns::{Columns, Types};
-use crate::read::fault::{Limit, Result};
-use crate::read::limits::MAX_ARRAY_COLUMNS;
-use crate::read::{Batch, Reader, Sink, Table};
+use crate::columns::{Columns, Types};
+use crate::fault::{Limit, Result};
+use crate::limits::MAX_ARRAY_COLUMNS;
+use crate::{Batch, Reader, Sink, Table};
+use lrid_core::parallel::{Stop, lock};
 
 const BLOCK_BYTES: usize = 1 << 22;
 const BLOCK_ROWS: usize = 1 << 16;

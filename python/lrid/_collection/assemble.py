@@ -1,0 +1,233 @@
+"""Scores each batch of data sets as it comes, and lays the results out as one table."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lrid._base.keys import key_names
+from lrid._base.measures import DIFFICULTY, MEASURES
+from lrid._base.runtime import thread_count
+from lrid._collection.class_summaries import Shapes
+from lrid._collection.columns import as_frame, number_column, taken, text_column
+from lrid._collection.counting import no_counts
+from lrid._collection.dataset_counts import DatasetCounts
+from lrid._collection.difficulty import listed_figures, row_figures
+from lrid._collection.lists import in_row_order, listed
+from lrid._collection.options import printable
+from lrid._collection.plan import Plan
+from lrid._collection.references import References, Span, reference_shares, shift_scores
+from lrid._core import ArrowColumn
+from lrid._counts.batch import Batch
+from lrid._counts.ragged import offsets_of
+from lrid._scoring.per_class import class_figures, rarest_first
+from lrid._scoring.score import Settings, score_batch
+
+_ANY_COLUMNS = ("dataset", "target", "n_missing", "note", "error", "classes", "counts", *MEASURES)
+_SPLIT_COLUMNS = ("split", "layout", "n_items")
+_FIGURES = ("count", "share", "ir", "weight", "reference_share")
+
+
+class Results(NamedTuple):
+    #: A failed data set or split has one row, with nulls for its numbers.
+    scores: pl.DataFrame
+    #: If they were asked for: a row for each class, and the row of `scores` that it belongs to.
+    per_class: pl.DataFrame | None
+    row_of_class: NDArray[np.int64]
+    shapes: Shapes
+    #: The files that proved to hold no labelled rows.
+    skipped: list[str]
+    #: The rows that were left out for having too few samples.
+    n_small: int
+
+
+def keys_in_result(plan: Plan, per_class: bool = False) -> list[str]:
+    """The keys' names in the output, where no two columns may have the same."""
+    others = _ANY_COLUMNS + plan.measures + _SPLIT_COLUMNS * plan.options.by_split
+    others += ("class", "name", *_FIGURES) * per_class
+    return key_names(list(map(str, plan.options.reading.by)), others)
+
+
+def assemble(batches: Iterable[DatasetCounts], plan: Plan, references: References) -> Results:
+    """The table of `score_files`, in the order of the input, or that of `audit`, by name."""
+    table = _Gathered(plan, references)
+    # An empty batch gives every column its type.
+    table.add(no_counts(plan.options))
+    for batch in batches:
+        table.add(batch)
+    return table.results()
+
+
+class _Texts:
+    """A text for some rows. Many share theirs."""
+
+    def __init__(self) -> None:
+        self.texts: list[str | None] = []
+        self.parts: list[NDArray[np.int64]] = []
+
+    def add(self, texts: Iterable[str | None], positions: NDArray[Any]) -> None:
+        """A position is one among `texts`, or -1."""
+        self.parts.append(np.where(positions < 0, -1, positions + len(self.texts)))
+        self.texts += texts
+
+    def add_sparse(self, batch: DatasetCounts, shared: dict[int, str], own: dict[int, str]) -> None:
+        """Those of some data sets, and in their place those of some rows."""
+        positions = np.full(len(batch.heads.names), -1)
+        positions[list(shared)] = np.arange(len(shared))
+        positions = positions[batch.dataset_of_row]
+        positions[list(own)] = len(shared) + np.arange(len(own))
+        self.add([*shared.values(), *own.values()], positions)
+
+    def column(self, rows: NDArray[Any]) -> ArrowColumn:
+        return taken(text_column(self.texts), np.concatenate(self.parts)[rows])
+
+
+class _Gathered:
+    """What the output needs of each batch. Its counts are let go, unless they are listed."""
+
+    def __init__(self, plan: Plan, references: References) -> None:
+        self.plan, self.references = plan, references
+        self.settings = Settings(threads=thread_count(plan.threads), confidence=plan.confidence)
+        self.texts = defaultdict[str, _Texts](_Texts)
+        self.parts = defaultdict[str, list[NDArray[Any]]](list)
+        self.classes: list[str] = []
+        self.class_names: list[str | None] = []
+        self.shapes, self.skipped = Shapes(plan.is_drawn_whole), list[int]()
+
+    def add(self, batch: DatasetCounts) -> None:
+        heads, datasets, first = batch.heads, batch.dataset_of_row, len(self.texts["dataset"].texts)
+        spans = list(self.references(batch))
+        self.add_texts(batch)
+        self.skipped += [first + dataset for dataset in heads.skipped]
+        parts = self.scores(batch, spans) | (row_figures(batch) if self.plan.difficulty else {})
+        parts |= {"n_missing": batch.counts._sums.n_missing, "is sound": batch.is_sound()}
+        parts |= {"places": heads.places, "dataset": first + datasets}
+        parts |= {f"key {nth}": key for nth, key in enumerate(batch.keys)}
+        if batch.n_items is not None:
+            parts["n_items"] = batch.n_items
+        if self.plan.min_samples:
+            parts["is small"] = batch.row_totals() < self.plan.min_samples
+        if self.plan.is_drawn:
+            self.shapes.add(batch, spans)
+        if self.plan.counts or self.plan.per_class:
+            parts |= self.lists(batch, spans)
+        for name, part in parts.items():
+            self.parts[name].append(part)
+
+    def add_texts(self, batch: DatasetCounts) -> None:
+        heads, datasets, is_sound = batch.heads, batch.dataset_of_row, batch.is_sound()
+        self.texts["dataset"].add(
+            [n if n.isascii() else printable(n) for n in heads.names], datasets
+        )
+        self.texts["target"].add(heads.targets, datasets)
+        if self.plan.options.by_split:
+            self.texts["layout"].add(heads.layouts, datasets)
+        shared = {at: "; ".join(own) for at, own in heads.notes.items() if at not in heads.errors}
+        of_rows = {
+            row: "; ".join([*own, *heads.notes.get(datasets[row], ())])
+            for row, own in batch.row_notes.items()
+            if is_sound[row]
+        }
+        self.texts["note"].add_sparse(batch, shared, of_rows)
+        self.texts["note"].parts[-1][~is_sound] = -1
+        self.texts["error"].add_sparse(batch, heads.errors, batch.row_errors)
+
+    def scores(self, batch: DatasetCounts, spans: list[Span]) -> dict[str, NDArray[Any]]:
+        rows, metrics = batch.rows(), self.plan.metrics
+        shifts = [name for name in metrics if MEASURES[name].needs_reference]
+        counts = Batch((rows.size,), lambda: [rows], rows.values.dtype)
+        scores = score_batch(counts, [n for n in metrics if n not in shifts], self.settings)
+        return scores | (shift_scores(batch, spans, shifts, self.settings) if shifts else {})
+
+    def lists(self, batch: DatasetCounts, spans: list[Span]) -> dict[str, NDArray[Any]]:
+        lengths, classes, counts = listed(batch)
+        parts: dict[str, NDArray[Any]] = {"class count": counts}
+        if self.plan.per_class:
+            offsets = offsets_of(lengths)
+            parts |= {f"class {n}": values for n, values in class_figures(counts, offsets).items()}
+            if self.plan.has_reference:
+                parts["class reference_share"] = reference_shares(batch, spans, offsets, classes)
+            if self.plan.difficulty:
+                figures = listed_figures(batch, offsets, classes)
+                parts |= {f"class {name}": values for name, values in figures.items()}
+            order = rarest_first(counts, offsets)
+            parts, classes = {name: part[order] for name, part in parts.items()}, classes[order]
+            self.class_names += map(batch.class_names.get, range(len(batch.counts._classes)))
+        classes += len(self.classes)
+        self.classes += batch.counts._classes.tolist()
+        return parts | {"lengths": lengths, "classes": classes}
+
+    def whole(self, name: str) -> NDArray[Any]:
+        """Its parts are then let go."""
+        filled = [part for part in self.parts[name] if len(part)] or self.parts[name]
+        self.parts[name] = [filled[0] if len(filled) == 1 else np.concatenate(filled)]
+        return self.parts[name][0]
+
+    def results(self) -> Results:
+        names, datasets = self.texts["dataset"].texts, self.whole("dataset")
+        # Where nothing else is left, the reasons are worth more than an empty table.
+        skipped = self.skipped if len(self.skipped) < len(names) else []
+        if self.plan.options.by_split:
+            layouts = self.texts["layout"].texts
+            by_place = np.array(sorted(range(len(names)), key=lambda at: (names[at], layouts[at])))
+        else:
+            by_place = np.lexsort(self.whole("places").T[::-1])
+        order = np.argsort(np.argsort(by_place)[datasets], kind="stable")
+        order = order[~np.isin(datasets[order], skipped)] if skipped else order
+        n_rows = len(order)
+        if self.plan.min_samples:
+            order = order[~(self.whole("is small") & self.whole("is sound"))[order]]
+        self.shapes.order = order
+        per_class, row_of_class = (
+            self.per_class(order) if self.plan.per_class else (None, order[:0])
+        )
+        passed_over = [str(names[dataset]) for dataset in skipped]
+        scores = as_frame(self.columns(order))
+        return Results(
+            scores, per_class, row_of_class, self.shapes, passed_over, n_rows - len(order)
+        )
+
+    def naming(self, rows: NDArray[np.int64], per_class: bool) -> dict[str, ArrowColumn]:
+        """The columns that say which data set, split and group a row is."""
+        options = self.plan.options
+        keys = [text_column(self.whole(f"key {nth}").tolist()) for nth in range(options.n_keys)]
+        keys = [taken(key, rows) for key in keys]
+        columns = {"dataset": self.texts["dataset"].column(rows)}
+        if options.by_split:
+            columns |= {"split": keys.pop(0), "layout": self.texts["layout"].column(rows)}
+        columns["target"] = self.texts["target"].column(rows)
+        return columns | dict(zip(keys_in_result(self.plan, per_class), keys, strict=True))
+
+    def columns(self, order: NDArray[np.int64]) -> dict[str, ArrowColumn]:
+        columns, is_sound = self.naming(order, False), self.whole("is sound")[order]
+        for name in ["n_items"] * self.plan.options.by_split + [*self.plan.measures, "n_missing"]:
+            values = self.whole(name)
+            # A negative count is one that is not known.
+            is_known = is_sound & (values[order] >= 0) if values.dtype.kind == "i" else is_sound
+            columns[name] = taken(number_column(values), np.where(is_known, order, -1))
+        columns |= {name: self.texts[name].column(order) for name in ("note", "error")}
+        if self.plan.counts:
+            lengths = self.whole("lengths")
+            shown, picked = np.where(is_sound, lengths[order], -1), in_row_order(lengths, order)
+            classes = taken(text_column(self.classes), self.whole("classes")[picked])
+            columns["classes"] = classes.nested(shown)
+            columns["counts"] = number_column(self.whole("class count")[picked]).nested(shown)
+        return columns
+
+    def per_class(self, order: NDArray[np.int64]) -> tuple[pl.DataFrame, NDArray[np.int64]]:
+        """A row with no classes, such as a failed one, stays, with nulls."""
+        lengths = self.whole("lengths")
+        row_of_class = np.repeat(np.arange(len(order)), np.maximum(lengths[order], 1))
+        rows, cells = order[row_of_class], np.full(len(row_of_class), -1)
+        cells[lengths[rows] > 0] = np.arange(lengths.sum())[in_row_order(lengths, order)]
+        classes = np.append(self.whole("classes"), -1)[cells]
+        columns = self.naming(rows, True)
+        columns["class"] = taken(text_column(self.classes), classes)
+        columns["name"] = taken(text_column(self.class_names), classes)
+        for name in (name for name in (*_FIGURES, *DIFFICULTY) if f"class {name}" in self.parts):
+            columns[name] = taken(number_column(self.whole(f"class {name}")), cells)
+        columns |= {name: self.texts[name].column(rows) for name in ("note", "error")}
+        return as_frame(columns), row_of_class

@@ -1,0 +1,1 @@
+"""Difficulty: how much the classes overlap, judged from the features."""

@@ -1,0 +1,119 @@
+//! What a layout works with: the tree, the files that are still free, and a look into them.
+
+use std::io;
+
+use foldhash::HashSet;
+use lrid_core::error::Result;
+use lrid_core::parallel::Stop;
+use lrid_read::splits::{TRAIN, TRAINVAL, VALIDATION};
+use lrid_store::Stores;
+use lrid_store::tree::{FileId, FileType, FolderId, Tree};
+
+use crate::dataset::{Dataset, Part};
+use crate::kinds::{self, Kind};
+
+/// The reason for skipping a copy.
+pub const TWICE: &str = "it would count samples twice";
+
+/// Who has taken a file.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Claim {
+    Free,
+    /// It is in a part or a whole of a data set, or in its `used`.
+    Dataset,
+    Skipped(&'static str),
+}
+
+pub struct Finder<'a> {
+    pub tree: &'a Tree,
+    /// For each file, what its name says of it.
+    pub kinds: Vec<Kind>,
+    pub claims: Vec<Claim>,
+    pub datasets: Vec<Dataset>,
+    /// Folders whose pictures belong to an annotated data set, and so are no classes.
+    pub annotated: HashSet<FolderId>,
+    pub stores: &'a Stores,
+    pub threads: usize,
+    pub stop: &'a Stop<'a>,
+    names: HashSet<String>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(tree: &'a Tree, stores: &'a Stores, threads: usize, stop: &'a Stop<'a>) -> Self {
+        Self {
+            kinds: tree.files.iter().map(|file| kinds::of_name(&file.name)).collect(),
+            claims: vec![Claim::Free; tree.files.len()],
+            datasets: Vec::new(),
+            annotated: HashSet::default(),
+            names: HashSet::default(),
+            tree,
+            stores,
+            threads,
+            stop,
+        }
+    }
+
+    pub fn is_free(&self, file: FileId) -> bool {
+        self.claims[file] == Claim::Free
+    }
+
+    pub fn free_in(&self, folder: FolderId) -> impl Iterator<Item = FileId> {
+        self.tree.folders[folder].files.clone().filter(|file| self.is_free(*file))
+    }
+
+    /// Passes over a file, unless a data set has it. The reason reads after "skipped: ".
+    pub fn skip(&mut self, file: FileId, reason: &'static str) {
+        if self.is_free(file) {
+            self.claims[file] = Claim::Skipped(reason);
+        }
+    }
+
+    /// The first bytes of each file. Ask for many at once: a remote store fetches them together.
+    pub fn heads(&self, files: &[FileId], length: usize) -> Result<Vec<io::Result<Vec<u8>>>> {
+        let head = |&file: &FileId| {
+            self.stop.check()?;
+            Ok(match &self.tree.files[file].kind {
+                FileType::Regular => self.stores.head(&self.tree.path(file), length),
+                FileType::Stream => Ok(Vec::new()),
+                FileType::Broken(reason) => Err(io::Error::other(&**reason)),
+            })
+        };
+        files.iter().map(head).collect()
+    }
+
+    /// A name for a data set: the short one, if no other has it. A last star says nothing.
+    pub fn new_name(&mut self, short: Option<&str>, long: &str) -> String {
+        let bare = long.strip_suffix("/*").unwrap_or(long).trim_end_matches('/');
+        let mut names = short.into_iter().chain([bare, long]);
+        let name = names.find(|name| !name.is_empty() && !self.names.contains(*name));
+        let name = name.unwrap_or(if long.is_empty() { "." } else { long }).to_owned();
+        self.names.insert(name.clone());
+        name
+    }
+
+    /// Claims its files. `trainval` is left out where the splits that it sums are there.
+    pub fn add(&mut self, mut dataset: Dataset) {
+        let is_sum = |part: &Part| part.split.as_deref() == Some(TRAINVAL);
+        let mut sums = Vec::new();
+        if dataset.splits().iter().any(|split| matches!(*split, Some(TRAIN | VALIDATION))) {
+            sums.extend(dataset.parts.extract_if(.., |part| is_sum(part)));
+            dataset.errors.retain(|(split, _)| split.as_deref() != Some(TRAINVAL));
+        }
+        let described = dataset.used.iter().map(|(file, _)| file);
+        let wholes = dataset.wholes.iter().map(|whole| &whole.table.file);
+        for &file in dataset.parts.iter().flat_map(Part::files).chain(described).chain(wholes) {
+            self.claims[file] = Claim::Dataset;
+        }
+        sums.iter().flat_map(Part::files).for_each(|&file| self.skip(file, TWICE));
+        self.datasets.push(dataset);
+    }
+}
+
+/// A folder, followed by what is left of a name once its split and its number are gone.
+pub fn dataset_name(folder: &str, rest: &str) -> String {
+    let names = [folder.trim_end_matches('/'), folder, "."];
+    match rest {
+        "" => names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().to_owned(),
+        _ => [folder, rest].concat(),
+    }
+}

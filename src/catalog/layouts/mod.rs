@@ -1,0 +1,16 @@
+//! Finds the data sets in a tree. Each layout is one module, with a line here.
+
+use lrid_core::error::Result;
+
+use crate::finder::Finder;
+
+/// Adds the data sets that it finds among the free files. It is told whether the user has named
+/// this layout, and then takes it where the evidence would else be too thin.
+type Find = fn(&mut Finder, bool) -> Result<()>;
+
+/// Each claims what its data sets cover, so those with the surest evidence go first.
+pub const LAYOUTS: &[(&str, Find)] = &[
+    // Pictures and their annotations.
+
+    // Tables take what is left.
+];
