@@ -5,3 +5,4 @@ pub mod finder;
 pub mod kinds;
 pub mod layouts;
 pub mod scan;
+pub mod sift;

@@ -8,6 +8,7 @@ pub const TRAINVAL: &str = "trainval";
 
 const TRAINING: [&str; 2] = ["training", "train"];
 const VALIDATING: [&str; 6] = ["validation", "valid", "val", "development", "devel", "dev"];
+const TESTING: [&str; 3] = ["testing", "test", "tst"];
 /// These are splits of their own, under the name as it is written.
 const OTHERS: [&str; 9] = [
     "test-dev", "test_dev", "testdev", "dev-test", "dev_test", "devtest", "testa", "testb",
@@ -44,6 +45,23 @@ pub fn split_in(name: &str) -> Option<SplitWord<'_>> {
 /// The split, if the whole name is its word.
 pub fn split_named(name: &str) -> Option<&'static str> {
     split_in(name).filter(|it| it.before.is_empty() && it.after.is_empty()).map(|it| it.split)
+}
+
+/// The split and the rest of letters such as `ytrain` or `tex`, in lower case. With nothing between
+/// the two, only a rest that `is_known` shows where the word ends, and then a short word will do.
+pub fn split_glued(letters: &str, is_known: impl Fn(&str) -> bool) -> Option<(&'static str, &str)> {
+    let spellings: [(_, &[&str]); 5] = [
+        (TRAIN, &TRAINING),
+        (VALIDATION, &VALIDATING),
+        (TEST, &TESTING),
+        (TRAIN, &["trn", "tr"]),
+        (TEST, &["te", "ts"]),
+    ];
+    spellings.into_iter().find_map(|(split, words)| {
+        let rests =
+            words.iter().flat_map(|it| [letters.strip_prefix(it), letters.strip_suffix(it)]);
+        Some((split, rests.flatten().find(|rest| is_known(rest))?))
+    })
 }
 
 /// `train`, `validation` or `test` for their spellings. Any other split keeps its name.
@@ -91,5 +109,5 @@ fn word_at(bytes: &[u8], start: usize) -> Option<(&'static str, usize)> {
         .or_else(|| OTHERS.iter().find_map(|word| found(*word, &[word])))
         .or_else(|| [&TRAINING, &["trn"][..], keel].iter().find_map(|words| found(TRAIN, words)))
         .or_else(|| found(VALIDATION, &VALIDATING))
-        .or_else(|| found(TEST, &["testing", "test", "tst"]))
+        .or_else(|| found(TEST, &TESTING))
 }

@@ -130,6 +130,14 @@ pub fn varint(bytes: &mut &[u8]) -> Option<u64> {
     Some(bytes.split_off(..length)?.iter().rfold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f)))
 }
 
+/// A count with commas between its thousands.
+pub fn grouped(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
 /// A value in quotes, cut to fit in a message.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Shown(String);

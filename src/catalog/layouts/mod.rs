@@ -1,5 +1,7 @@
 //! Finds the data sets in a tree. Each layout is one module, with a line here.
 
+pub mod table;
+
 use lrid_core::error::Result;
 
 use crate::finder::Finder;
@@ -13,4 +15,5 @@ pub const LAYOUTS: &[(&str, Find)] = &[
     // Pictures and their annotations.
 
     // Tables take what is left.
+    ("table", table::find),
 ];

@@ -8,11 +8,12 @@ use crate::columns::same_name;
 use crate::fault::{Cause, JsonShape, Note, Result, RowShape};
 use crate::json_text::{entries, leading_entries, member, outer_marks, unquoted, values};
 use crate::request::{Choice, Purpose, Request};
+use crate::splits::split_named;
 use crate::target::names_labels;
 use crate::text::{decode, shown};
 
-/// What a list of rows is called, as a rule.
-const WRAPPERS: [&str; 18] = [
+/// What a list of rows is called, as a rule, unless it has the name of its split.
+const WRAPPERS: [&str; 12] = [
     "data",
     "rows",
     "records",
@@ -25,12 +26,6 @@ const WRAPPERS: [&str; 18] = [
     "entries",
     "sentences",
     "utterances",
-    "train",
-    "test",
-    "dev",
-    "val",
-    "valid",
-    "validation",
 ];
 
 pub enum Place {
@@ -75,7 +70,7 @@ fn length(list: &[u8]) -> usize {
 }
 
 fn is_wrapper(key: &str) -> bool {
-    WRAPPERS.iter().any(|name| name.eq_ignore_ascii_case(key))
+    WRAPPERS.iter().any(|name| name.eq_ignore_ascii_case(key)) || split_named(key).is_some()
 }
 
 /// Whether a key is that of the target: the one that is asked for, or else a usual one.

@@ -1,5 +1,6 @@
 //! What the name of an array, or of its file, says that it holds.
 
+use crate::splits::{TRAIN, split_glued, split_named};
 use crate::target::names_labels;
 
 /// In order of preference. These name labels whatever the array holds.
@@ -27,23 +28,6 @@ const UNLABELLED: [&str; 15] = [
     "indices",
     "idx",
 ];
-/// The longer of two that start alike comes first. The first three spell the training split.
-const SPLITS: [&str; 14] = [
-    "training",
-    "train",
-    "trn",
-    "validation",
-    "valid",
-    "val",
-    "dev",
-    "testing",
-    "test",
-    "tst",
-    "tr",
-    "te",
-    "ts",
-    "all",
-];
 
 /// A name without its split, as `y` of `y_train` and of `trainY`.
 pub struct Name {
@@ -63,26 +47,22 @@ impl Name {
         let words: Vec<_> = words.map(str::to_owned).collect();
         let whole = words.concat();
         let is_known = |base: &&str| LABELS.contains(base) || FEATURES.contains(base);
-        let parted = SPLITS.iter().find_map(|split| {
-            let base = whole.strip_prefix(split).or_else(|| whole.strip_suffix(split));
-            Some((base.filter(is_known)?.to_owned(), Some(*split)))
-        });
-        let (base, split) = parted.unwrap_or((whole, None));
+        let of_all = || whole.strip_prefix("all").or(whole.strip_suffix("all")).filter(is_known);
+        let (split, base) = match split_glued(&whole, |base| is_known(&base)) {
+            Some((split, base)) => (Some(split), base.to_owned()),
+            None => (None, of_all().unwrap_or(&whole).to_owned()),
+        };
         Self { base, split, words }
     }
 
     /// Lower is likelier. A whole set comes before its training split, and that before the others.
     pub fn label_rank(&self) -> Option<(usize, usize)> {
-        let split = match self.split {
-            None | Some("all") => 0,
-            Some(split) => 1 + usize::from(!split.starts_with("tr")),
-        };
+        let split = self.split.map_or(0, |split| 1 + usize::from(split != TRAIN));
+        let is_training = || self.words.iter().any(|word| split_named(word) == Some(TRAIN));
         match LABELS.iter().position(|name| *name == self.base) {
             Some(rank) => Some((split, rank)),
             None if names_labels(&self.base) => Some((3, 0)),
-            None => {
-                self.has_word(&LABEL_WORDS).then(|| (4, usize::from(!self.has_word(&SPLITS[..3]))))
-            }
+            None => self.has_word(&LABEL_WORDS).then(|| (4, usize::from(!is_training()))),
         }
     }
 

@@ -1,0 +1,76 @@
+//! Skips the discovered files whose first bytes show that they hold no rows.
+
+use std::sync::LazyLock;
+
+use lrid_core::error::Result;
+use lrid_store::tree::{FileId, FileType};
+use regex::bytes::Regex;
+
+use crate::finder::Finder;
+
+const PEEK_BYTES: usize = 1 << 16;
+/// The files whose first bytes are held at once.
+const BATCH: usize = 256;
+/// An object with no list or object in this many bytes has a very long text, as a row may.
+const LONG_TEXT: usize = 60_000;
+
+/// Tells from the first bytes why a file holds no rows.
+type Test = fn(&[u8]) -> Option<&'static str>;
+
+/// A file that the user has named is left alone, and so is one that cannot be read: it fails later.
+pub fn sift(finder: &mut Finder, files: &[FileId]) -> Result<()> {
+    let mut doubtful = Vec::new();
+    for &id in files {
+        let file = &finder.tree.files[id];
+        if file.is_named || !finder.is_free(id) {
+            continue;
+        }
+        if file.kind == FileType::Stream {
+            finder.skip(id, "it is a pipe or a device");
+        } else if let Some(test) = test_for(&file.name) {
+            doubtful.push((id, test));
+        }
+    }
+    for batch in doubtful.chunks(BATCH) {
+        let files: Vec<_> = batch.iter().map(|(file, _)| *file).collect();
+        for (&(file, test), head) in batch.iter().zip(finder.heads(&files, PEEK_BYTES)?) {
+            if let Some(reason) = head.ok().as_deref().and_then(test) {
+                finder.skip(file, reason);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Most `.json` files describe a data set, and most `.ts` files are code.
+fn test_for(name: &str) -> Option<Test> {
+    let (_, extension) = name.rsplit_once('.')?;
+    let tests: [(_, Test); 2] = [("json", json), ("ts", time_series)];
+    tests.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(extension)).map(|it| it.1)
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the patterns are constants")
+}
+
+/// Rows are a list, or an object with a list or another object in it or after it.
+fn json(head: &[u8]) -> Option<&'static str> {
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m-u)^[ \t]*/[/*]|[,{\[][ \t]+/[/*][^"\n]*$"#));
+    let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    let has_rows = match text {
+        [b'[', ..] => true,
+        [b'{', rest @ ..] => rest.len() >= LONG_TEXT || memchr::memchr2(b'{', b'[', rest).is_some(),
+        _ => false,
+    };
+    // Settings may have comments, for which the reader would fail the file.
+    (!has_rows || COMMENT.is_match(head)).then_some("it is JSON with no rows")
+}
+
+/// sktime's files open with a comment or a setting, after any byte-order mark.
+fn time_series(head: &[u8]) -> Option<&'static str> {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?-u)^[\s\x80-\xff]*(#([^!]|$)|%|@\w+[ \t])"));
+    let text: Vec<_> = head.iter().copied().filter(|byte| *byte != 0).collect();
+    (!START.is_match(&text)).then_some("it is code")
+}
