@@ -1,6 +1,12 @@
 //! Finds the data sets in a tree. Each layout is one module, with a line here.
 
+pub mod annotated;
+mod coco;
+mod folders;
+mod masks;
 pub mod table;
+mod voc;
+pub mod yolo;
 
 use lrid_core::error::Result;
 
@@ -13,7 +19,11 @@ type Find = fn(&mut Finder, bool) -> Result<()>;
 /// Each claims what its data sets cover, so those with the surest evidence go first.
 pub const LAYOUTS: &[(&str, Find)] = &[
     // Pictures and their annotations.
-
+    ("coco", coco::find),
+    ("yolo", yolo::find),
+    ("voc", voc::find),
+    ("masks", masks::find),
+    ("folders", folders::find),
     // Tables take what is left.
     ("table", table::find),
 ];

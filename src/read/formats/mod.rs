@@ -22,7 +22,7 @@ mod orange;
 mod parquet;
 mod parquet_pages;
 mod python_literal;
-mod refused;
+pub mod refused;
 mod time_series;
 mod xlsx;
 mod xlsx_parts;

@@ -1,0 +1,216 @@
+//! What the layouts of annotated pictures share.
+//!
+//! A layout takes the files of its kind ([`files_ending`]), groups their folders into data sets
+//! ([`groups`]), gives each a [`Draft`] with its splits ([`lists`]) and class names ([`legends`]),
+//! and hands all the drafts to [`add_all`].
+
+pub mod groups;
+pub mod legends;
+pub mod lists;
+pub mod places;
+pub mod words;
+
+use foldhash::{HashMap, HashSet};
+use lrid_core::error::Result;
+use lrid_read::formats::refused::check_signature;
+use lrid_store::tree::{FileId, FileType, FolderId, Tree};
+
+use self::groups::Files;
+use self::words::{FILLER, MASK_HINT, has_extension, sure_split, word_in};
+use crate::dataset::Dataset;
+use crate::finder::{Claim, Finder};
+use crate::kinds::Kind;
+
+pub const PICTURE: &str = "a picture of the data set";
+pub const LIST: &str = "a list of the data set's files";
+const GLANCE_BYTES: usize = 1024;
+/// How far below the root of a data set a folder of its annotations may lie.
+const LEVELS: usize = 4;
+
+/// A data set, and the folders that it covers.
+pub struct Draft {
+    pub dataset: Dataset,
+    /// The folder of the whole data set.
+    pub root: FolderId,
+    /// Folders elsewhere whose pictures are its own.
+    pub folders: Vec<FolderId>,
+}
+
+/// Whether a folder was walked, or stands for several paths that were given side by side, as in
+/// `lrid audit train test`.
+pub fn is_open(tree: &Tree, folder: FolderId) -> bool {
+    let own = &tree.folders[folder];
+    own.is_walked
+        || (own.folders.len() + own.files.len() > 1
+            && own.folders.iter().any(|&child| tree.folders[child].is_walked))
+}
+
+/// The free files with this extension, by folder. Pipes are left out, since a read might not end.
+pub fn files_ending(finder: &Finder, extension: &str) -> Vec<Files> {
+    let fits = |&file: &FileId| {
+        let own = &finder.tree.files[file];
+        has_extension(&own.name, extension)
+            && finder.kinds[file] != Kind::Hidden
+            && own.kind != FileType::Stream
+    };
+    let of_folder = |folder| (folder, finder.free_in(folder).filter(fits).collect::<Vec<_>>());
+    (0..finder.tree.folders.len()).map(of_folder).filter(|(_, files)| !files.is_empty()).collect()
+}
+
+/// The pictures, sounds and videos of a folder, whoever has claimed them.
+pub fn media_in(finder: &Finder, folder: FolderId) -> impl Iterator<Item = FileId> {
+    finder.tree.folders[folder].files.clone().filter(|&file| finder.kinds[file] == Kind::Media)
+}
+
+/// Why a folder could not be listed, if this entry of the tree is such a folder.
+pub fn unlisted(tree: &Tree, file: FileId) -> Option<String> {
+    match &tree.files[file].kind {
+        FileType::Broken(reason) if !tree.files[file].name.contains('.') => {
+            Some(format!("{}: {reason}", tree.path(file)))
+        }
+        _ => None,
+    }
+}
+
+/// UTF-8, or what a byte-order mark says.
+pub fn decoded(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// The start of each file, or an error that names it: it cannot be read, or is no text.
+pub fn texts(
+    finder: &Finder,
+    files: &[FileId],
+    length: usize,
+) -> Result<Vec<std::result::Result<String, String>>> {
+    let text = |(head, &file): (std::io::Result<Vec<u8>>, _)| {
+        let text =
+            head.map_err(Into::into).and_then(|it| check_signature(&it).map(|()| decoded(&it)));
+        text.map_err(|fault| format!("{}: {fault}", finder.tree.path(file)))
+    };
+    Ok(finder.heads(files, length)?.into_iter().zip(files).map(text).collect())
+}
+
+/// Adds the data sets. Their pictures are then no classes, and their lists of pictures no tables.
+pub fn add_all(finder: &mut Finder, drafts: Vec<Draft>) -> Result<()> {
+    let (tree, mut owners, mut folders) = (finder.tree, HashMap::default(), Vec::new());
+    let mut roots = Vec::new();
+    for draft in drafts {
+        let at = finder.datasets.len();
+        if is_open(tree, draft.root) && *owners.entry(draft.root).or_insert(at) == at {
+            roots.push((at, draft.root));
+        }
+        folders.extend(draft.folders.iter().map(|&folder| (at, folder)));
+        finder.add(draft.dataset);
+    }
+    for (at, folder) in folders {
+        if finder.annotated.insert(folder) {
+            let pictures: Vec<_> = media_in(finder, folder).collect();
+            attach(finder, at, pictures, PICTURE);
+        }
+    }
+    let mut lists = Vec::new();
+    for &(at, root) in &roots {
+        claim_around(finder, at, root);
+        let named = lists::lists_in(tree, root).into_iter().map(|(file, _)| (at, file));
+        lists.extend(named.filter(|(_, file)| finder.is_free(*file)));
+    }
+    let files: Vec<_> = lists.iter().map(|(_, file)| *file).collect();
+    for ((at, file), text) in lists.into_iter().zip(texts(finder, &files, GLANCE_BYTES)?) {
+        if text.is_ok_and(|text| text.lines().any(|line| lists::media_path(line).is_some())) {
+            attach(finder, at, [file], LIST);
+        }
+    }
+    fail_unlisted(finder, &owners);
+    Ok(())
+}
+
+/// Adds those files that are still free to what the data set at this position uses.
+pub fn attach(
+    finder: &mut Finder,
+    dataset: usize,
+    files: impl IntoIterator<Item = FileId>,
+    what: &'static str,
+) {
+    for file in files {
+        if finder.is_free(file) && finder.kinds[file] != Kind::Hidden {
+            finder.claims[file] = Claim::Dataset;
+            finder.datasets[dataset].used.push((file, what));
+        }
+    }
+}
+
+/// Marks a root, and the folders in it that are named like splits or pictures, as no classes.
+fn mark_pictures(finder: &mut Finder, root: FolderId) -> Vec<FolderId> {
+    let tree = finder.tree;
+    let holds_pictures = |name: &str| match word_in(name) {
+        Some(word) => word.is_sure,
+        None => FILLER.matches(name) && !name.bytes().all(|byte| byte.is_ascii_digit()),
+    };
+    if !is_open(tree, root) {
+        return Vec::new();
+    }
+    let tops =
+        tree.folders[root].folders.iter().filter(|&&it| holds_pictures(tree.folders[it].name()));
+    let folders: Vec<_> = tops.flat_map(|&top| tree.below(top)).collect();
+    finder.annotated.extend(folders.iter().chain([&root]));
+    folders
+}
+
+fn claim_around(finder: &mut Finder, dataset: usize, root: FolderId) {
+    let tree = finder.tree;
+    for folder in mark_pictures(finder, root) {
+        // Masks beside boxes are left for their own layout. Saved as arrays, they are no tables.
+        let may_be_masks =
+            MASK_HINT.matches(&tree.folders[folder].path[tree.folders[root].path.len()..]);
+        let is_kind =
+            |file: FileId, end| may_be_masks && has_extension(&tree.files[file].name, end);
+        let pictures: Vec<_> = media_in(finder, folder).filter(|&it| !is_kind(it, "png")).collect();
+        attach(finder, dataset, pictures, PICTURE);
+        let name = tree.folders[folder].name().to_ascii_lowercase();
+        if name.contains("mask") || name.contains("segmentation") {
+            for file in tree.folders[folder].files.clone().filter(|&it| is_kind(it, "npy")) {
+                finder.skip(file, "it is a mask that is saved as an array");
+            }
+        }
+    }
+    if let Some(sets) = lists::child_named(tree, root, "imagesets") {
+        attach(
+            finder,
+            dataset,
+            tree.below(sets).flat_map(|it| tree.folders[it].files.clone()),
+            LIST,
+        );
+    }
+}
+
+/// A folder of a data set that cannot be listed fails its split, or all of them.
+fn fail_unlisted(finder: &mut Finder, owners: &HashMap<FolderId, usize>) {
+    let tree = finder.tree;
+    let mut failed = HashSet::default();
+    for file in (0..tree.files.len()).filter(|_| !owners.is_empty()) {
+        let Some(error) = unlisted(tree, file).filter(|_| finder.is_free(file)) else { continue };
+        let mut above = tree.above(tree.files[file].folder).take(LEVELS);
+        let Some((root, &at)) = above.find_map(|folder| owners.get_key_value(&folder)) else {
+            continue;
+        };
+        let path = tree.path(file).split_off(tree.folders[*root].path.len());
+        let dataset = &mut finder.datasets[at];
+        if let Some(split) = path.split('/').find_map(sure_split) {
+            dataset.errors.push((Some(split.to_owned()), error));
+        } else if path.to_ascii_lowercase().starts_with("imagesets") || FILLER.matches(&path) {
+            if failed.insert(at) {
+                fail_all(dataset, &error);
+            }
+        } else {
+            continue;
+        }
+        attach(finder, at, [file], "a folder of the data set that cannot be listed");
+    }
+}
+
+pub fn fail_all(dataset: &mut Dataset, error: &str) {
+    let splits = dataset.splits().into_iter().map(|split| split.map(str::to_owned));
+    let errors: Vec<_> = splits.map(|split| (split, error.to_owned())).collect();
+    dataset.errors.extend(errors);
+}
