@@ -30,6 +30,19 @@ def upper_tail(statistic, freedom):
     return mpmath.gammainc(mpf(freedom) / 2, max(statistic, 0) / 2, regularized=True)
 
 
+def chi_square_holds(correction, freedom):
+    return correction <= min(Fraction(5 * freedom - 3, 20), 0.8 * math.sqrt(freedom))
+
+
+def one_sample_p_value(statistic, total, reference):
+    """None where chi-square does not hold: `test_p_values` checks those rates of error."""
+    weights = [Fraction(weight) for weight in reference if weight]
+    correction = (sum(weights) * sum(1 / weight for weight in weights) - 1) / total
+    if len(weights) < 2 or statistic == math.inf or chi_square_holds(correction, len(weights) - 1):
+        return float(upper_tail(statistic, len(weights) - 1))
+    return None
+
+
 def scores(counts):
     """Every measure of one vector with a positive total."""
     classes, exact_total = len(counts), sum(map(Fraction, counts))
@@ -41,11 +54,12 @@ def scores(counts):
         "n_samples": total,
         "n_classes": classes,
         "n_minority": m,
+        "min_count": min(counts),
         "n_empty": sum(n == 0 for n in counts),
         "ir": mpf(max(counts)) / min(counts) if min(counts) else math.inf,
         "lrid": lrid,
         "lrid_normalized": lrid / (2 * total * mpmath.log(classes)) if classes > 1 else math.nan,
-        "p_value": upper_tail(lrid, classes - 1),
+        "p_value": one_sample_p_value(lrid, exact_total, [1] * classes),
     }
     result["mean_ir"], result["cv_ir"] = math.inf, math.nan
     if min(counts):
@@ -59,7 +73,7 @@ def scores(counts):
         star = distance(p, b) / distance(farthest, b) if m else 0
         result[f"id_star_{name}"] = star
         result[f"id_{name}"] = star + m - 1 if m else 0
-    return {name: float(value) for name, value in result.items()}
+    return {name: None if value is None else float(value) for name, value in result.items()}
 
 
 def shift(counts, reference):
@@ -70,7 +84,7 @@ def shift(counts, reference):
         scale = sum(map(mpf, reference)) / sum(map(mpf, counts))
         pairs = zip(counts, reference, strict=True)
         value = 2 * sum(n * mpmath.log(n * scale / r) for n, r in pairs if n)
-    return float(value), float(upper_tail(value, sum(r > 0 for r in reference) - 1))
+    return float(value), one_sample_p_value(value, sum(map(Fraction, counts)), reference)
 
 
 def distances(counts, reference):
@@ -91,11 +105,15 @@ def distances(counts, reference):
 
 
 def two_sample_p_value(first, second):
-    """The G test of independence, on the table of two vectors of integers."""
+    """The G test of independence, on the table of two vectors of integers, where it holds."""
     columns = [pair for pair in zip(first, second, strict=True) if any(pair)]
     totals = sum(first), sum(second)
     if not all(totals):
         return math.nan
+    sides = sum(Fraction(sum(totals), total) for total in totals) - 1
+    classes = sum(Fraction(1, sum(column)) for column in columns) - Fraction(1, sum(totals))
+    if len(columns) > 1 and not chi_square_holds(sides * classes, len(columns) - 1):
+        return None
     statistic = 2 * sum(
         n * mpmath.log(mpf(n * sum(totals)) / (total * sum(column)))
         for column in columns
@@ -111,7 +129,9 @@ def assert_close(actual, expected, context=""):
         if name in ESTIMATES and name not in expected:
             continue
         wanted = expected[name]
-        if math.isnan(wanted):
+        if wanted is None:
+            assert 0 <= value <= 1, (name, value, context)
+        elif math.isnan(wanted):
             assert math.isnan(value), (name, value, context)
         elif name.startswith("n_"):
             assert value == wanted, (name, value, wanted, context)

@@ -24,7 +24,7 @@ from lrid import _cli
 
 FOLDER = Path(__file__).parent / "data" / "release"
 MEASURES = (
-    "n_samples,n_classes,n_minority,n_empty,ir,lrid,lrid_normalized,p_value,id_tv,id_star_tv,"
+    "n_samples,n_classes,n_minority,n_empty,ir,lrid,lrid_normalized,id_tv,id_star_tv,"
     "id_hellinger,id_star_hellinger,id_euclidean,id_star_euclidean,id_chebyshev,"
     "id_star_chebyshev,id_kl,id_star_kl,id_chi2,id_star_chi2"
 )

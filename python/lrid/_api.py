@@ -6,11 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lrid._base.libraries import is_instance
-from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX, metrics_to_score
+from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX
 from lrid._collection.finding import Found, Paths, search
 from lrid._collection.plan import Plan, check_plan
 from lrid._core import DEFAULT_CONFIDENCE, score_small
 from lrid._labels.arrow_sources import is_arrow_dataset
+from lrid._scoring.reference import metrics_to_score
 from lrid._scoring.score import Settings, check_confidence, score_counts, selection
 
 if TYPE_CHECKING:
@@ -74,16 +75,17 @@ def score(
     ----------
     %(counts)s
     metrics : str or iterable of str, default `DEFAULT_METRICS`
-        Any of ``n_samples``, ``n_classes``, ``n_minority``, ``n_empty``, ``ir``, ``lrid``,
-        ``lrid_normalized``, ``p_value``, ``id_<distance>`` and ``id_star_<distance>`` (see
-        `imbalance_degree`), ``mean_ir``, ``cv_ir``, ``lrid_normalized_low``,
+        Any of ``n_samples``, ``n_classes``, ``n_minority``, ``n_empty``, ``min_count``, ``ir``,
+        ``lrid``, ``lrid_normalized``, ``p_value``, ``id_<distance>`` and ``id_star_<distance>``
+        (see `imbalance_degree`), ``mean_ir``, ``cv_ir``, ``lrid_normalized_low``,
         ``lrid_normalized_high`` and ``p_value_corrected``; with a reference also ``shift``,
         ``shift_p_value``, ``shift_tv``, ``shift_hellinger``, ``shift_js``, ``shift_psi``,
         ``n_unseen`` and ``two_sample_p_value``; or ``"all"``.
     reference : array_like, mapping or "pooled", optional
         The counts or shares that the shifts are measured from: a vector, matched by position; a
         mapping, matched by label; or the sum of all the rows. It adds ``shift`` and
-        ``shift_p_value`` to the default metrics.
+        ``two_sample_p_value`` to the default metrics. Shares that are not whole numbers add
+        ``shift_p_value`` in place of the latter.
     confidence : float, default 0.95
         The level of the interval from ``lrid_normalized_low`` to ``lrid_normalized_high``.
     %(options)s
@@ -97,10 +99,10 @@ def score(
     Notes
     -----
     ``lrid_normalized`` is LRID / (2 N ln C), between 0 and 1. ``shift`` is 2 Σ n ln(p / r), for
-    shares p and reference shares r. ``p_value`` is a chi-square tail, and too small with few
-    samples a class, where ``p_value_corrected`` holds. ``shift_p_value`` takes the reference as
-    exact, and ``two_sample_p_value`` as a second sample. The p-values and the interval are NaN
-    for weights.
+    shares p and reference shares r. The p-values are chi-square tails where the classes expect
+    enough samples, and otherwise gamma tails matched to exact moments. ``shift_p_value`` takes the
+    reference as exact, and ``two_sample_p_value`` as a second sample. The p-values and the
+    interval are NaN for weights.
 
     References
     ----------
@@ -313,7 +315,7 @@ def score_table(
         The column of sample weights.
     reference : mapping or "pooled", optional
         What the shifts are measured from: label to count or share, or the whole table's counts.
-        It adds ``shift`` and ``shift_p_value`` to the default metrics.
+        It adds ``shift`` and a p-value to the default metrics, as in `score`.
     confidence : float, default 0.95
         As for `score`.
     threads : int, optional
@@ -432,7 +434,7 @@ def score_files(
         How delimited text quotes its cells. By default it is worked out for each row.
     reference : "pooled" or path, optional
         What the shift is measured from: the sum of all the rows, or the labels of other files.
-        It adds ``shift`` and ``shift_p_value`` to the default metrics.
+        It adds ``shift`` and a p-value to the default metrics, as in `score`.
     confidence : float, default 0.95
         As for `score`.
     min_samples : int, optional

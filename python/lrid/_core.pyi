@@ -8,6 +8,7 @@ from lrid._collection.finding import Entry
 from lrid._collection.options import Reading
 from lrid._counts.batch import Rows
 from lrid._difficulty.neighbours import Question
+from lrid._scoring.score import RowReferences
 
 __version__: str
 DEFAULT_CONFIDENCE: float
@@ -213,7 +214,7 @@ def available_cores() -> int: ...
 def score(
     rows: Rows,
     outputs: list[tuple[int, NDArray[Any]]],
-    reference: Reference | None,
+    reference: Reference | RowReferences | None,
     epsilon: float,
     drop_empty: bool,
     skip_invalid: bool,

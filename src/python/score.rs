@@ -11,6 +11,7 @@ use lrid_core::score::compensated::Compensated;
 use lrid_core::score::counts::{Classes, Counts, Layout};
 use lrid_core::score::metric::{MEASURES, Measure, ValueType};
 use lrid_core::score::reference;
+use lrid_core::score::row_references::{RowReferences, score_each};
 use lrid_core::score::{self as core, Column, Options};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -81,6 +82,13 @@ pub fn measure(index: usize) -> PyResult<&'static Measure> {
     MEASURES.get(index).ok_or_else(|| PyValueError::new_err("no such measure"))
 }
 
+/// One reference for all rows, or the fields of `lrid._scoring.score.RowReferences`.
+#[derive(FromPyObject)]
+enum Against<'py> {
+    One(Bound<'py, Reference>),
+    Each(Rows<'py>, Array<'py>, usize, bool),
+}
+
 /// Fills each output with the measure at its index of `MEASURES`.
 #[pyfunction]
 #[allow(clippy::needless_pass_by_value, clippy::too_many_arguments)]
@@ -88,7 +96,7 @@ fn score(
     py: Python<'_>,
     rows: Rows,
     outputs: Vec<(usize, Array)>,
-    reference: Option<&Reference>,
+    reference: Option<Against>,
     epsilon: f64,
     drop_empty: bool,
     skip_invalid: bool,
@@ -106,9 +114,17 @@ fn score(
         };
         columns.push((measure(*index)?.metric, column));
     }
-    let reference = reference.map(|reference| &reference.0);
-    let options = Options { isa: isa()?, threads, epsilon, reference, skip_invalid, confidence };
-    detached(py, |stop| core::score(&counts, columns, options, stop))
+    let options = Options { threads, epsilon, skip_invalid, confidence, ..Options::plain(isa()?) };
+    let reference = match &reference {
+        Some(Against::Each(rows, of_row, n_classes, is_pooled)) => {
+            let (of_row, n_classes, is_pooled) = (indices(of_row)?, *n_classes, *is_pooled);
+            let each = RowReferences { counts: rows.counts(false)?, of_row, n_classes, is_pooled };
+            return detached(py, |stop| score_each(&counts, &each, columns, options, stop));
+        }
+        Some(Against::One(reference)) => Some(&reference.get().0),
+        None => None,
+    };
+    detached(py, |stop| core::score(&counts, columns, Options { reference, ..options }, stop))
 }
 
 fn floats(array: &Array) -> PyResult<Vec<f64>> {

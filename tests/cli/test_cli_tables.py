@@ -187,7 +187,7 @@ def test_each_measure_sorts_in_its_own_direction(name, call):
     out = call("audit", "c", "--sort", name, "--metrics", name)[1]
     values = [float(line.split(",")[5]) for line in out.splitlines()[1:]]
     values = [value for value in values if value == value]
-    assert values == sorted(values, reverse="p_value" not in name)
+    assert values == sorted(values, reverse="p_value" not in name and name != "min_count")
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,11 @@ def row_of(scores, row):
 def test_reference_values(case):
     counts = [int(n) for n in case["counts"].split()]
     expected = {name: float(case[name]) for name in list(case)[2:]}
-    oracle.assert_close(lrid.score(counts, "all"), oracle.scores(counts) | expected)
+    exact = oracle.scores(counts)
+    # The file has the chi-square tail, also where that does not hold.
+    if exact["p_value"] is None:
+        del expected["p_value"]
+    oracle.assert_close(lrid.score(counts, "all"), exact | expected)
 
 
 @given(st.lists(vectors(), min_size=1, max_size=10))
@@ -148,8 +152,8 @@ def test_shift(counts, data):
     scores = lrid.score(counts, ["shift", "shift_p_value"], reference=reference)
     shift, _ = oracle.shift(counts, reference)
     assert scores["shift"] == pytest.approx(shift, rel=1e-12, abs=1e-15 * sum(counts))
-    p_value = float(oracle.upper_tail(scores["shift"], sum(r > 0 for r in reference) - 1))
-    assert scores["shift_p_value"] == pytest.approx(p_value, rel=1e-8, abs=1e-300, nan_ok=True)
+    p_value = oracle.one_sample_p_value(scores.pop("shift"), sum(counts), reference)
+    oracle.assert_close(scores, {"shift_p_value": p_value})
 
 
 DISTANCES = ["shift_tv", "shift_hellinger", "shift_js", "shift_psi", "n_unseen"]

@@ -16,6 +16,7 @@ import lrid
 def split(scores):
     """The counting columns, and the measures."""
     counts = [scores.pop(name) for name in ("n_samples", "n_classes", "n_minority", "n_empty")]
+    del scores["min_count"]
     return counts, list(scores.values())
 
 
@@ -23,6 +24,13 @@ def test_a_zero_is_an_empty_class_unless_dropped():
     assert split(lrid.score([5, 0, 5], "all"))[0] == [10, 3, 1, 1]
     assert lrid.imbalance_ratio([5, 0, 5]) == math.inf
     assert lrid.score([7, 0, 5, 0], "all", empty="drop") == lrid.score([7, 5], "all")
+
+
+def test_the_smallest_class():
+    rows = [[5, 3, 9], [5, 0, 9], [0, 0, 0], [4, -1, 2]]
+    assert lrid.score(rows, "min_count", invalid="nan")["min_count"].tolist() == [3, 0, 0, 0]
+    assert lrid.score([5, 0, 9], "min_count", empty="drop") == {"min_count": 5}
+    assert lrid.score([0.5, 0.25], "min_count") == {"min_count": 0.25}
 
 
 @pytest.mark.parametrize("counts", [[0, 0], [0], [], [0.0, -0.0], [0] * 300])

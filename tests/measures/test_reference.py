@@ -52,8 +52,8 @@ def test_missing_labels_of_a_reference_are_not_a_class():
 
 
 def test_a_label_that_only_the_reference_has_counts_for_the_shift_alone():
-    scores = lrid.score({"a": 5, "b": 1}, reference={"c": 2, "b": 3, "a": 1})
-    expected = oracle.shift([5, 1, 0], [1, 3, 2])
+    scores = lrid.score({"a": 50, "b": 10}, reference={"c": 1, "b": 1.5, "a": 0.5})
+    expected = oracle.shift([50, 10, 0], [1, 3, 2])
     assert (scores["shift"], scores["shift_p_value"]) == pytest.approx(expected, rel=1e-12)
     assert scores["n_classes"] == 2
 
@@ -95,15 +95,29 @@ def two_sample(counts, reference, **options):
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, pd.DataFrame, np.float64])
 @pytest.mark.parametrize("classes", [4, 700])
 def test_pooled_sets_each_row_against_all_the_others(form, classes):
-    counts = np.random.default_rng(0).integers(0, 3, (4, classes))
-    counts[:, 1] += 1
+    counts = np.random.default_rng(0).poisson(100, (4, classes))
+    counts[0, 1] = 0
     others = (counts.sum(0) - counts).tolist()
     expected = list(map(oracle.two_sample_p_value, counts.tolist(), others))
     np.testing.assert_allclose(two_sample(form(counts), "pooled"), expected, rtol=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("reference", "p_value"),
+    [
+        ("pooled", "two_sample_p_value"),
+        ({"a": 30, "b": 10.0}, "two_sample_p_value"),
+        (lrid.count_classes(list("aab")), "two_sample_p_value"),
+        ({"a": 0.75, "b": 0.25}, "shift_p_value"),
+    ],
+)
+def test_the_default_p_value_suits_the_reference(reference, p_value):
+    scores = lrid.score({"a": 5, "b": 1}, reference=reference)
+    assert list(scores) == [*lrid.DEFAULT_METRICS, "shift", p_value]
+
+
 def test_agrees_with_scipy():
-    first, second = [30, 12, 0, 7], [80, 60, 5, 9]
+    first, second = [30, 12, 0, 17], [80, 60, 25, 19]
     test = stats.chi2_contingency([first, second], lambda_="log-likelihood")
     assert two_sample(first, second) == pytest.approx(test.pvalue, rel=1e-8)
     distance = lrid.score(first, "shift_js", reference=second)["shift_js"]
@@ -125,10 +139,10 @@ def test_two_samples_need_whole_counts_on_both_sides(counts, reference):
 
 
 def test_classes_on_one_side_only():
-    scores = lrid.score({"a": 5, "b": 1}, "all", reference={"c": 2, "b": 3})
-    expected = oracle.distances([5, 1, 0], [0, 3, 2])
+    scores = lrid.score({"a": 50, "b": 10}, "all", reference={"c": 20, "b": 30})
+    expected = oracle.distances([50, 10, 0], [0, 30, 20])
     oracle.assert_close({name: scores[name] for name in DISTANCES}, expected)
-    p_value = oracle.two_sample_p_value([5, 1, 0], [0, 3, 2])
+    p_value = oracle.two_sample_p_value([50, 10, 0], [0, 30, 20])
     assert scores["two_sample_p_value"] == pytest.approx(p_value, rel=1e-8)
     apart = lrid.score([3, 7, 0], DISTANCES, reference=[0, 0, 0.1])
     assert list(apart.values()) == [1, 1, 1, math.inf, 2]

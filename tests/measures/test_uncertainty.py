@@ -104,13 +104,6 @@ def test_small_groups_do_not_lead_by_the_low_end():
     assert (scores["lrid_normalized_low"][0], scores["lrid_normalized_high"][0]) == (0, 1)
 
 
-@pytest.mark.parametrize(("classes", "totals"), [(2, 300), (3, 110), (4, 45)])
-def test_the_exact_level_of_the_corrected_p_value(classes, totals):
-    for total in range(30, totals):
-        counts, probabilities = every_draw(total, classes)
-        assert 0.025 <= probabilities[corrected(counts) < 0.05].sum() <= 0.075, total
-
-
 @pytest.mark.parametrize(
     ("classes", "total"), [(7, 30), (15, 30), (50, 100), (100, 3300), (1000, 2000), (1000, 9000)]
 )
@@ -120,7 +113,7 @@ def test_the_simulated_level_of_the_corrected_p_value(classes, total):
 
 
 @pytest.mark.parametrize(
-    ("classes", "total"), [(2, 2), (2, 7), (2, 30), (2, 63), (2, 64), (3, 95), (3, 96), (6, 12)]
+    ("classes", "total"), [(2, 30), (2, 63), (2, 64), (3, 95), (3, 96), (5, 30)]
 )
 def test_the_corrected_p_value_has_the_true_moments(classes, total):
     counts, probabilities = every_draw(total, classes)

@@ -58,6 +58,9 @@ def test_columns_keep_their_names_types_and_order():
             # New measures may follow the old ones, ahead of the closing columns.
             closing_columns = [c for c in old if c[0] in ("n_missing", "note", "error")]
             new = new[: len(old) - len(closing_columns)] + new[len(new) - len(closing_columns) :]
+        if call == "score_table, pooled":
+            # A reference that is a sample has the test for two samples.
+            old = [[name.replace("shift_p_", "two_sample_p_"), kind] for name, kind in old]
         assert new == old, call
 
 

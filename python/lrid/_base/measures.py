@@ -42,8 +42,6 @@ DEFAULT_METRICS = (
     "lrid",
     "lrid_normalized",
 )
-#: What a reference adds to the default measures.
-_DEFAULT_SHIFTS = ("shift", "shift_p_value")
 METRIC_INDEX = {name: index for index, name in enumerate(MEASURES)}
 
 
@@ -71,10 +69,3 @@ def metric_names(
         if MEASURES[name].needs_reference and not with_reference:
             raise ValueError(f"{name!r} needs a reference: {way_out}")
     return names
-
-
-def metrics_to_score(metrics: str | Iterable[str], reference: object) -> tuple[str, ...]:
-    """The checked names. A reference adds the shift to the default ones."""
-    if reference is not None and metrics is DEFAULT_METRICS:
-        return DEFAULT_METRICS + _DEFAULT_SHIFTS
-    return metric_names(metrics, with_reference=reference is not None)

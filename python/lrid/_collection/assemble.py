@@ -19,7 +19,7 @@ from lrid._collection.difficulty import listed_figures, row_figures
 from lrid._collection.lists import in_row_order, listed
 from lrid._collection.options import printable
 from lrid._collection.plan import Plan
-from lrid._collection.references import References, Span, reference_shares, shift_scores
+from lrid._collection.references import References, Spans, reference_shares, shift_scores
 from lrid._core import ArrowColumn
 from lrid._counts.batch import Batch
 from lrid._counts.ragged import offsets_of
@@ -99,7 +99,7 @@ class _Gathered:
 
     def add(self, batch: DatasetCounts) -> None:
         heads, datasets, first = batch.heads, batch.dataset_of_row, len(self.texts["dataset"].texts)
-        spans = list(self.references(batch))
+        spans = self.references(batch)
         self.add_texts(batch)
         self.skipped += [first + dataset for dataset in heads.skipped]
         parts = self.scores(batch, spans) | (row_figures(batch) if self.plan.difficulty else {})
@@ -135,21 +135,21 @@ class _Gathered:
         self.texts["note"].parts[-1][~is_sound] = -1
         self.texts["error"].add_sparse(batch, heads.errors, batch.row_errors)
 
-    def scores(self, batch: DatasetCounts, spans: list[Span]) -> dict[str, NDArray[Any]]:
+    def scores(self, batch: DatasetCounts, spans: Spans) -> dict[str, NDArray[Any]]:
         rows, metrics = batch.rows(), self.plan.metrics
         shifts = [name for name in metrics if MEASURES[name].needs_reference]
         counts = Batch((rows.size,), lambda: [rows], rows.values.dtype)
         scores = score_batch(counts, [n for n in metrics if n not in shifts], self.settings)
         return scores | (shift_scores(batch, spans, shifts, self.settings) if shifts else {})
 
-    def lists(self, batch: DatasetCounts, spans: list[Span]) -> dict[str, NDArray[Any]]:
+    def lists(self, batch: DatasetCounts, spans: Spans) -> dict[str, NDArray[Any]]:
         lengths, classes, counts = listed(batch)
         parts: dict[str, NDArray[Any]] = {"class count": counts}
         if self.plan.per_class:
             offsets = offsets_of(lengths)
             parts |= {f"class {n}": values for n, values in class_figures(counts, offsets).items()}
             if self.plan.has_reference:
-                parts["class reference_share"] = reference_shares(batch, spans, offsets, classes)
+                parts["class reference_share"] = reference_shares(spans, offsets, classes)
             if self.plan.difficulty:
                 figures = listed_figures(batch, offsets, classes)
                 parts |= {f"class {name}": values for name, values in figures.items()}

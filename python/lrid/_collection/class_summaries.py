@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.lists import runs
-from lrid._collection.references import Span
+from lrid._collection.references import Spans
 from lrid._counts.batch import Rows
 from lrid._counts.ragged import offsets_of
 
@@ -62,7 +63,7 @@ _NO_NAMES = SomeNames([], 0)
 class _BatchShapes:
     """Those of one batch. Classes are known by their numbers among `names`."""
 
-    def __init__(self, batch: DatasetCounts, spans: Sequence[Span], is_whole: bool) -> None:
+    def __init__(self, batch: DatasetCounts, spans: Spans, is_whole: bool) -> None:
         sums, self.dataset_of_row = batch.counts._sums, batch.dataset_of_row
         in_order = batch.in_class_order()
         sums = sums._replace(values=sums.values[in_order], positions=sums.positions[in_order])
@@ -157,32 +158,38 @@ def _kept_ranks(size: int) -> NDArray[np.int64]:
 
 
 def _unseen(
-    batch: DatasetCounts, spans: Sequence[Span], names: NDArray[Any]
+    batch: DatasetCounts, spans: Spans, names: NDArray[Any]
 ) -> Iterator[tuple[int, SomeNames]]:
     """The rows that have classes which their reference has not."""
-    sums = batch.counts._sums
-    for start, stop, totals, _ in (span for span in spans if span.totals and not span.is_pooled):
-        first = sums.offsets[start]
-        identities = batch.identities[sums.positions[first : sums.offsets[stop]]].tolist()
-        if new := [first + at for at, identity in enumerate(identities) if not totals[identity]]:
-            rows = start + np.searchsorted(sums.offsets[start : stop + 1], new, "right") - 1
-            each = zip(*np.unique(rows, return_index=True, return_counts=True), strict=True)
-            for row, at, total in each:
-                classes = sums.positions[new[at : at + min(total, _NAMED_CLASSES)]]
-                yield int(row), SomeNames(names[classes].tolist(), int(total))
+    if spans.is_pooled or not (spans.of_row >= 0).any():
+        return
+    rows, positions = batch.counts._sums.entry_rows(), batch.counts._sums.positions
+    is_new = (spans.of_row[rows] >= 0) & (spans.counts_of(rows, positions) == 0)
+    found, new = np.unique(rows[is_new], return_index=True, return_counts=True), positions[is_new]
+    for row, at, total in np.transpose(found).tolist():
+        yield row, SomeNames(names[new[at : at + min(total, _NAMED_CLASSES)]].tolist(), total)
 
 
-def _lost(batch: DatasetCounts, spans: Sequence[Span]) -> Iterator[tuple[int, SomeNames]]:
+def _lost(batch: DatasetCounts, spans: Spans) -> Iterator[tuple[int, SomeNames]]:
     """The rows whose reference has classes that are none of their data set's."""
-    for start, stop, totals, _ in (span for span in spans if span.totals and not span.is_pooled):
-        last, lost = None, _NO_NAMES
-        for row, dataset in enumerate(batch.dataset_of_row[start:stop].tolist(), start):
-            if dataset != last:
-                members = batch.set_positions[slice(*batch.set_offsets[dataset : dataset + 2])]
-                gone = totals.keys() - batch.identities[members].tolist()
-                last, lost = dataset, SomeNames(sorted(gone)[:_NAMED_CLASSES], len(gone))
-            if lost.total:
-                yield row, lost
+    if spans.is_pooled or not (spans.of_row >= 0).any():
+        return
+    totals, datasets = spans.totals, batch.dataset_of_row
+    starts = np.flatnonzero(np.diff(datasets, prepend=-1) | np.diff(spans.of_row, prepend=-1))
+    ends, sizes = np.append(starts[1:], len(datasets)), np.diff(batch.set_offsets)[datasets[starts]]
+    members = batch.set_positions[runs(batch.set_offsets[datasets[starts]], sizes)]
+    owners, bounds = np.repeat(np.arange(len(starts)), sizes), offsets_of(sizes)
+    n_shared = np.bincount(owners[spans.counts_of(starts[owners], members) > 0], None, len(starts))
+    n_lost = np.append(np.diff(totals.offsets), 0)[spans.of_row[starts]] - n_shared
+    in_order: dict[int, list[str]] = {}
+    for nth in np.flatnonzero(n_lost > 0).tolist():
+        if (reference := spans.of_row[starts[nth]]) not in in_order:
+            classes = totals.classes[slice(*totals.offsets[reference : reference + 2])]
+            in_order[reference] = sorted(map(totals.identities.__getitem__, classes.tolist()))
+        own = set(batch.identities[members[bounds[nth] : bounds[nth + 1]]])
+        gone = islice((name for name in in_order[reference] if name not in own), _NAMED_CLASSES)
+        lost = SomeNames(list(gone), int(n_lost[nth]))
+        yield from ((row, lost) for row in range(starts[nth], ends[nth]))
 
 
 class Shapes:
@@ -194,7 +201,7 @@ class Shapes:
         #: For each row of the result, its position among those that were added.
         self.order = np.zeros(0, np.int64)
 
-    def add(self, batch: DatasetCounts, spans: Sequence[Span]) -> None:
+    def add(self, batch: DatasetCounts, spans: Spans) -> None:
         self._batches.append(_BatchShapes(batch, spans, self._is_whole))
         self._starts.append(self._starts[-1] + len(batch.dataset_of_row))
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from lrid._base.measures import DEFAULT_METRICS, metric_names, metrics_to_score
+from lrid._base.measures import DEFAULT_METRICS, metric_names
 from lrid._base.runtime import thread_count
 from lrid._collection.layouts import check_layout
 from lrid._collection.options import Options, check_options, check_reading, with_several_labels
 from lrid._collection.targets import check_targets
 from lrid._core import DEFAULT_CONFIDENCE, DIFFICULTY_NAMES
+from lrid._scoring.reference import metrics_to_score
 from lrid._scoring.score import check_confidence
 
 POOLED = "pooled"

@@ -1,154 +1,204 @@
 """What each row of files or data sets is compared with, and the measures that need it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lrid._base.errors import label_text
-from lrid._base.measures import MEASURES
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.splits import TRAIN
-from lrid._counts.batch import Batch, Rows
-from lrid._scoring.score import Settings, score_batch
+from lrid._counts.arrays import flat
+from lrid._counts.batch import Rows
+from lrid._counts.ragged import offsets_of
+from lrid._scoring.score import RowReferences, Settings, score_each
 
-#: The count of each class, by its identity.
-ClassTotals = Counter[str]
+
+@dataclass
+class Totals:
+    """The class counts of some references, as a sparse row for each."""
+
+    #: The number of each class, by the text that it is matched by.
+    numbers: dict[str, int]
+    offsets: NDArray[np.int64]
+    #: In rising order within each reference.
+    classes: NDArray[np.int64]
+    counts: NDArray[Any]
+
+    @cached_property
+    def identities(self) -> list[str]:
+        """The classes, in the order of their numbers."""
+        return list(self.numbers)
+
+    @cached_property
+    def sizes(self) -> NDArray[Any]:
+        """The samples of each reference."""
+        return np.diff(np.concatenate([[0], np.cumsum(self.counts)])[self.offsets])
+
+    @cached_property
+    def _keys(self) -> NDArray[np.int64]:
+        owners = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        keys = owners * (len(self.numbers) + 1) + self.classes
+        return np.append(keys, np.iinfo(np.int64).max)
+
+    def counts_of(self, references: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
+        """The count of each class in the reference beside it."""
+        wanted = references * (len(self.numbers) + 1) + classes
+        found = np.searchsorted(self._keys, wanted)
+        counts = np.zeros(len(wanted), self.counts.dtype)
+        is_there = self._keys[found] == wanted
+        counts[is_there] = self.counts[found[is_there]]
+        return counts
 
 
-class Span(NamedTuple):
-    """Rows of a batch that have one reference."""
+class Spans(NamedTuple):
+    """The references of the rows of one batch."""
 
-    start: int
-    stop: int
-    totals: ClassTotals
-    #: Whether the reference includes these rows.
+    totals: Totals
+    #: For each row, its reference among `totals`, or -1.
+    of_row: NDArray[np.int64]
+    #: For each class of the batch, its number in `totals`, or else one past the last.
+    of_class: NDArray[np.int64]
+    #: Whether each reference includes its rows.
     is_pooled: bool = False
 
+    def counts_of(self, rows: NDArray[Any], positions: NDArray[Any]) -> NDArray[Any]:
+        """The count of each of the batch's classes in the reference of the row beside it."""
+        return self.totals.counts_of(self.of_row[rows], self.of_class[positions])
 
-#: Rows that are in no span have no reference. It may add notes to the batch.
-References = Callable[[DatasetCounts], Iterable[Span]]
+
+#: It may add notes to the batch.
+References = Callable[[DatasetCounts], Spans]
 
 
-def totals_of(batch: DatasetCounts, start: int, stop: int) -> ClassTotals:
-    """The sum of some rows."""
-    sums = batch.counts._sums
-    entries = slice(sums.offsets[start], sums.offsets[stop])
-    positions, values = sums.positions[entries], sums.values[entries]
-    if stop - start > 1:
-        positions, places = np.unique(positions, return_inverse=True)
-        values = np.bincount(places, values, len(positions)).astype(np.int64)
-    totals = ClassTotals()
-    for identity, count in zip(batch.identities[positions], values.tolist(), strict=True):
-        totals[identity] += count
-    return totals
+def totals_of(parts: Iterable[tuple[DatasetCounts, NDArray[np.int64]]], size: int) -> Totals:
+    """Add each row of some batches to one of `size` references, or to none for -1."""
+    numbers: dict[str, int] = {}
+    entries = [(np.zeros(0, np.int64),) * 3]
+    for batch, of_row in parts:
+        sums = batch.counts._sums
+        own = [numbers.setdefault(text, len(numbers)) for text in batch.identities.tolist()]
+        owners = np.repeat(of_row, np.diff(sums.offsets))
+        kept = owners >= 0
+        entries.append(
+            (owners[kept], np.array(own, np.int64)[sums.positions[kept]], sums.values[kept])
+        )
+    owners, classes, counts = map(np.concatenate, zip(*entries, strict=True))
+    keys = owners * len(numbers) + classes
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    offsets = offsets_of(np.bincount(owners[order[starts]], minlength=size))
+    return Totals(numbers, offsets, classes[order[starts]], np.add.reduceat(counts[order], starts))
+
+
+def spans_of(
+    batch: DatasetCounts, totals: Totals, of_row: NDArray[np.int64], is_pooled: bool = False
+) -> Spans:
+    """Match the classes of `batch` to those of `totals`. A reference with no samples is none."""
+    unknown = len(totals.numbers)
+    of_class = [totals.numbers.get(text, unknown) for text in batch.identities.tolist()]
+    has_samples = of_row >= 0
+    has_samples[has_samples] = totals.sizes[of_row[has_samples]] > 0
+    return Spans(totals, np.where(has_samples, of_row, -1), np.array(of_class, np.int64), is_pooled)
+
+
+def no_reference(batch: DatasetCounts) -> Spans:
+    """For a run that compares nothing."""
+    of_class = np.zeros(len(batch.counts._classes), np.int64)
+    return Spans(totals_of([], 0), np.full(len(batch.dataset_of_row), -1), of_class)
 
 
 def all_rows(batches: Iterable[DatasetCounts], is_pooled: bool) -> References:
     """One reference for every row: the sum of these batches."""
-    totals = ClassTotals()
-    for batch in batches:
-        for start, stop, is_sound in _runs(batch.is_sound().tolist()):
-            totals.update(totals_of(batch, start, stop) if is_sound else ())
-    return lambda batch: [Span(0, len(batch.dataset_of_row), totals, is_pooled)]
+    totals = totals_of(((batch, np.where(batch.is_sound(), 0, -1)) for batch in batches), 1)
+    return lambda batch: spans_of(batch, totals, np.zeros_like(batch.dataset_of_row), is_pooled)
 
 
-def pooled_splits(batch: DatasetCounts) -> Iterator[Span]:
+def pooled_splits(batch: DatasetCounts) -> Spans:
     """Each data set as a whole."""
-    for start, stop, _ in _runs(batch.dataset_of_row.tolist()):
-        yield Span(start, stop, totals_of(batch, start, stop), is_pooled=True)
+    totals = totals_of([(batch, batch.dataset_of_row)], len(batch.heads.names))
+    return spans_of(batch, totals, batch.dataset_of_row, is_pooled=True)
 
 
-def training_splits(batch: DatasetCounts) -> Iterator[Span]:
+def training_splits(batch: DatasetCounts) -> Spans:
     """Each data set's training split, or else its largest."""
-    totals = batch.row_totals().tolist()
-    for splits in _splits_of_datasets(batch):
-        sizes = {split: sum(totals[slice(*rows)]) for split, rows in splits.items()}
-        start, stop = min(splits.values())[0], max(splits.values())[1]
-        if TRAIN in splits and splits[TRAIN][0] in batch.row_errors:
-            _note(batch, start, stop, "there is no reference, since the training split failed")
-        else:
-            chosen = TRAIN if sizes.get(TRAIN) else max(sizes, key=sizes.__getitem__)
-            yield Span(start, stop, totals_of(batch, *splits[chosen]))
+    firsts, split_of_row = split_runs(batch)
+    datasets, is_train = batch.dataset_of_row[firsts], batch.keys[0][firsts] == TRAIN
+    sizes = np.bincount(split_of_row, batch.row_totals(), len(firsts))
+    best_first = np.lexsort((-np.where(is_train & (sizes > 0), np.inf, sizes), datasets))
+    is_chosen = np.zeros(len(firsts), bool)
+    is_chosen[best_first[np.diff(datasets[best_first], prepend=-1) != 0]] = True
+    added_to = np.where(is_chosen[split_of_row], batch.dataset_of_row, -1)
+
+    failed = datasets[is_train & np.isin(firsts, list(batch.row_errors))]
+    has_none = np.isin(batch.dataset_of_row, failed)
+    _note(batch, np.flatnonzero(has_none), "there is no reference, since the training split failed")
+    totals = totals_of([(batch, added_to)], len(batch.heads.names))
+    return spans_of(batch, totals, np.where(has_none, -1, batch.dataset_of_row))
 
 
 def namesakes(others: Iterable[DatasetCounts], other_root: str, roots: Sequence[str]) -> References:
     """Each split's namesake in another version of its data set."""
-    versions: dict[str, dict[str | None, ClassTotals]] = {}
+    versions: dict[str, dict[str | None, int]] = {}
+    parts, size = [], 0
     for other in others:
-        for splits in _splits_of_datasets(other):
-            name = other.heads.names[other.dataset_of_row[min(splits.values())[0]]]
-            totals = {split: totals_of(other, *rows) for split, rows in splits.items()}
-            versions[_below(name, [other_root])] = totals
+        firsts, split_of_row = split_runs(other)
+        for reference, (name, split) in enumerate(_split_names(other, firsts), size):
+            versions.setdefault(_below(name, [other_root]), {})[split] = reference
+        parts.append((other, size + split_of_row))
+        size += len(firsts)
+    totals = totals_of(parts, size)
+    only = next(iter(versions.values())) if len(versions) == 1 else {}
 
-    def spans(batch: DatasetCounts) -> Iterator[Span]:
-        for splits in _splits_of_datasets(batch):
-            name = batch.heads.names[batch.dataset_of_row[min(splits.values())[0]]]
-            only = next(iter(versions.values())) if len(versions) == 1 else {}
+    def spans(batch: DatasetCounts) -> Spans:
+        firsts, split_of_row = split_runs(batch)
+        chosen, ends = np.full(len(firsts), -1), [*firsts[1:].tolist(), len(split_of_row)]
+        for nth, (name, split) in enumerate(_split_names(batch, firsts)):
             version = versions.get(_below(name, roots), only)
-            for split, rows in splits.items():
-                if version.get(split):
-                    yield Span(*rows, version[split])
-                else:
-                    lacked = (
-                        f"labels in a split {label_text(split)}" if version else "such data set"
-                    )
-                    _note(batch, *rows, f"the reference has no {lacked}")
+            if split in version and totals.sizes[version[split]]:
+                chosen[nth] = version[split]
+            else:
+                lacked = f"labels in a split {label_text(split)}" if version else "such data set"
+                _note(batch, range(firsts[nth], ends[nth]), f"the reference has no {lacked}")
+        return spans_of(batch, totals, chosen[split_of_row])
 
     return spans
 
 
 def shift_scores(
-    batch: DatasetCounts, spans: Iterable[Span], names: Sequence[str], settings: Settings
+    batch: DatasetCounts, spans: Spans, names: Sequence[str], settings: Settings
 ) -> dict[str, NDArray[Any]]:
     """A row without a reference has NaN, or -1 for a count."""
-    sums, size = batch.counts._sums, len(batch.dataset_of_row)
-    scores = {n: np.full(size, -1 if MEASURES[n].type == "count" else np.nan) for n in names}
-    for start, stop, totals, is_pooled in (span for span in spans if span.totals):
-        offsets = sums.offsets[start : stop + 1]
-        entries = slice(offsets[0], offsets[-1])
-        # The classes of these rows come first, and then those that only the reference has.
-        used, positions = np.unique(sums.positions[entries], return_inverse=True)
-        index: dict[str, int] = {}
-        places = [index.setdefault(identity, len(index)) for identity in batch.identities[used]]
-        weights = [totals[identity] for identity in index]
-        weights += [count for identity, count in totals.items() if identity not in index]
-        positions = np.array(places, np.int64)[positions]
-        rows = Rows(sums.values[entries], offsets - offsets[0], positions, len(weights))
-        counts = Batch((stop - start,), lambda rows=rows: [rows], sums.dtype)  # type: ignore[misc]
-        own = settings._replace(is_pooled=is_pooled)
-        for name, values in score_batch(counts, names, own, np.array(weights, float)).items():
-            scores[name][start:stop] = values
-    return scores
+    sums, totals = batch.counts._sums, spans.totals
+    rows = Rows(flat(sums.values), flat(sums.offsets), spans.of_class[sums.positions])
+    references = Rows(totals.counts, totals.offsets, totals.classes)
+    each = RowReferences(references, flat(spans.of_row), len(totals.numbers), spans.is_pooled)
+    return score_each(rows, names, settings, each)
 
 
 def reference_shares(
-    batch: DatasetCounts, spans: Iterable[Span], offsets: NDArray[np.int64], classes: NDArray[Any]
+    spans: Spans, offsets: NDArray[np.int64], classes: NDArray[Any]
 ) -> NDArray[np.float64]:
     """For the classes that each row lists."""
-    shares = np.full(len(classes), np.nan)
-    for start, stop, totals, _ in (span for span in spans if span.totals):
-        listed = slice(offsets[start], offsets[stop])
-        used, places = np.unique(classes[listed], return_inverse=True)
-        counts = np.array([totals[identity] for identity in batch.identities[used]], float)
-        shares[listed] = counts[places] / totals.total()
+    rows = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    sizes = np.append(spans.totals.sizes, np.nan)[spans.of_row[rows]]
+    shares: NDArray[np.float64] = spans.counts_of(rows, classes) / sizes
     return shares
 
 
-def _runs(values: Sequence[Any]) -> Iterator[tuple[int, int, Any]]:
-    """The start, the end and the value of each run of equal values."""
-    starts = [at for at in range(len(values)) if not at or values[at] != values[at - 1]]
-    return ((start, stop, values[start]) for start, stop in pairwise([*starts, len(values)]))
+def split_runs(batch: DatasetCounts) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The first row of each split of each data set, and for each row the number of its split."""
+    is_first, splits = np.diff(batch.dataset_of_row, prepend=-1) != 0, batch.keys[0]
+    is_first[1:] |= splits[1:] != splits[:-1]
+    return np.flatnonzero(is_first), np.cumsum(is_first) - 1
 
 
-def _splits_of_datasets(batch: DatasetCounts) -> Iterator[dict[str | None, tuple[int, int]]]:
-    """For each data set, the rows of each split."""
-    rows = list(zip(batch.dataset_of_row.tolist(), batch.keys[0].tolist(), strict=True))
-    for _, runs in groupby(_runs(rows), key=lambda run: run[2][0]):
-        yield {split: (start, stop) for start, stop, (_, split) in runs}
+def _split_names(batch: DatasetCounts, rows: NDArray[np.int64]) -> Iterable[tuple[str, str | None]]:
+    names = map(batch.heads.names.__getitem__, batch.dataset_of_row[rows].tolist())
+    return zip(names, batch.keys[0][rows].tolist(), strict=True)
 
 
 def _below(name: str, roots: Sequence[str]) -> str:
@@ -159,6 +209,6 @@ def _below(name: str, roots: Sequence[str]) -> str:
     return next((rest[1:] for rest in rests if rest[:1] in ("", "/", "\\")), name)
 
 
-def _note(batch: DatasetCounts, start: int, stop: int, note: str) -> None:
-    for row in range(start, stop):
+def _note(batch: DatasetCounts, rows: Iterable[int], note: str) -> None:
+    for row in map(int, rows):
         batch.row_notes[row] = [*batch.row_notes.get(row, ()), note]

@@ -21,6 +21,7 @@ from lrid._collection.references import (
     References,
     all_rows,
     namesakes,
+    no_reference,
     pooled_splits,
     training_splits,
 )
@@ -37,7 +38,7 @@ def run(
     watch: Watch | None = None,
 ) -> Results:
     """What proves to be no data, or a copy, is added to `found`."""
-    references: References = training_splits if plan.options.by_split else lambda batch: ()
+    references: References = training_splits if plan.options.by_split else no_reference
     if plan.reference not in (None, POOLED):
         references = _read_reference(str(plan.reference), found.given, plan, remote)
     batches: Iterable[DatasetCounts] = _counted(found, plan, remote, watch)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lrid import _core
 from lrid._base.errors import label_text, listing, number_text, warn
+from lrid._base.measures import DEFAULT_METRICS, metric_names
 from lrid._counts.batch import Batch, Rows
 from lrid._counts.class_counts import ClassCounts
 from lrid._counts.inputs import as_batch
@@ -15,6 +16,15 @@ from lrid._counts.levels import in_unit_of, levels_of, objects, plain_list
 
 #: A smaller share than this would lose digits when the reference is scaled.
 _LEAST_SHARE = 1e-300
+
+
+def metrics_to_score(metrics: str | Iterable[str], reference: object) -> tuple[str, ...]:
+    """The checked names. A reference adds the shift and its p-value to the default ones."""
+    if reference is None or metrics is not DEFAULT_METRICS:
+        return metric_names(metrics, with_reference=reference is not None)
+    # Text is "pooled" or a path.
+    is_sample = isinstance(reference, str) or not (read_reference(reference)[0] % 1).any()
+    return (*DEFAULT_METRICS, "shift", "two_sample_p_value" if is_sample else "shift_p_value")
 
 
 def reference_weights(reference: object, batch: Batch) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from lrid._base.measures import METRIC_INDEX, NUMBER_COLUMNS
 from lrid._base.runtime import thread_count
 from lrid._core import DEFAULT_CONFIDENCE
 from lrid._counts.arrays import flat
-from lrid._counts.batch import Batch
+from lrid._counts.batch import Batch, Rows
 from lrid._counts.inputs import as_batch
 from lrid._scoring.reference import is_pooled, reference_weights
 
@@ -29,6 +29,17 @@ class Settings(NamedTuple):
     confidence: float = DEFAULT_CONFIDENCE
     #: Whether the reference is a sum that includes the rows.
     is_pooled: bool = False
+
+
+class RowReferences(NamedTuple):
+    """A reference for each of some sparse rows."""
+
+    #: A sparse row for each reference, whose classes are numbered as those of the rows are.
+    counts: Rows
+    #: For each row, its reference, or -1.
+    of_row: NDArray[np.int64]
+    n_classes: int
+    is_pooled: bool
 
 
 def check_confidence(value: object) -> float:
@@ -91,6 +102,20 @@ def score_batch(
     if start != size:
         raise ValueError("the counts changed size while they were being scored")
     return {name: column.reshape(batch.shape) for name, column in columns.items()}
+
+
+def score_each(
+    rows: Rows, names: Sequence[str], settings: Settings, references: RowReferences
+) -> dict[str, NDArray[Any]]:
+    """The measures that need a reference. A row that has none gets NaN, or -1 for a count."""
+    columns = {
+        name: np.full(rows.size, -1 if NUMBER_COLUMNS[name].type == "count" else np.nan)
+        for name in names
+    }
+    outputs = [(METRIC_INDEX[name], column) for name, column in columns.items()]
+    threads, epsilon = thread_count(settings.threads), math.ulp(1)
+    _core.score(rows, outputs, references, epsilon, False, True, threads, settings.confidence)
+    return columns
 
 
 def invalid_count(batch: Batch, row: int, position: int | None, value: float) -> InvalidCountError:

@@ -12,14 +12,13 @@ from lrid._base.errors import label_text, listing
 from lrid._base.frames import to_narwhals
 from lrid._base.keys import key_names
 from lrid._base.libraries import is_instance
-from lrid._base.measures import metrics_to_score
 from lrid._base.runtime import thread_count
 from lrid._labels.arrow_sources import arrow_table, class_names, is_arrow_dataset, is_hugging_face
 from lrid._labels.list_series import check_indicator, labels_from_series
 from lrid._labels.rule import Rule, as_codes, rule_of
 from lrid._labels.series import declared_by
 from lrid._labels.weights import weights_dtype
-from lrid._scoring.reference import is_pooled, read_reference
+from lrid._scoring.reference import is_pooled, metrics_to_score, read_reference
 from lrid._scoring.score import check_confidence, result_dtype
 
 

@@ -7,6 +7,18 @@ const TOLERANCE: f64 = 1e-14;
 /// Both expansions converge within a few times sqrt(a) steps, and a is under 2^63.
 const MAX_STEPS: u32 = u32::MAX;
 
+/// Under this many samples, a statistic takes so few values that its p-value must err upwards.
+pub(crate) const SMALL_SAMPLE: f64 = 30.0;
+
+/// Whether chi-square holds its level for a G statistic. `correction` is six times Williams'
+/// estimate of how far the mean of G lies above `freedom`: for one sample, Σ 1 / e - 1 / N.
+///
+/// The second bound keeps that excess under a tenth of a standard deviation. The first asks more
+/// of a few classes, whose G takes few values: two classes must each expect ten samples or so.
+pub(crate) fn chi_square_holds(correction: f64, freedom: f64) -> bool {
+    correction <= ((5.0 * freedom - 3.0) / 20.0).min(0.8 * freedom.sqrt())
+}
+
 /// P(X >= statistic). NaN without degrees of freedom.
 pub(crate) fn upper_tail(statistic: f64, freedom: f64) -> f64 {
     if freedom < 1.0 { f64::NAN } else { gamma_tail(freedom / 2.0, statistic / 2.0) }
@@ -39,10 +51,10 @@ pub(crate) fn gamma_tail(a: f64, x: f64) -> f64 {
         return f64::NAN;
     }
     let factor = ln_factor(a, x).exp();
-    if x < a + 1.0 {
+    if factor == 0.0 {
+        f64::from(x < a)
+    } else if x < a + 1.0 {
         (1.0 - factor * lower_series(a, x)).max(0.0)
-    } else if factor == 0.0 {
-        0.0
     } else {
         factor * upper_fraction(a, x)
     }

@@ -49,6 +49,18 @@ impl Values<'_> {
         with_slice!(self, slice => slice.len())
     }
 
+    /// The values in `range`, or none if it runs past the end.
+    pub(crate) fn part(self, range: Range<usize>) -> Self {
+        macro_rules! each {
+            ($($kind:ident)*) => {
+                match self {
+                    $(Self::$kind(slice) => Self::$kind(slice.get(range).unwrap_or_default()),)*
+                }
+            };
+        }
+        each!(I8 I16 I32 I64 U8 U16 U32 U64 F32 F64)
+    }
+
     pub(crate) fn is_float(self) -> bool {
         matches!(self, Self::F32(_) | Self::F64(_))
     }

@@ -6,7 +6,7 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::chance::Chance;
-use super::chi_square::{critical_value, gamma_tail};
+use super::chi_square::{SMALL_SAMPLE, chi_square_holds, critical_value, gamma_tail};
 use super::formula::each_distinct;
 use super::kernel::Vector;
 use super::kernel::extras::{Extras, Smoothed};
@@ -51,12 +51,14 @@ impl<S: Simd> Summary<S> {
                     (full & classes.simd_gt(1.0)).select(deviation * classes / ratios.sum, nan)
                 }
                 (Extra::Low | Extra::High, _) => self.bound(extra == Extra::High, sums, setting),
-                (Extra::CorrectedPValue, _) => self.corrected_p_value(&mut setting.chance),
+                (Extra::PValue | Extra::CorrectedPValue, _) => {
+                    self.p_value(extra == Extra::PValue, &mut setting.chance)
+                }
                 (Extra::Shift(kind), Some(reference)) if reference.support > 0 => {
                     self.distance(kind, &sums.shifts, reference)
                 }
                 (Extra::TwoSamplePValue, Some(reference)) => {
-                    self.two_sample_p_value(&sums.shifts, reference)
+                    self.two_sample_statistic(&sums.shifts, reference)
                 }
                 (Extra::Shift(_) | Extra::TwoSamplePValue, _) => nan,
             };
@@ -118,17 +120,26 @@ impl<S: Simd> Summary<S> {
     }
 
     /// The tail of the gamma distribution that starts at the least LRID, and has the mean and
-    /// variance that chance gives.
+    /// variance that chance gives. With `plain`, that of chi-square wherever it holds its level.
     #[inline(always)]
-    fn corrected_p_value(&self, chance: &mut Chance) -> Vector<S> {
-        let testable = self.is_testable();
-        let spread = chance.spread(self.census.total, self.balance.classes, testable);
-        // With fewer samples than classes, LRID rises in steps of 4 ln 2, as two share a class.
-        let start = spread.least.simd_gt(0.0).select(spread.least + 2.0 * LN_2, spread.least);
-        let (rate, excess) = (spread.excess / spread.variance, self.lrid() - start);
-        let x = excess.simd_gt(0.0).select(excess * rate, self.constant(0.0));
-        let x = testable.select(x, self.constant(f64::NAN));
-        each_distinct(spread.excess * rate, x, gamma_tail)
+    fn p_value(&self, plain: bool, chance: &mut Chance) -> Vector<S> {
+        let (total, classes) = (self.census.total, self.balance.classes);
+        let (testable, zero) = (self.is_testable(), self.constant(0.0));
+        let correction = (classes * classes - 1.0) / total;
+        let holds = Vector::from_fn(total.simd, |lane| {
+            f64::from(plain && chi_square_holds(correction[lane], classes[lane] - 1.0))
+        });
+        let holds = holds.simd_gt(0.0);
+        let spread = chance.spread(total, classes, testable & !holds);
+        // With few samples LRID rises in steps, of 4 ln 2 as two share a class. Gamma has none, so
+        // part of a step is taken off.
+        let smallness = (self.constant(1.0) - total / SMALL_SAMPLE).max(0.0);
+        let steps = spread.least.simd_gt(0.0).select(self.constant(0.6), smallness * 0.6);
+        let excess = self.lrid() - spread.least - steps * (4.0 * LN_2);
+        let rate = spread.excess / spread.variance;
+        let x = holds.select(self.lrid() * 0.5, excess.simd_gt(0.0).select(excess * rate, zero));
+        let shape = holds.select((classes - 1.0) * 0.5, spread.excess * rate);
+        each_distinct(shape, testable.select(x, self.constant(f64::NAN)), gamma_tail)
     }
 
     /// The reference's weight in the classes that the row lacks.
@@ -157,16 +168,15 @@ impl<S: Simd> Summary<S> {
         sums.shared.simd_gt(0.0).select(distance.min(1.0), one)
     }
 
-    /// The G test of the table of two samples. A class that only the other has, m times, adds
+    /// The G statistic of the table of two samples. A class that only the other has, m times, adds
     /// m ln((N + M) / M).
     #[inline(always)]
-    fn two_sample_p_value(&self, sums: &Shifts<S>, reference: &Reference) -> Vector<S> {
+    fn two_sample_statistic(&self, sums: &Shifts<S>, reference: &Reference) -> Vector<S> {
         let (total, zero) = (self.census.total, self.constant(0.0));
         let others = other_sample(reference, total, self.constant(reference.total()));
         let lacking = other_sample(reference, zero, self.lacking(sums, reference));
         let each = each_distinct(total, others, |total, others| (total / others).ln_1p());
         let statistic = (sums.two_sample + lacking * each).max(0.0) * 2.0;
-        let classes = self.census.present - sums.shared + reference.support as f64;
-        self.p_value(others.simd_gt(0.0).select(statistic, self.constant(f64::NAN)), classes - 1.0)
+        self.of_a_sample(others.simd_gt(0.0).select(statistic, self.constant(f64::NAN)))
     }
 }

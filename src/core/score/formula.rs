@@ -6,7 +6,6 @@
 use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
-use crate::score::chi_square::upper_tail;
 use crate::score::kernel::Vector;
 use crate::score::kernel::logarithm::ln;
 use crate::score::kernel::sums::{Summary, weight_left};
@@ -25,6 +24,7 @@ impl<S: Simd> Summary<S> {
             Metric::Samples => return valid.select(self.census.total, zero),
             Metric::Classes => return valid.select(classes, zero),
             Metric::Empty => return valid.select(self.empty(), zero),
+            Metric::Least => return scored.select(self.least_of_all(), zero),
             Metric::Minority => return scored.select(self.minority(), zero),
             // These have sums of their own: see `Self::extra`.
             Metric::Extra(_) => nan,
@@ -36,7 +36,6 @@ impl<S: Simd> Summary<S> {
                 let extreme = self.census.present.simd_eq(1.0);
                 classes.simd_gt(1.0).select(extreme.select(self.constant(1.0), share), nan)
             }
-            Metric::PValue => self.p_value(self.lrid(), classes - 1.0),
             Metric::Degree(distance) => {
                 self.degree_star(distance) + (self.minority() - 1.0).max(0.0)
             }
@@ -46,11 +45,7 @@ impl<S: Simd> Summary<S> {
                     return nan;
                 };
                 let shift = self.shift(reference);
-                if metric == Metric::Shift {
-                    shift
-                } else {
-                    self.p_value(shift, self.constant(reference.support as f64 - 1.0))
-                }
+                if metric == Metric::Shift { shift } else { self.of_a_sample(shift) }
             }
         };
         scored.select(value, nan)
@@ -127,12 +122,10 @@ impl<S: Simd> Summary<S> {
         (self.sums.shift + expected) * 2.0 * self.balance.unit
     }
 
-    /// Weights are not a sample, and have no p-value.
+    /// A statistic that is to become a p-value: see `significance`. Weights have none.
     #[inline(always)]
-    pub(super) fn p_value(&self, statistic: Vector<S>, freedom: Vector<S>) -> Vector<S> {
-        let sample = self.balance.valid & self.balance.whole;
-        let statistic = sample.select(statistic, self.constant(f64::NAN));
-        each_distinct(statistic, freedom, upper_tail)
+    pub(super) fn of_a_sample(&self, statistic: Vector<S>) -> Vector<S> {
+        (self.balance.valid & self.balance.whole).select(statistic, self.constant(f64::NAN))
     }
 }
 

@@ -16,10 +16,11 @@ pub enum Metric {
     Classes,
     Minority,
     Empty,
+    /// The size of the smallest class.
+    Least,
     Ratio,
     Lrid,
     LridNormalized,
-    PValue,
     Degree(Distance),
     DegreeStar(Distance),
     Shift,
@@ -35,6 +36,7 @@ pub enum Extra {
     /// The ends of the interval for the normalised LRID.
     Low,
     High,
+    PValue,
     CorrectedPValue,
     Shift(Shift),
     Unseen,
@@ -95,7 +97,7 @@ pub const MEASURES: &[Measure] = {
         Measure::new("ir", Metric::Ratio).headed("IR"),
         Measure::new("lrid", Metric::Lrid).headed("LRID"),
         Measure::new("lrid_normalized", Metric::LridNormalized).headed("norm"),
-        Measure::new("p_value", Metric::PValue),
+        Measure::extra("p_value", Extra::PValue),
         Measure::new("id_tv", Metric::Degree(TotalVariation)).headed("ID tv"),
         Measure::new("id_star_tv", Metric::DegreeStar(TotalVariation)),
         Measure::new("id_hellinger", Metric::Degree(Hellinger)).headed("ID he"),
@@ -121,6 +123,7 @@ pub const MEASURES: &[Measure] = {
         Measure::extra("shift_psi", Extra::Shift(Shift::Stability)).headed("PSI"),
         Measure::extra("n_unseen", Extra::Unseen).headed("unseen"),
         Measure::extra("two_sample_p_value", Extra::TwoSamplePValue).headed("p 2-sample"),
+        Measure::new("min_count", Metric::Least).headed("smallest"),
     ]
 };
 
@@ -173,7 +176,7 @@ impl Needs {
 impl Metric {
     pub fn value_type(self) -> ValueType {
         match self {
-            Self::Samples => ValueType::Total,
+            Self::Samples | Self::Least => ValueType::Total,
             Self::Classes | Self::Minority | Self::Empty | Self::Extra(Extra::Unseen) => {
                 ValueType::Count
             }
@@ -185,9 +188,9 @@ impl Metric {
     pub fn descending(self) -> bool {
         !matches!(
             self,
-            Self::PValue
+            Self::Least
                 | Self::ShiftPValue
-                | Self::Extra(Extra::CorrectedPValue | Extra::TwoSamplePValue)
+                | Self::Extra(Extra::PValue | Extra::CorrectedPValue | Extra::TwoSamplePValue)
         )
     }
 
@@ -200,8 +203,8 @@ impl Metric {
         match self {
             Self::Samples | Self::Classes => Needs::NOTHING,
             Self::Minority => Needs::DEVIATIONS,
-            Self::Ratio | Self::Empty => Needs::CENSUS,
-            Self::Lrid | Self::PValue => Needs::DIVERGENCE,
+            Self::Ratio | Self::Empty | Self::Least => Needs::CENSUS,
+            Self::Lrid => Needs::DIVERGENCE,
             Self::LridNormalized => Needs::DIVERGENCE.and(Needs::CENSUS).and(Needs::LN_CLASSES),
             Self::Shift | Self::ShiftPValue => Needs::SHIFT,
             Self::Extra(extra) => extra.needs().and(Needs::EXTRAS).and(Needs::CENSUS),
@@ -224,7 +227,7 @@ impl Extra {
         match self {
             Self::MeanRatio | Self::RatioVariation => Needs::RATIOS,
             Self::Low | Self::High => Needs::DIVERGENCE.and(Needs::LN_CLASSES).and(Needs::SMOOTHED),
-            Self::CorrectedPValue => Needs::DIVERGENCE,
+            Self::PValue | Self::CorrectedPValue => Needs::DIVERGENCE,
             Self::Unseen => Needs::OVERLAP,
             Self::TwoSamplePValue => Needs::OVERLAP.and(Needs::TWO_SAMPLE),
             Self::Shift(kind) => Needs::OVERLAP.and(match kind {

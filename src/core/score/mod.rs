@@ -5,6 +5,7 @@ pub mod counts;
 pub mod metric;
 pub mod per_class;
 pub mod reference;
+pub mod row_references;
 
 mod chance;
 mod chi_square;
@@ -12,6 +13,7 @@ mod extra_formula;
 mod formula;
 mod kernel;
 mod output;
+mod significance;
 #[cfg(test)]
 mod tests;
 
@@ -226,6 +228,7 @@ impl Task<'_> {
             }
             pace.advance(window.rows.len() * SHORT_ROW)?;
         }
-        Ok(())
+        let Some(reference) = job.plan.reference else { return Ok(()) };
+        significance::finish(job.counts, self.rows, reference, &mut self.output.columns, &mut pace)
     }
 }

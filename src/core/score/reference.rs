@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::counts::EXACT_LIMIT;
+use super::significance::Ranked;
 use crate::error::{Error, Result};
 
 /// Adding and then subtracting this rounds a weight to a multiple of 2^-50. Such coarse parts add
@@ -21,7 +22,10 @@ pub struct Reference {
     pub(crate) samples_per_weight: Option<f64>,
     /// It is a sum that includes each row that is scored.
     pub(crate) is_pooled: bool,
+    /// Σ 1 / weight, over the positive weights.
+    pub(crate) inverse_total: f64,
     roots: OnceLock<Vec<f64>>,
+    ranked: OnceLock<Ranked>,
 }
 
 impl Reference {
@@ -51,7 +55,9 @@ impl Reference {
             support: weights.iter().filter(|w| **w > 0.0).count(),
             samples_per_weight,
             is_pooled,
+            inverse_total: weights.iter().filter(|w| **w > 0.0).map(|w| w.recip()).sum(),
             roots: OnceLock::new(),
+            ranked: OnceLock::new(),
             weights,
         })
     }
@@ -65,6 +71,10 @@ impl Reference {
     #[inline]
     pub(crate) fn roots(&self) -> &[f64] {
         self.roots.get_or_init(|| self.weights.iter().map(|w| w.sqrt()).collect())
+    }
+
+    pub(super) fn ranked(&self) -> &Ranked {
+        self.ranked.get_or_init(|| Ranked::new(&self.weights))
     }
 
     /// Never zero, so that it can divide.

@@ -22,6 +22,7 @@ _TEXTS = {
     "n_classes": ("Classes", "The classes, with those that have no sample here."),
     "n_minority": ("Minority classes", "The classes that have less than an equal share."),
     "n_empty": ("Empty classes", "The classes that have no sample here."),
+    "min_count": ("Smallest class", "The samples of the smallest class: 0 if a class is empty."),
     "n_missing": ("Missing labels", "The samples that have no label, and were not counted."),
     "ir": (
         "Imbalance ratio",
@@ -47,11 +48,11 @@ _TEXTS = {
     ),
     "p_value": (
         "p-value",
-        "The chance of such imbalance in a draw from equal classes. It needs many samples a class.",
+        "The chance of such imbalance in a draw from equal classes.",
     ),
     "p_value_corrected": (
         "Corrected p-value",
-        "The chance of such imbalance in a draw from equal classes, with few samples a class too.",
+        "The chance of such imbalance in a draw from equal classes, from its exact moments.",
     ),
     "shift": ("Shift (G)", "Evidence that the shares are not the reference's. It grows with size."),
     "shift_p_value": (
