@@ -15,6 +15,8 @@ use crate::kinds::{self, Kind};
 /// The reason for skipping a copy.
 pub const TWICE: &str = "it would count samples twice";
 
+const FILES_PER_THREAD: usize = 16;
+
 /// Who has taken a file.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Claim {
@@ -70,15 +72,35 @@ impl<'a> Finder<'a> {
 
     /// The first bytes of each file. Ask for many at once: a remote store fetches them together.
     pub fn heads(&self, files: &[FileId], length: usize) -> Result<Vec<io::Result<Vec<u8>>>> {
-        let head = |&file: &FileId| {
-            self.stop.check()?;
-            Ok(match &self.tree.files[file].kind {
-                FileType::Regular => self.stores.head(&self.tree.path(file), length),
-                FileType::Stream => Ok(Vec::new()),
+        self.peek(files, |path| self.stores.head(path, length))
+    }
+
+    /// The last bytes of each file, as [`Self::heads`] gives the first.
+    pub fn tails(&self, files: &[FileId], length: usize) -> Result<Vec<io::Result<Vec<u8>>>> {
+        self.peek(files, |path| self.stores.tail(path, length))
+    }
+
+    fn peek(
+        &self,
+        files: &[FileId],
+        read: impl Fn(&str) -> io::Result<Vec<u8>> + Sync,
+    ) -> Result<Vec<io::Result<Vec<u8>>>> {
+        let mut in_order: Vec<_> =
+            files.iter().map(|it| (self.tree.path(*it), *it)).zip(0..).collect();
+        in_order.sort_by_cached_key(|((path, _), _)| self.stores.order(path));
+        let peek = |((path, file), nth): &((String, FileId), usize)| {
+            let bytes = match &self.tree.files[*file].kind {
+                FileType::Regular => read(path),
+                FileType::Stream | FileType::Unentered => Ok(Vec::new()),
                 FileType::Broken(reason) => Err(io::Error::other(&**reason)),
-            })
+            };
+            (*nth, bytes)
         };
-        files.iter().map(head).collect()
+        // A thread takes longer to start than a few local files take to read.
+        let threads = self.threads.min(files.len().div_ceil(FILES_PER_THREAD));
+        let mut peeked = self.stores.map(&in_order, threads, self.stop, peek)?;
+        peeked.sort_by_key(|(nth, _)| *nth);
+        Ok(peeked.into_iter().map(|(_, bytes)| bytes).collect())
     }
 
     pub fn tails(&self, files: &[FileId], length: usize) -> Result<Vec<io::Result<Vec<u8>>>> {

@@ -11,15 +11,15 @@ use pyo3::prelude::*;
 use super::arrow::ArrowColumn;
 use super::request::Reading;
 use super::runtime::isa;
-use super::table::{one_table, reading};
+use super::table::{one_source, reading};
 use lrid_catalog::scan::feature_text::{Content, content_of};
 use lrid_catalog::scan::features::{Held, check_cells};
 use lrid_core::isa::Isa;
 use lrid_core::parallel::Stop;
 use lrid_read::fault;
+use lrid_read::formats::{self, Context};
 use lrid_read::request::{Choice, Purpose, Request};
 use lrid_read::sniff::profile;
-use lrid_read::source::Source;
 use lrid_read::{Table, target};
 
 /// A file of more rows has its width looked at before its text is held in memory.
@@ -34,12 +34,14 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
 fn open(
     path: &Path,
-    member: Option<usize>,
+    _member: Option<usize>,
     request: &Request,
     isa: Isa,
     stop: &Stop,
 ) -> fault::Result<Table> {
-    one_table(Source::open(path, false, stop)?, path, member, request, isa, stop)
+    let stores = &lrid_store::Stores::default();
+    let (source, path) = one_source(stores, path, stop)?;
+    formats::open(source, &Context { stores, path: &path, request, isa, stop })
 }
 
 /// The positions of the target and the features, the names of all columns, and the former's cells.

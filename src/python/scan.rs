@@ -132,7 +132,8 @@ impl Scan {
             None => Input { path, is_file: true, ..Input::default() },
             Some(own) => {
                 let Unusual { target, may_lack_target, folders, codes, size, .. } = own;
-                let members = own.members.into_iter().map(|name| name.0).collect();
+                let members =
+                    own.members.into_iter().map(|name| lrid_store::from_os(name.0)).collect();
                 let annotated =
                     own.layout.map(|layout| Arc::new(Annotated { layout, members, codes, size }));
                 Input {

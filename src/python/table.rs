@@ -11,14 +11,18 @@ use pyo3::prelude::*;
 use super::arrow::ArrowColumn;
 use super::request::Reading;
 use super::runtime::{Raise, detached, isa};
+use lrid_catalog::kinds;
 use lrid_catalog::scan::vectors::{self, Counts, Kind, Roles};
-use lrid_core::isa::Isa;
 use lrid_core::parallel::{Stop, lock};
 use lrid_read::Table;
 use lrid_read::fault::{self, Cause, Refusal, guarded};
-use lrid_read::formats::{self, Context, Opened};
-use lrid_read::request::{Purpose, Request};
+use lrid_read::formats::{self, Context};
+use lrid_read::request::Purpose;
 use lrid_read::source::Source;
+use lrid_store::Kind::Folder;
+use lrid_store::tree::FileType;
+use lrid_store::waiting::within;
+use lrid_store::{Stores, from_os, walk};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ArrayFile>()?;
@@ -34,28 +38,39 @@ pub fn reading<T: Send>(
     detached(py, |stop| Ok(guarded("file's", || work(stop))))?.map_err(Raise::raise)
 }
 
-/// Of an archive, the member at this position. Without one, it serves if it holds one file.
-pub fn one_table(
-    source: Source,
-    path: &Path,
-    member: Option<usize>,
-    request: &Request,
-    isa: Isa,
-    stop: &Stop,
-) -> fault::Result<Table> {
-    let open = |source, path: &Path| formats::open(source, &Context { path, request, isa, stop });
-    let members = match open(source, path)? {
-        Opened::Table(table) => return Ok(table),
-        Opened::Archive(members) => members,
-    };
-    let nth = member.or((members.len() == 1).then_some(0));
-    let Some(only) = nth.and_then(|nth| members.into_iter().nth(nth)) else {
-        return Err(Cause::Refused(Refusal::SeveralFiles).into());
-    };
-    match open((only.open)(stop)?, &path.join(only.name))? {
-        Opened::Table(table) => Ok(table),
-        Opened::Archive(_) => Err(Cause::Refused(Refusal::InnerArchive).into()),
+/// The file that a path stands for: itself or, of an archive, its only data file.
+fn only_file(stores: &Stores, path: &Path, stop: &Stop) -> fault::Result<(String, bool)> {
+    let path = from_os(path);
+    let is_folder = within(stop, || stores.stat(&path)).is_ok_and(|it| it.kind == Folder);
+    if is_folder {
+        return Err(
+            Cause::System("this is a folder: name one file, or use lrid score".into()).into()
+        );
     }
+    let given = [path];
+    let tree = match given[0].contains(['*', '?', '[']) && stores.stat(&given[0]).is_err() {
+        true => return Ok((given[0].clone(), true)),
+        false => walk(stores, &given, &kinds::enters, 1, stop)?,
+    };
+    let mut files = tree.given[0].files.clone();
+    files.retain(|file| tree.files[*file].kind != FileType::Unentered);
+    if files.len() > 1 {
+        files.retain(|file| kinds::of_name(&tree.files[*file].name) == kinds::Kind::Data);
+    }
+    match files[..] {
+        [] => Err(Cause::NoDataInArchive.into()),
+        [only] => match &tree.files[only].kind {
+            FileType::Broken(reason) => Err(Cause::System(reason.to_string()).into()),
+            kind => Ok((tree.path(only), *kind == FileType::Regular)),
+        },
+        _ => Err(Cause::Refused(Refusal::SeveralFiles).into()),
+    }
+}
+
+/// The bytes of the one table that a path stands for, and that table's own path.
+pub fn one_source(stores: &Stores, path: &Path, stop: &Stop) -> fault::Result<(Source, String)> {
+    let (path, is_file) = only_file(stores, path, stop)?;
+    Ok((Source::open(stores, &path, is_file, stop)?, path))
 }
 
 /// A NumPy array, which NumPy maps into memory.
@@ -83,7 +98,8 @@ struct VectorTable {
 #[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
 fn open_vectors(py: Python<'_>, path: PathBuf, options: Reading) -> PyResult<Py<PyAny>> {
     let (request, isa) = (options.request(Purpose::Vectors), isa()?);
-    let source = reading(py, |stop| Source::open(&path, false, stop))?;
+    let stores = &Stores::default();
+    let (source, path) = reading(py, |stop| one_source(stores, &path, stop))?;
     if source.head().starts_with(b"\x93NUMPY") {
         let content = reading(py, |stop| {
             (!source.is_plain_file()).then(|| source.read_all(stop)).transpose()
@@ -99,7 +115,8 @@ fn open_vectors(py: Python<'_>, path: PathBuf, options: Reading) -> PyResult<Py<
         Kind::Nothing => "nothing",
     };
     let file = reading(py, |stop| {
-        let mut table = one_table(source, &path, None, &request, isa, stop)?;
+        let mut table =
+            formats::open(source, &Context { stores, path: &path, request: &request, isa, stop })?;
         Ok(VectorTable {
             kinds: vectors::kinds(&mut table).into_iter().map(name).collect(),
             keys: request.by.iter().map(|key| table.columns.find(key)).collect::<Result<_, _>>()?,

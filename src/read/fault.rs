@@ -9,6 +9,7 @@ pub use super::misfit::Misfit;
 use super::request::{Choice, Separator};
 use super::text::Shown;
 use lrid_core::error::Error;
+use lrid_store::problem::Problem;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fault {
@@ -26,6 +27,7 @@ pub enum Cause {
 
     // The file as a whole.
     System(String),
+    Store(Problem),
     OutOfMemory,
     Empty,
     NoRows,
@@ -133,10 +135,6 @@ pub enum Cause {
         dimensions: usize,
     },
 
-    // Zip archives.
-    EncryptedMember,
-    ZipMethod(u16),
-
     // Arrays. One that is a whole file has no name.
     NoLabelledRows {
         names: Vec<Shown>,
@@ -209,7 +207,7 @@ pub enum Refusal {
     Pdf,
     LfsPointer,
     Tar,
-    InnerArchive,
+    Zip,
     SeveralFiles,
     BinaryExcel,
     OpenDocument,
@@ -257,8 +255,6 @@ pub enum Limit {
     SheetBytes,
     PageBytes,
     BatchBytes,
-    Members,
-    UnpackedBytes,
     CellBytes,
     WorkbookSettings,
     ArrayColumns,
@@ -405,13 +401,20 @@ impl From<Error> for Fault {
 }
 
 impl From<std::io::Error> for Fault {
-    /// The system's words, without its error number. A stream may pass a fault on inside the error.
+    /// A stream may pass a fault on inside the error.
     fn from(error: std::io::Error) -> Self {
-        let text = match error.downcast::<Self>() {
-            Ok(fault) => return fault,
-            Err(error) => error.to_string(),
-        };
-        Cause::System(text.split(" (os error").next().unwrap_or(&text).to_owned()).into()
+        error.downcast::<Self>().unwrap_or_else(|error| Problem::of(&error).into())
+    }
+}
+
+impl From<Problem> for Fault {
+    fn from(problem: Problem) -> Self {
+        Self::from(match problem {
+            Problem::Stopped => Cause::Stopped,
+            Problem::System(words) => Cause::System(words),
+            Problem::Damaged { format, reason } => Cause::Damaged { format, reason },
+            other => Cause::Store(other),
+        })
     }
 }
 

@@ -21,14 +21,12 @@ pub mod yaml;
 pub mod json_text;
 pub mod sniff;
 
-mod allowance;
 mod blocks;
 mod cells;
 mod cuts;
 mod misfit;
 mod quotes;
 mod rows;
-mod stored;
 #[cfg(test)]
 pub mod tests;
 mod wording;

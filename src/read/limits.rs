@@ -13,11 +13,6 @@ pub const MAX_SHEET_BYTES: usize = 1 << 30;
 pub const MAX_PAGE_BYTES: usize = 1 << 30;
 /// The wanted columns of a batch of Arrow, unpacked.
 pub const MAX_BATCH_BYTES: usize = 2 << 30;
-/// The files of a zip archive, or the variables of a MATLAB file.
-pub const MAX_MEMBERS: usize = 500_000;
-/// An archive may unpack to this many bytes, and this many times its size besides.
-pub const MAX_UNPACKED_BYTES: usize = 2 << 30;
-pub const MAX_UNPACKED_RATIO: usize = 100;
 /// The XML of a workbook's cell.
 pub const MAX_CELL_BYTES: usize = 128 << 20;
 /// The XML elements of a workbook's styles, of its list of sheets, or of a list of links.

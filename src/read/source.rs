@@ -1,32 +1,28 @@
 //! The bytes of a file, a pipe or a member of an archive, unpacked by what they start with.
 
-use std::fs::File;
-use std::io::{self, BufReader, Cursor, ErrorKind, Read};
-use std::path::Path;
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use lrid_core::parallel::Stop;
+pub use lrid_store::Stream;
+use lrid_store::budget::Budget;
+use lrid_store::packing::{self, Packing};
+use lrid_store::problem::blame;
+use lrid_store::stored::Stored;
+use lrid_store::waiting::{self, awaited, within};
+use lrid_store::{Content, Opened, Stores};
 
-use super::allowance::Allowance;
 use super::fault::{Cause, Fault, Limit, Result};
 use super::limits::MAX_HELD_BYTES;
-use super::stored::Stored;
-use lrid_core::parallel::Stop;
-
-pub type Stream = Box<dyn Read + Send>;
 
 /// Enough for any signature.
 const HEAD_BYTES: usize = 4096;
 /// A file up to this size is read in one call, whatever its format.
 const SMALL_BYTES: u64 = 1 << 17;
 const READ_BYTES: usize = 1 << 18;
-const WAIT_BETWEEN_CHECKS: Duration = Duration::from_millis(50);
-/// `zstd --long=31`. The decoder takes no more memory than the data that it has given.
-const ZSTD_WINDOW_LOG: u32 = if usize::BITS == 64 { 31 } else { 30 };
 
 /// A stream of bytes that knows how much of its file it has used up.
 pub struct Source {
@@ -34,8 +30,8 @@ pub struct Source {
     head: Vec<u8>,
     /// What follows them, unless they are all.
     rest: Option<Stream>,
-    /// A plain file and its size, for formats that are not read from start to end.
-    file: Option<(Arc<File>, u64)>,
+    /// The same bytes unless they are packed, for formats that are not read from start to end.
+    stored: Option<Stored>,
     packing: Option<&'static str>,
     used: Arc<AtomicU64>,
     /// Whether it is a pipe or a terminal, where a read may never return.
@@ -43,7 +39,7 @@ pub struct Source {
     /// How much is asked for at a time. It starts at the file's size, since memory must be cleared.
     step: usize,
     /// That of the archive that it is a member of.
-    allowance: Option<Allowance>,
+    budget: Option<Budget>,
 }
 
 struct Metered(Stream, Arc<AtomicU64>);
@@ -58,30 +54,24 @@ impl Read for Metered {
 
 impl Source {
     /// `-` is standard input. Unless `is_file` vouches for the path, it may be a pipe.
-    pub fn open(path: &Path, is_file: bool, stop: &Stop) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::start(Box::new(io::stdin()), None, true, stop);
+    pub fn open(stores: &Stores, path: &str, is_file: bool, stop: &Stop) -> Result<Self> {
+        let open = if is_file { Stores::open } else { Stores::open_any };
+        let Opened { content, budget } = within(stop, || open(stores, path))?;
+        let stored =
+            if let Content::Stored(stored) = &content { Some(stored.clone()) } else { None };
+        let (size, may_wait) = (content.size(), matches!(content, Content::Pipe(_)));
+        let mut source = Self::start(content.into_stream(), size, may_wait, stop)?;
+        if source.packing.is_none() {
+            source.stored = stored;
+        } else if let Some(budget) = &budget {
+            source.rest = source.rest.map(|rest| budget.drawn_by(rest));
         }
-        if !is_file && !path.is_file() {
-            let path = path.to_owned();
-            let pipe = awaited(move || File::open(path), stop)??;
-            return Self::start(Box::new(pipe), None, true, stop);
-        }
-        let file = Arc::new(File::open(path)?);
-        let size = file.metadata()?.len();
-        let mut source = Self::start(Box::new(Arc::clone(&file)), Some(size), false, stop)?;
-        source.file = source.packing.is_none().then_some((file, size));
-        Ok(source)
-    }
-
-    /// Bytes from elsewhere, such as an archive.
-    pub fn of_stream(stream: Stream, size: Option<u64>, stop: &Stop) -> Result<Self> {
-        Self::start(stream, size, false, stop)
+        Ok(Self { budget, ..source })
     }
 
     pub fn of_bytes(bytes: Vec<u8>, stop: &Stop) -> Result<Self> {
         let size = bytes.len() as u64;
-        Self::of_stream(Box::new(Cursor::new(bytes)), Some(size), stop)
+        Self::start(Box::new(Cursor::new(bytes)), Some(size), false, stop)
     }
 
     fn start(stream: Stream, size: Option<u64>, may_wait: bool, stop: &Stop) -> Result<Self> {
@@ -92,16 +82,16 @@ impl Source {
         let mut source = Self {
             head: Vec::new(),
             rest,
-            file: None,
+            stored: None,
             packing: None,
             used,
             may_wait,
             step: first_read,
-            allowance: None,
+            budget: None,
         };
         source.read_head(first_read.max(HEAD_BYTES), stop)?;
-        if let Some((packing, unpack)) = packing(&source.head) {
-            (source.rest, source.packing) = (Some(unpack(source.take_stream())?), Some(packing));
+        if let Some(Packing { name, unpack }) = packing::of(&source.head) {
+            (source.rest, source.packing) = (Some(unpack(source.take_stream())?), Some(name));
             source.step = HEAD_BYTES;
             source.read_head(HEAD_BYTES, stop)?;
         }
@@ -145,31 +135,23 @@ impl Source {
     }
 
     /// A plain file stays where it is. Anything else is held in memory.
-    pub(super) fn stored(self, stop: &Stop) -> Result<Stored> {
-        match self.file {
-            Some((file, size)) if self.rest.is_some() => Ok(Stored::File(file, size)),
-            _ => Ok(Stored::Held(self.read_all(stop)?.into())),
+    pub(crate) fn stored(self, stop: &Stop) -> Result<Stored> {
+        match self.stored {
+            Some(stored) if self.rest.is_some() => Ok(stored),
+            _ => Ok(Stored::held(self.read_all(stop)?)),
         }
-    }
-
-    /// As a member of an archive: what is unpacked from it counts against that.
-    pub(super) fn within(mut self, allowance: Allowance) -> Self {
-        if self.packing.is_some() {
-            self.rest = self.rest.map(|rest| allowance.drawn_by(rest));
-        }
-        Self { allowance: Some(allowance), ..self }
     }
 
     /// [`Self::stored`], and how much may be unpacked from it.
-    pub(super) fn stored_archive(mut self, stop: &Stop) -> Result<(Stored, Allowance)> {
-        let (outer, stored) = (self.allowance.take(), self.stored(stop)?);
-        let allowance = outer.unwrap_or_else(|| Allowance::for_archive(stored.size()));
-        Ok((stored, allowance))
+    pub(super) fn stored_archive(mut self, stop: &Stop) -> Result<(Stored, Budget)> {
+        let (outer, stored) = (self.budget.take(), self.stored(stop)?);
+        let budget = outer.unwrap_or_else(|| Budget::for_archive(stored.size()));
+        Ok((stored, budget))
     }
 
-    /// Whether it can be opened again by its path, and is not packed.
+    /// Whether it is a whole local file that is not packed, so that a library can open its path.
     pub fn is_plain_file(&self) -> bool {
-        self.file.is_some()
+        self.stored.as_ref().is_some_and(Stored::is_open_file) && self.budget.is_none()
     }
 
     pub fn read_all(mut self, stop: &Stop) -> Result<Vec<u8>> {
@@ -203,9 +185,9 @@ impl Source {
             if self.may_wait {
                 let mut taken = std::mem::take(bytes);
                 let read = move || (read_up_to(&mut stream, &mut taken, wanted), stream, taken);
-                (outcome, stream, *bytes) = awaited(read, stop)?;
+                (outcome, stream, *bytes) = within(stop, || awaited(read))?;
             } else {
-                outcome = read_up_to(&mut stream, bytes, wanted);
+                outcome = within(stop, || read_up_to(&mut stream, bytes, wanted));
             }
             outcome.map_err(|error| self.fault(error))?;
             if bytes.len() == wanted {
@@ -219,7 +201,7 @@ impl Source {
     fn fault(&self, error: io::Error) -> Fault {
         match (error.downcast::<Fault>(), self.packing) {
             (Ok(fault), _) => fault,
-            (Err(error), Some(packing)) => Fault::damaged(packing, error),
+            (Err(error), Some(packing)) => blame(packing, error).into(),
             (Err(error), None) => error.into(),
         }
     }
@@ -227,38 +209,9 @@ impl Source {
 
 impl std::error::Error for Fault {}
 
-type Unpack = fn(Stream) -> io::Result<Stream>;
-
-fn packing(head: &[u8]) -> Option<(&'static str, Unpack)> {
-    Some(match head {
-        [0x1f, 0x8b, ..] => {
-            ("gzip", |bytes| Ok(Box::new(flate2::read::MultiGzDecoder::new(bytes))))
-        }
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [b'B', b'Z', b'h', _, 0x17, ..] => {
-            ("bzip2", |bytes| Ok(Box::new(bzip2::read::MultiBzDecoder::new(bytes))))
-        }
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => {
-            ("xz", |bytes| Ok(Box::new(lzma_rust2::XzReader::new(BufReader::new(bytes), true))))
-        }
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => ("zstd", |bytes| {
-            let mut decoder = zstd::Decoder::new(bytes)?;
-            decoder.window_log_max(ZSTD_WINDOW_LOG)?;
-            Ok(Box::new(decoder))
-        }),
-        _ => return None,
-    })
-}
-
 /// Passes over `length` bytes, or all that are left.
-pub(super) fn skip(stream: &mut Stream, mut length: u64, stop: &Stop) -> Result<()> {
-    while length > 0 {
-        stop.check()?;
-        match io::copy(&mut stream.take(length.min(1 << 22)), &mut io::sink())? {
-            0 => break,
-            passed => length -= passed,
-        }
-    }
-    Ok(())
+pub(super) fn skip(stream: &mut Stream, length: u64, stop: &Stop) -> Result<()> {
+    Ok(within(stop, || waiting::skip(stream, length)).map(drop)?)
 }
 
 /// Stops short of `length` only at the end of the stream.
@@ -275,21 +228,4 @@ fn read_up_to(stream: &mut Stream, bytes: &mut Vec<u8>, length: usize) -> io::Re
     }
     bytes.truncate(filled);
     Ok(())
-}
-
-/// Runs `work` on a thread that can be left behind.
-///
-/// Ctrl-C does not end a wait for a pipe: polars has the system restart interrupted calls.
-fn awaited<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static, stop: &Stop) -> Result<T> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::Builder::new().spawn(move || drop(sender.send(work())))?;
-    loop {
-        match receiver.recv_timeout(WAIT_BETWEEN_CHECKS) {
-            Ok(outcome) => return Ok(outcome),
-            Err(RecvTimeoutError::Timeout) => stop.check()?,
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(io::Error::from(ErrorKind::BrokenPipe).into());
-            }
-        }
-    }
 }

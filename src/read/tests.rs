@@ -1,10 +1,8 @@
 //! The readers, on each instruction set.
 
-use std::path::Path;
-
 use super::columns::Types;
 use super::fault::{Cause, Result};
-use super::formats::{self, Context, Opened};
+use super::formats::{self, Context};
 use super::json_text::unquoted;
 use super::request::{Quoting, Request, Separator};
 use super::source::Source;
@@ -50,9 +48,15 @@ impl Sink for Collect<'_> {
 pub fn cells_of(name: &str, bytes: impl AsRef<[u8]>, request: &Request) -> Result<Cells> {
     let stop = Stop::new(&|| false);
     let read = |isa| {
-        let context = Context { path: Path::new(name), request, isa, stop: &stop };
+        let context = Context {
+            stores: &lrid_store::Stores::default(),
+            path: name,
+            request,
+            isa,
+            stop: &stop,
+        };
         let source = Source::of_bytes(bytes.as_ref().to_vec(), &stop)?;
-        let Opened::Table(table) = formats::open(source, &context)? else { panic!("an archive") };
+        let table = formats::open(source, &context)?;
         let (all, mut sink) =
             ((0..table.columns.own).collect::<Vec<_>>(), Collect(&table, Vec::new()));
         while table.reader.read(&all, &mut sink, &stop)?.is_some() {}

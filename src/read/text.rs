@@ -1,6 +1,8 @@
 //! Small questions about bytes that are text in some superset of ASCII.
 
-use std::fmt::{self, Write};
+pub use lrid_store::paths::decode;
+
+use std::fmt;
 
 use memchr::memchr2;
 
@@ -110,18 +112,6 @@ pub fn is_gap(cell: &[u8]) -> bool {
         b"", b"?", b"-", b".", b"na", b"n/a", b"#n/a", b"nan", b"null", b"<null>", b"inf", b"-inf",
     ];
     GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell))
-}
-
-/// The bytes as UTF-8, with any others spelled out, so that different bytes stay different.
-pub fn decode(text: &[u8]) -> String {
-    let mut decoded = String::with_capacity(text.len());
-    for chunk in text.utf8_chunks() {
-        decoded.push_str(chunk.valid());
-        for byte in chunk.invalid() {
-            let _ = write!(decoded, "\\x{byte:02x}");
-        }
-    }
-    decoded
 }
 
 /// Takes an unsigned integer of seven bits a byte off the front.

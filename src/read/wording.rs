@@ -6,14 +6,12 @@ use std::fmt::{self, Display, Formatter};
 use super::fault::{Cause, Fault, JsonShape, Limit, Note, Refusal, RowShape, Unread};
 use super::limits::{
     MAX_ARRAY_COLUMNS, MAX_BATCH_BYTES, MAX_CELL_BYTES, MAX_CHARACTERS_BYTES, MAX_COLUMNS,
-    MAX_DISTINCT, MAX_DISTINCT_BYTES, MAX_HELD_BYTES, MAX_MEMBERS, MAX_PAGE_BYTES, MAX_ROW_BYTES,
-    MAX_SHEET_BYTES, MAX_TEXT_ARRAY_BYTES, MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO,
-    MAX_WORKBOOK_SETTINGS,
+    MAX_DISTINCT, MAX_DISTINCT_BYTES, MAX_HELD_BYTES, MAX_PAGE_BYTES, MAX_ROW_BYTES,
+    MAX_SHEET_BYTES, MAX_TEXT_ARRAY_BYTES, MAX_WORKBOOK_SETTINGS,
 };
 use super::request::{Choice, Separator};
 use super::text::{Shown, shown};
-
-const REASON_CHARACTERS: usize = 200;
+use lrid_store::problem::Problem;
 
 /// `1 cell`, `2 cells`.
 fn plural(count: usize, noun: &str) -> String {
@@ -49,13 +47,9 @@ fn cause(cause: &Cause) -> String {
         Cause::NoDataInArchive => "the archive holds no data files".into(),
         Cause::Refused(format) => format!("this is {}", refusal(*format)),
         Cause::Damaged { format, reason } => {
-            let line = reason.lines().next().unwrap_or_default();
-            let reason: String = line.chars().take(REASON_CHARACTERS).collect();
-            format!(
-                "the {format} data is cut off or damaged ({reason}): download or save the file \
-                 again"
-            )
+            Problem::Damaged { format, reason: reason.clone() }.to_string()
         }
+        Cause::Store(problem) => problem.to_string(),
         Cause::Over(over) => limit(*over),
 
         Cause::NoColumns => "the table has no columns".into(),
@@ -188,21 +182,6 @@ fn cause(cause: &Cause) -> String {
              the row or delete it"
         ),
 
-        Cause::EncryptedMember => {
-            "this member of the zip archive is encrypted: unpack it with its password".into()
-        }
-        Cause::ZipMethod(method) => format!(
-            "this member of the zip archive is packed with method {method}{}, which is not read: \
-             unpack it first",
-            match method {
-                1 => " (Shrink)",
-                2..=5 => " (Reduce)",
-                6 => " (Implode)",
-                98 => " (PPMd)",
-                _ => "",
-            }
-        ),
-
         Cause::NoLabelledRows { count: 0, .. } => "the file holds no arrays".into(),
         Cause::NoLabelledRows { names, .. } if names.is_empty() => {
             "this NumPy array does not look like labelled rows: choose the column of labels with \
@@ -269,9 +248,11 @@ fn refusal(format: Refusal) -> String {
         Refusal::Compress => "packed with compress (.Z): unpack it with gunzip",
         Refusal::Pdf => "a PDF document, not a table",
         Refusal::LfsPointer => "a Git LFS pointer, not the data: run git lfs pull",
-        Refusal::Tar => "a tar archive: unpack it first",
-        Refusal::InnerArchive => "an archive inside an archive: unpack the outer one first",
-        Refusal::SeveralFiles => "an archive of several files: unpack it, and name one",
+        Refusal::Tar => "a tar archive: give its own path, or a name that ends in .tar",
+        Refusal::Zip => "a zip archive: give its own path, or a name that ends in .zip",
+        Refusal::SeveralFiles => {
+            "an archive of several files: name one, as in archive.zip/file.csv"
+        }
         Refusal::BinaryExcel => "a binary Excel workbook (.xlsb): save it as .xlsx",
         Refusal::OpenDocument => "an OpenDocument file (.ods): save its sheet as .xlsx or CSV",
         Refusal::AppleNumbers => "an Apple Numbers or Pages file: export its table as .xlsx or CSV",
@@ -391,14 +372,6 @@ fn limit(limit: Limit) -> String {
             "a batch of the Arrow data is over the limit of {} in the columns that are read: save \
              it in smaller batches",
             size(MAX_BATCH_BYTES)
-        ),
-        Limit::Members => {
-            format!("the archive has more than the limit of {MAX_MEMBERS} members: unpack it first")
-        }
-        Limit::UnpackedBytes => format!(
-            "the archive unpacks to more than the limit of {} plus {MAX_UNPACKED_RATIO} times its \
-             size: if you trust it, unpack it or save it without compression",
-            size(MAX_UNPACKED_BYTES)
         ),
         Limit::CellBytes => format!(
             "a cell of the workbook is over the limit of {}: shorten it",

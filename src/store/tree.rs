@@ -19,6 +19,8 @@ pub enum FileType {
     Stream,
     /// A link to nothing, a loop of links, or a folder or archive that cannot be listed.
     Broken(Box<str>),
+    /// A folder that was not walked, such as `.git`.
+    Unentered,
 }
 
 #[derive(Debug, Clone)]

@@ -17,9 +17,9 @@ use super::spellings::{spelled, spelled_levels};
 use lrid_core::error::{self, Error};
 use lrid_core::isa::Isa;
 use lrid_core::parallel::{self, Stop, lock};
-use lrid_read::fault::{Cause, Refusal, Result, guarded};
+use lrid_read::fault::{Cause, Result, guarded};
 use lrid_read::formats::annotations::{self, Annotated, Opening};
-use lrid_read::formats::{self, Context, Member, Opened};
+use lrid_read::formats::{self, Context};
 use lrid_read::request::{Choice, Request};
 use lrid_read::source::Source;
 use lrid_read::{Table, target};
@@ -53,7 +53,7 @@ pub type Sifter<'a> = &'a (dyn Fn(usize, Vec<&str>) -> Vec<Option<Option<Choice>
 
 struct Job {
     input: usize,
-    member: Option<(usize, Member, Option<Choice>)>,
+    member: Option<(usize, String)>,
 }
 
 /// What becomes of the counts of each file.
@@ -84,7 +84,6 @@ struct Run<'a> {
     start: Instant,
     idle: AtomicUsize,
     threads: usize,
-    sift: Sifter<'a>,
     progress: Progress<'a>,
     stop: &'a Stop<'a>,
 }
@@ -117,7 +116,7 @@ impl Scan {
     pub fn next(
         &self,
         threads: usize,
-        sift: Sifter,
+        _: Sifter,
         progress: Progress,
         stop: &Stop,
     ) -> error::Result<(Tally, Vec<Outcome>)> {
@@ -129,7 +128,6 @@ impl Scan {
             start: Instant::now(),
             idle: AtomicUsize::new(threads.saturating_sub(workers)),
             threads: threads.max(1),
-            sift,
             progress,
             stop,
         };
@@ -146,7 +144,7 @@ impl Run<'_> {
             && !is_due()
             && let Some(Job { input, member }) = next()
         {
-            let name = member.as_ref().map(|(nth, member, _)| (*nth, member.name.clone()));
+            let name = member.as_ref().map(Clone::clone);
             let outcome = |about| Outcome { input, member: name.clone(), about };
             match guarded("file's", || self.count(Job { input, member }, &outcome)) {
                 Err(fault) if fault.is_stop() => return Err(Error::Stopped),
@@ -160,11 +158,13 @@ impl Run<'_> {
 
     fn count(&self, job: Job, outcome: &dyn Fn(Result<About>) -> Outcome) -> Result<()> {
         let (input, is_member) = (&self.scan.inputs[job.input], job.member.is_some());
+        let (stores, path) = (&lrid_store::Stores::default(), &lrid_store::from_os(&input.path));
         if let Some(annotated) = &input.annotated {
             // It has one column, whatever the tables beside it are asked for.
             let request = Request { target: None, ..self.scan.request.clone() };
-            let (path, is_file, encoding) = (&*input.path, input.is_file, request.encoding);
+            let (is_file, encoding) = (input.is_file, request.encoding);
             let table = annotations::open(&Opening {
+                stores,
                 path,
                 is_file,
                 annotated,
@@ -173,27 +173,12 @@ impl Run<'_> {
             })?;
             return self.count_table(table, &request, false, false, outcome);
         }
-        let (source, inner_path, target) = match job.member {
-            Some((_, member, target)) => {
-                ((member.open)(self.stop)?, Some(input.path.join(member.name)), target)
-            }
-            None => {
-                (Source::open(&input.path, input.is_file, self.stop)?, None, input.target.clone())
-            }
-        };
+        let source = Source::open(stores, path, input.is_file, self.stop)?;
+        let target = input.target.clone();
         let own = target.map(|it| Request { target: Some(it), ..self.scan.request.clone() });
         let (request, may_wait) = (own.as_ref().unwrap_or(&self.scan.request), source.may_wait());
-        let path = inner_path.as_deref().unwrap_or(&input.path);
-        let mut table = match formats::open(
-            source,
-            &Context { path, request, isa: self.scan.isa, stop: self.stop },
-        )? {
-            Opened::Table(table) => table,
-            Opened::Archive(_) if is_member => {
-                return Err(Cause::Refused(Refusal::InnerArchive).into());
-            }
-            Opened::Archive(members) => return self.unpack(job.input, members),
-        };
+        let context = Context { stores, path, request, isa: self.scan.isa, stop: self.stop };
+        let mut table = formats::open(source, &context)?;
         for (name, cell) in &input.folders {
             table.columns.add_constant(name, cell.clone());
         }
@@ -231,20 +216,6 @@ impl Run<'_> {
         }
         .run()?;
         self.merge(tallied, table, &selected, request, outcome)
-    }
-
-    fn unpack(&self, input: usize, members: Vec<Member>) -> Result<()> {
-        let targets = (self.sift)(input, members.iter().map(|member| &*member.name).collect());
-        let job = |((nth, member), target): ((usize, Member), Option<_>)| {
-            Some(Job { input, member: Some((nth, member, target?)) })
-        };
-        let jobs: Vec<_> = members.into_iter().enumerate().zip(targets).filter_map(job).collect();
-        if jobs.is_empty() {
-            return Err(Cause::NoDataInArchive.into());
-        }
-        let mut queue = lock(&self.scan.queue);
-        jobs.into_iter().rev().for_each(|job| queue.push_front(job));
-        Ok(())
     }
 
     fn merge(

@@ -59,7 +59,7 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
             columns.declared.insert(column, Declared::Labels(levels.clone()));
         }
     }
-    let notes = outputs.declare(&mut columns, context.path)?.into_iter().collect();
+    let notes = outputs.declare(&mut columns, context)?.into_iter().collect();
     let mut format = Arff { kinds, has_spare_commas: false, has_weights: AtomicBool::new(false) };
     let first = samples(blocks.sample().text).next().filter(|(_, row)| !row.starts_with(b"{"));
     format.has_spare_commas =

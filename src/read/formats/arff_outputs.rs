@@ -1,12 +1,12 @@
 //! The ways in which an ARFF file declares its outputs.
 
-use std::fs;
-use std::path::Path;
-
 use foldhash::{HashMap, HashSet};
+use lrid_store::tree::parent_and_name;
+use lrid_store::{Kind, Stores};
 use quick_xml::events::Event;
 use quick_xml::{Reader, XmlVersion};
 
+use super::Context;
 use crate::columns::{Columns, Declared, same_name};
 use crate::fault::{Fault, Note, Result};
 use crate::limits::MAX_ROW_BYTES;
@@ -27,7 +27,7 @@ pub struct Outputs {
 
 impl Outputs {
     /// Sets the output or the label columns. Returns a note where the declaration falls short.
-    pub fn declare(&self, columns: &mut Columns, path: &Path) -> Result<Option<Note>> {
+    pub fn declare(&self, columns: &mut Columns, context: &Context) -> Result<Option<Note>> {
         if let Some(list) = &self.listed {
             return Ok(declare_listed(columns, list));
         }
@@ -41,7 +41,7 @@ impl Outputs {
             return Ok(None);
         }
         // A file that was converted keeps its old relation and class index, so Mulan's word is first.
-        let mulan = mulan_labels(path, columns)?;
+        let mulan = mulan_labels(context, columns)?;
         let meka = meka_count(&self.relation).filter(|_| !matches!(mulan, Some(Ok(_))));
         let found = if let Some(count) = meka {
             let labels = count.unsigned_abs();
@@ -121,16 +121,16 @@ fn meka_count(relation: &str) -> Option<isize> {
 ///
 /// `birds-train.arff` has `birds-train.xml` or, if all its names fit, `birds.xml`.
 fn mulan_labels(
-    path: &Path,
+    context: &Context,
     columns: &Columns,
 ) -> Result<Option<std::result::Result<Vec<usize>, String>>> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let (folder, name) = parent_and_name(context.path);
     let Some(whole) = name.to_ascii_lowercase().rfind(".arff") else {
         return Ok(None);
     };
     let shorter = name[..whole].rmatch_indices(['-', '_', '.', ' ']).map(|(length, _)| length);
     for length in std::iter::once(whole).chain(shorter) {
-        let Some(labels) = names_in(&path.with_file_name(format!("{}.xml", &name[..length])))?
+        let Some(labels) = names_in(context.stores, &format!("{folder}{}.xml", &name[..length]))?
         else {
             continue;
         };
@@ -152,12 +152,12 @@ fn mulan_labels(
 }
 
 /// The name of each `<label>`, at any depth. `None` unless this is a file of `<labels>`.
-fn names_in(path: &Path) -> Result<Option<Vec<String>>> {
-    if !fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= MAX_ROW_BYTES as u64) {
+fn names_in(stores: &Stores, path: &str) -> Result<Option<Vec<String>>> {
+    if !stores.stat(path).is_ok_and(|it| it.kind == Kind::File && it.size <= MAX_ROW_BYTES as u64) {
         return Ok(None);
     }
     let damaged = |reason: &dyn std::fmt::Display| Fault::damaged("Mulan XML", reason);
-    let text = fs::read(path).map_err(|error| damaged(&error))?;
+    let text = stores.head(path, MAX_ROW_BYTES)?;
     // Names are compared as the ARFF file's are spelled, byte for byte.
     let text = decode(&text);
     let (mut reader, mut names) = (Reader::from_str(&text), None::<Vec<String>>);

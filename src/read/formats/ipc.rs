@@ -12,14 +12,14 @@ use arrow_ipc::{MetadataVersion, root_as_footer, root_as_message};
 use arrow_schema::{DataType, SchemaRef};
 use bytes::Bytes;
 
+use super::Context;
 use super::arrow_schema::{Routes, columns_of};
-use super::{Context, Opened};
 use crate::fault::{Cause, Fault, Limit, Note, Result, guarded};
 use crate::limits::MAX_BATCH_BYTES;
 use crate::source::Source;
-use crate::stored::Stored;
 use crate::{Batch, Reader, Sink, Table};
 use lrid_core::parallel::{Stop, lock};
+use lrid_store::stored::Stored;
 
 const NAME: &str = "Arrow";
 const FILE_MARK: &[u8] = b"ARROW1\0\0";
@@ -55,7 +55,7 @@ fn damaged(reason: impl std::fmt::Display) -> Fault {
     Fault::damaged(NAME, reason)
 }
 
-pub fn open(source: Source, context: &Context) -> Result<Opened> {
+pub fn open(source: Source, context: &Context) -> Result<Table> {
     let is_file = source.head().starts_with(FILE_MARK);
     let (stored, mut notes) = (source.stored(context.stop)?, Vec::new());
     guarded(NAME, || {
@@ -63,7 +63,7 @@ pub fn open(source: Source, context: &Context) -> Result<Opened> {
             if is_file { listed(&stored)? } else { walked(&stored, &mut notes, context.stop)? };
         let (columns, routes) = columns_of(&schema, context.request);
         let reader = Box::new(Ipc { stored, schema, routes, starts, place: Mutex::default() });
-        Ok(Opened::Table(Table { columns, notes, reader }))
+        Ok(Table { columns, notes, reader })
     })
 }
 

@@ -9,13 +9,16 @@ use arrow_array::builder::LargeStringBuilder;
 
 use super::arrays::array::{Array, Content, Data};
 use super::arrays::element::{Element, Kind, push_stray};
-use super::{Context, Opened, arrays};
-use crate::allowance::Allowance;
+use super::{Context, arrays};
+use crate::Table;
 use crate::fault::{Fault, Limit, Result, Unread};
-use crate::limits::{MAX_CHARACTERS_BYTES, MAX_MEMBERS, MAX_TEXT_ARRAY_BYTES};
+use crate::limits::{MAX_CHARACTERS_BYTES, MAX_TEXT_ARRAY_BYTES};
 use crate::source::{Source, Stream, skip};
-use crate::stored::Stored;
 use lrid_core::parallel::Stop;
+use lrid_store::budget::Budget;
+use lrid_store::limits::MAX_MEMBERS;
+use lrid_store::problem::Problem;
+use lrid_store::stored::Stored;
 
 const NAME: &str = "MATLAB";
 const HEADER_BYTES: u64 = 128;
@@ -49,9 +52,9 @@ fn unsound() -> Fault {
     damaged("the parts of a variable do not fit together")
 }
 
-pub fn open(source: Source, context: &Context) -> Result<Opened> {
+pub fn open(source: Source, context: &Context) -> Result<Table> {
     let is_big_endian = source.head()[126] == b'M';
-    let (stored, allowance) = source.stored_archive(context.stop)?;
+    let (stored, budget) = source.stored_archive(context.stop)?;
     let (mut all, mut start) = (Vec::new(), HEADER_BYTES);
     for seen in 0.. {
         if start >= stored.size() {
@@ -59,27 +62,26 @@ pub fn open(source: Source, context: &Context) -> Result<Opened> {
         }
         context.stop.check()?;
         if seen == MAX_MEMBERS {
-            return Err(Limit::Members.into());
+            return Err(Problem::TooManyMembers.into());
         }
         let tag = Elements::new(Box::new(stored.reader(start)), is_big_endian).tag()?;
         let end = start + 8 + tag.size as u64;
         if end > stored.size() || ![MATRIX, COMPRESSED].contains(&tag.kind) {
             return Err(damaged("a variable is not whole"));
         }
-        let (stored, allowance, is_packed) =
-            (stored.clone(), allowance.clone(), tag.kind == COMPRESSED);
-        let variable = Variable { stored, allowance, start, end, is_packed, is_big_endian };
+        let (stored, budget, is_packed) = (stored.clone(), budget.clone(), tag.kind == COMPRESSED);
+        let variable = Variable { stored, budget, start, end, is_packed, is_big_endian };
         // What has no name is MATLAB's own.
         all.extend(Some(variable.array()?).filter(|array| !array.name.is_empty()));
         start = end;
     }
-    arrays::open(&all, context).map(Opened::Table)
+    arrays::open(&all, context)
 }
 
 #[derive(Clone)]
 struct Variable {
     stored: Stored,
-    allowance: Allowance,
+    budget: Budget,
     start: u64,
     end: u64,
     is_packed: bool,
@@ -110,7 +112,7 @@ struct Elements {
 }
 
 /// Words the faults of the unpacking as those of the file.
-struct Inflated(flate2::read::ZlibDecoder<io::Take<crate::stored::StoredReader>>);
+struct Inflated(flate2::read::ZlibDecoder<io::Take<lrid_store::stored::StoredReader>>);
 
 impl Read for Inflated {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -123,7 +125,7 @@ impl Variable {
         let from = if self.is_packed { self.start + 8 } else { self.start };
         let bytes = self.stored.reader(from).take(self.end - from);
         let stream: Stream = if self.is_packed {
-            self.allowance.drawn_by(Box::new(Inflated(flate2::read::ZlibDecoder::new(bytes))))
+            self.budget.drawn_by(Box::new(Inflated(flate2::read::ZlibDecoder::new(bytes))))
         } else {
             Box::new(bytes)
         };

@@ -27,9 +27,6 @@ mod time_series;
 mod xlsx;
 mod xlsx_parts;
 mod zip;
-mod zip_parts;
-
-use std::path::Path;
 
 use super::Table;
 use super::blocks::{Blocks, Sample};
@@ -39,11 +36,12 @@ use super::request::{Purpose, Request};
 use super::source::Source;
 use lrid_core::isa::Isa;
 use lrid_core::parallel::Stop;
+use lrid_store::Stores;
 
 /// What a format may ask about the file that it opens.
 pub struct Context<'a> {
-    /// For a member of an archive, that of the archive followed by the member's name.
-    pub path: &'a Path,
+    pub stores: &'a Stores,
+    pub path: &'a str,
     pub request: &'a Request,
     pub isa: Isa,
     pub stop: &'a Stop<'a>,
@@ -52,30 +50,14 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// Whether the name has one of these after a dot, as `a.csv.gz` has `csv`.
     fn has_extension(&self, any: &[&str]) -> bool {
-        let name = self.path.file_name().unwrap_or_default().as_encoded_bytes();
-        let mut parts = name.split(|&byte| byte == b'.').skip(1);
-        parts.any(|part| any.iter().any(|wanted| part.eq_ignore_ascii_case(wanted.as_bytes())))
+        lrid_store::paths::has_extension(self.path, any)
     }
 }
-
-#[expect(clippy::large_enum_variant, reason = "nearly all are tables, and none is stored")]
-pub enum Opened {
-    Table(Table),
-    Archive(Vec<Member>),
-}
-
-/// A file in an archive.
-pub struct Member {
-    pub name: String,
-    pub open: Opener,
-}
-
-pub type Opener = Box<dyn FnOnce(&Stop) -> Result<Source> + Send>;
 
 /// A format that is known by its first bytes.
 struct Signed {
     is: fn(&[u8]) -> bool,
-    open: fn(Source, &Context) -> Result<Opened>,
+    open: fn(Source, &Context) -> Result<Table>,
 }
 
 /// A format of text that is known by its first lines.
@@ -106,7 +88,7 @@ const WORDED: &[Worded] = &[
 ];
 
 /// Works out the format, and leaves the file at its first row.
-pub fn open(source: Source, context: &Context) -> Result<Opened> {
+pub fn open(source: Source, context: &Context) -> Result<Table> {
     if let Some(format) = SIGNED.iter().find(|format| (format.is)(source.head())) {
         return (format.open)(source, context);
     }
@@ -121,7 +103,7 @@ pub fn open(source: Source, context: &Context) -> Result<Opened> {
     refused::check_text(blocks.sample(), context.request)?;
     let format = WORDED.iter().find(|format| (format.is)(blocks.sample(), context));
     let open = format.map_or(delimited::open as fn(_, &Context) -> _, |format| format.open);
-    open(blocks, context).map(Opened::Table)
+    open(blocks, context)
 }
 
 /// The rows that are searched for the columns of a format that has no header.

@@ -8,8 +8,8 @@ use arrow_schema::TimeUnit;
 use super::arrays::array::{Array, Content, Data, Field};
 use super::arrays::element::{Element, Kind};
 use super::python_literal::{self, Literal};
-use super::zip_parts::Part;
-use super::{Context, Opened, arrays};
+use super::zip::Part;
+use super::{Context, arrays};
 use crate::Table;
 use crate::fault::{Cause, Fault, Result, Unread};
 use crate::source::{Source, skip};
@@ -32,7 +32,7 @@ fn damaged(reason: &str) -> Fault {
     Fault::damaged(NAME, reason)
 }
 
-pub fn open(source: Source, context: &Context) -> Result<Opened> {
+pub fn open(source: Source, context: &Context) -> Result<Table> {
     // Pictures are known by their shape, before a packed file is unpacked.
     if let Ok(header) = Header::read(&mut source.head())
         && header.shape.iter().filter(|length| **length != 1).count() > 2
@@ -43,7 +43,7 @@ pub fn open(source: Source, context: &Context) -> Result<Opened> {
     let header = Header::read(&mut stored.reader(0))?;
     let (size, start) = (stored.size(), header.length);
     let array = header.array(String::new(), size, Data::At(stored, start))?;
-    arrays::open(&[array], context).map(Opened::Table)
+    arrays::open(&[array], context)
 }
 
 pub fn open_archive(parts: &[Part], context: &Context) -> Result<Table> {

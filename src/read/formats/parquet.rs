@@ -11,15 +11,15 @@ use parquet::file::metadata::{
     ParquetStatisticsPolicy,
 };
 
+use super::Context;
 use super::arrow_schema::{Routes, columns_of};
 use super::parquet_pages::{CheckedFile, RowGroup};
-use super::{Context, Opened};
 use crate::fault::{Fault, Limit, Result, guarded};
 use crate::request::Purpose;
 use crate::source::Source;
-use crate::stored::Stored;
 use crate::{Batch, Reader, Sink, Table};
 use lrid_core::parallel::{Stop, lock};
+use lrid_store::stored::Stored;
 
 const NAME: &str = "Parquet";
 /// Labels are counted while they are in the cache. Other columns are handed on, at a cost a batch.
@@ -52,7 +52,7 @@ fn damaged(reason: impl std::fmt::Display) -> Fault {
     Fault::damaged(NAME, reason)
 }
 
-pub fn open(source: Source, context: &Context) -> Result<Opened> {
+pub fn open(source: Source, context: &Context) -> Result<Table> {
     let stored = source.stored(context.stop)?;
     guarded(NAME, || {
         let metadata = footer(&stored)?;
@@ -66,7 +66,7 @@ pub fn open(source: Source, context: &Context) -> Result<Opened> {
         let (columns, routes) = columns_of(&schema, context.request);
         let (file, purpose) = (Arc::new(CheckedFile::new(stored)), context.request.purpose);
         let reader = Parquet { file, metadata, schema, routes, purpose, queue: Mutex::default() };
-        Ok(Opened::Table(Table { columns, notes: Vec::new(), reader: Box::new(reader) }))
+        Ok(Table { columns, notes: Vec::new(), reader: Box::new(reader) })
     })
 }
 

@@ -14,8 +14,8 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use crate::limits::{MAX_DISTINCT_BYTES, MAX_PAGE_BYTES};
-use crate::stored::{Stored, StoredReader};
 use crate::text::varint;
+use lrid_store::stored::{Stored, StoredReader};
 
 const HEADER_BYTES: usize = 256;
 /// In Thrift's compact form: the next field, an integer of 32 bits.

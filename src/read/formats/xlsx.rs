@@ -4,9 +4,8 @@ use std::io::{BufReader, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-pub use super::xlsx_parts::is_index;
 use super::xlsx_parts::{self, Area, NAME};
-use super::zip_parts::Part;
+use super::zip::Part;
 use super::{Context, delimited, orange, refused};
 use crate::Table;
 use crate::blocks::Blocks;
@@ -14,9 +13,9 @@ use crate::cells::{Quoting, Separator};
 use crate::fault::{Cause, Fault, Limit, Note, Result, guarded};
 use crate::limits::MAX_SHEET_BYTES;
 use crate::source::Source;
-use crate::stored::{Stored, StoredReader};
 use crate::text::shown;
 use lrid_core::parallel::Stop;
+use lrid_store::stored::{Stored, StoredReader};
 
 /// The longest number, with all its zeros.
 const NUMBER_BYTES: usize = 400;

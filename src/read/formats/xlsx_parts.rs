@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use quick_xml::events::Event;
 use quick_xml::{Reader, XmlVersion};
 
-use super::zip_parts::Part;
+use super::zip::Part;
 use crate::fault::{Fault, Limit, Result};
 use crate::limits::{MAX_CELL_BYTES, MAX_SHEET_BYTES, MAX_WORKBOOK_SETTINGS};
 use crate::source::{Stream, skip};
 use lrid_core::parallel::Stop;
+use lrid_store::problem::Problem;
 
 pub const NAME: &str = "workbook";
 /// What a string takes in memory, beside its text.
@@ -30,17 +31,16 @@ fn file_name(path: &str) -> String {
 }
 
 /// Whether this is the part that lists the sheets.
-pub fn is_index(part: &Part) -> bool {
-    let name = file_name(&part.name);
-    name.starts_with("workbook") && name.rsplit('.').next() == Some("xml")
+fn is_index(part: &Part) -> bool {
+    lrid_store::archive::zip::is_workbook_index(&part.name)
 }
 
 fn fault(error: quick_xml::Error) -> Fault {
     let inner = match &error {
-        quick_xml::Error::Io(error) => error.get_ref().and_then(|it| it.downcast_ref::<Fault>()),
+        quick_xml::Error::Io(error) => error.get_ref().and_then(|it| it.downcast_ref::<Problem>()),
         _ => None,
     };
-    inner.cloned().unwrap_or_else(|| Fault::damaged(NAME, error))
+    inner.cloned().map_or_else(|| Fault::damaged(NAME, error), Fault::from)
 }
 
 /// Reads every part to its checksum. One that is large enough to pass a limit is measured.

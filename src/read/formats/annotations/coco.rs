@@ -32,7 +32,7 @@ struct Coco<'a> {
 }
 
 pub fn open(opening: &Opening) -> Result<Table> {
-    let source = Source::open(opening.path, opening.is_file, opening.stop)?;
+    let source = Source::open(opening.stores, opening.path, opening.is_file, opening.stop)?;
     refused::check_signature(source.head())?;
     let source = source.decoded(opening.encoding);
     Ok(table("category_id", typed(DataType::Int64), move |sink, stop| {

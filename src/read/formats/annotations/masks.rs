@@ -1,6 +1,5 @@
 //! A PNG mask, row by row. The class of a pixel is its grey value, its palette index or its colour.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::sync::Arc;
 
@@ -14,8 +13,10 @@ use crate::columns::Types;
 use crate::fault::{Fault, Misfit, Note, Result};
 use crate::formats::refused;
 use crate::limits::{MAX_MASK_PIXELS, MAX_MASK_SIDE, MAX_MASK_VALUES};
+use crate::source::Source;
 use crate::{Sink, Table};
 use lrid_core::parallel::Stop;
+use lrid_store::stored::StoredReader;
 
 const BATCH_PIXELS: usize = 1 << 16;
 const READ_BYTES: usize = 1 << 15;
@@ -30,7 +31,7 @@ const PASSES: [[usize; 4]; 7] = [
     [0, 1, 1, 2],
 ];
 
-type Png = png::Reader<BufReader<File>>;
+type Png = png::Reader<BufReader<StoredReader>>;
 
 #[expect(clippy::needless_pass_by_value, reason = "for map_err")]
 fn damaged(error: DecodingError) -> Fault {
@@ -38,9 +39,9 @@ fn damaged(error: DecodingError) -> Fault {
 }
 
 pub fn open(opening: &Opening) -> Result<Table> {
-    let file = File::open(opening.path)?;
-    let bytes = file.metadata()?.len();
-    let mut file = BufReader::with_capacity(READ_BYTES, file);
+    let stored =
+        Source::open(opening.stores, opening.path, true, opening.stop)?.stored(opening.stop)?;
+    let (bytes, mut file) = (stored.size(), BufReader::with_capacity(READ_BYTES, stored.reader(0)));
     let head = file.fill_buf()?;
     if head.len() >= 4 && !head.starts_with(b"\x89PNG") {
         return refused::check_signature(head).and(Err(Misfit::NotPng.into()));

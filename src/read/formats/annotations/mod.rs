@@ -9,8 +9,6 @@ mod masks;
 mod voc;
 mod yolo;
 
-use std::ffi::OsString;
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow_array::{ArrayRef, Int64Array};
@@ -21,6 +19,7 @@ use crate::columns::{Columns, Declared, Types};
 use crate::fault::{Cause, Note, Result};
 use crate::{Batch, Reader, Sink, Table};
 use lrid_core::parallel::{Stop, lock};
+use lrid_store::Stores;
 
 /// Codes are pushed once there are so many.
 const BATCH_CODES: usize = 1 << 14;
@@ -29,7 +28,7 @@ const BATCH_CODES: usize = 1 << 14;
 pub struct Annotated {
     pub layout: String,
     /// The files to read, where the path is that of their folder.
-    pub members: Vec<OsString>,
+    pub members: Vec<String>,
     /// The codes that another file declares, in order.
     pub codes: Option<Vec<i64>>,
     /// What the members count for in the progress of the run.
@@ -38,7 +37,8 @@ pub struct Annotated {
 
 /// What a format is given.
 pub struct Opening<'a> {
-    pub path: &'a Path,
+    pub stores: &'a Stores,
+    pub path: &'a str,
     /// Whether it is known to be no pipe.
     pub is_file: bool,
     pub annotated: &'a Arc<Annotated>,

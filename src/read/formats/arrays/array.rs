@@ -7,9 +7,9 @@ use arrow_array::ArrayRef;
 use super::element::Element;
 use crate::fault::{Cause, Fault, Result, Unread};
 use crate::source::Stream;
-use crate::stored::Stored;
 use crate::text::shown;
 use lrid_core::parallel::Stop;
+use lrid_store::stored::Stored;
 
 #[derive(Clone)]
 pub struct Array {

@@ -229,7 +229,7 @@ fn sole(array: &Array, context: &Context) -> Result<Table> {
     if context.request.target.is_some() || is_records || array.shape.contains(&0) {
         return Ok(table);
     }
-    let file = context.path.file_name().unwrap_or_default().to_string_lossy();
+    let file = lrid_store::tree::parent_and_name(context.path).1;
     let file = Name::new(file.split('.').next().unwrap_or_default());
     let rows = first_rows(array, context.stop)?;
     let is_denied = file.is_unlabelled() || Name::new(&array.name).is_unlabelled();

@@ -11,8 +11,8 @@ use super::element::Element;
 use crate::fault::{Cause, Fault, Limit, Result};
 use crate::limits::{MAX_HELD_BYTES, MAX_ROW_BYTES};
 use crate::source::{Stream, skip};
-use crate::stored::Stored;
 use lrid_core::parallel::Stop;
+use lrid_store::stored::Stored;
 
 /// Shares in half precision, or rounded for print, add up only so well.
 const SHARES_TOLERANCE: f64 = 0.02;
@@ -192,7 +192,7 @@ fn by_columns(
         skip(&mut stream, u64::MAX, stop)?;
     }
     let starts = starts(&|column| (wanted.partition_point(|it| *it < column) * kept) as u64);
-    Ok(Place::Columns(Stored::Held(held.into()), starts))
+    Ok(Place::Columns(Stored::held(held), starts))
 }
 
 /// A row that gives a class by a position.
