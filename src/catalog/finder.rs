@@ -103,10 +103,6 @@ impl<'a> Finder<'a> {
         Ok(peeked.into_iter().map(|(_, bytes)| bytes).collect())
     }
 
-    pub fn tails(&self, files: &[FileId], length: usize) -> Result<Vec<io::Result<Vec<u8>>>> {
-        self.heads(files, length)
-    }
-
     /// A name for a data set: the short one, if no other has it. A last star says nothing.
     pub fn new_name(&mut self, short: Option<&str>, long: &str) -> String {
         let bare = long.strip_suffix("/*").unwrap_or(long).trim_end_matches('/');
