@@ -15,6 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(validate_lists, module)?)?;
     module.add_class::<ArrowColumn>()
 }
 
@@ -30,6 +31,17 @@ pub fn chunks_of(capsule: &Bound<'_, PyCapsule>) -> PyResult<Vec<ArrayRef>> {
     // `ArrowArrayStream`. This moves it out, and leaves a released one in its place.
     let arrays = unsafe { ArrayStreamReader::from_raw(stream.as_ptr().cast()) };
     arrays.and_then(Iterator::collect).map_err(value_error)
+}
+
+/// Checks the offsets of a column of lists, which the C interface hands over unchecked.
+#[pyfunction]
+fn validate_lists(stream: &Bound<'_, PyCapsule>, name: &str) -> PyResult<()> {
+    let checked = chunks_of(stream)?.iter().try_for_each(|chunk| chunk.to_data().validate_data());
+    checked.map_err(|error| {
+        PyValueError::new_err(format!(
+            "{name} is not a valid Arrow array ({error}): build it again from its source"
+        ))
+    })
 }
 
 #[pyclass(frozen, module = "lrid._core")]

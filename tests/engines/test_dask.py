@@ -147,6 +147,42 @@ def test_tables(client, table, by, options):
     assert_same_table(lazy, lrid.score_table(table, "label", by=by, **options), by)
 
 
+OPERATIONS = {
+    "filter": lambda s: s[s.n_samples > 3],
+    "assign": lambda s: s.assign(twice=s.n_samples * 2 + s.n_minority),
+    "filter, then assign": lambda s: s[s.ir > 1].assign(again=lambda t: t.g + t.n_samples),
+    "where": lambda s: s.assign(kept=s.g.where(s.n_samples > 3, -1)),
+    "merge": lambda s: s[["g", "ir"]].merge(s[["g", "n_samples"]], on="g"),
+    "join": lambda s: s[["g"]].join(s[["n_samples"]]),
+    "realigned": lambda s: (
+        s.assign(other=s.repartition(npartitions=2).n_samples)
+        if isinstance(s, dd.DataFrame)
+        else s.assign(other=s.n_samples)
+    ),
+    "sort": lambda s: s.sort_values("n_samples"),
+    "largest": lambda s: s.nlargest(5, "g"),
+}
+
+
+@pytest.mark.parametrize("on_cluster", [False, True])
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_ordinary_operations_on_a_lazy_result(request, operation, on_cluster):
+    if on_cluster:
+        request.getfixturevalue("client")
+    rng, operate = np.random.default_rng(2), OPERATIONS[operation]
+    table = pd.DataFrame({"g": rng.integers(0, 60, 240), "y": rng.integers(0, 3, 240)})
+    lazy = operate(lrid.score_table(dd.from_pandas(table, 4), "y", by="g"))
+    result = lazy.compute().sort_values("g", ignore_index=True)
+    local = operate(lrid.score_table(table, "y", by="g")).sort_values("g", ignore_index=True)
+    pd.testing.assert_frame_equal(result, local)
+
+
+def test_lazy_results_of_arrays_select_each_other():
+    lazy, local = lrid.score(da.from_array(COUNTS, (25, 3))), lrid.score(COUNTS)
+    chosen = lazy["lrid"][lazy["n_minority"] > 3].compute()
+    np.testing.assert_array_equal(chosen, local["lrid"][local["n_minority"] > 3])
+
+
 def test_partitions_with_their_own_categories(client, table):
     table = table.dropna().astype({"label": str})
     frame = dd.from_pandas(table, 4).astype({"label": "category", "client": "category"})

@@ -26,6 +26,41 @@ def to_narwhals(data: Any) -> Any:
     return nw.from_native(data, allow_series=True, pass_through=True)
 
 
+def validated(series: nw.Series[Any], name: str) -> nw.Series[Any]:
+    """PyArrow trusts the buffers that it is given, and reads out of bounds if they are damaged."""
+    if series.implementation.is_pyarrow():
+        validate_arrow(series.to_native(), name)
+    return series
+
+
+def validate_arrow(column: Any, name: str) -> None:
+    """The same, for a chunked array."""
+    import pyarrow as pa
+
+    # Only the distinct labels are ever decoded, and that checks their UTF-8.
+    as_bytes = {pa.string().id: pa.binary(), pa.large_string().id: pa.large_binary()}
+    kind = as_bytes.get(column.type.id)
+    try:
+        column.validate()
+        for chunk in column.chunks:
+            if pa.types.is_dictionary(chunk.type) and _codes_fit(chunk):
+                chunk.dictionary.validate(full=True)
+            else:
+                (chunk if kind is None else chunk.view(kind)).validate(full=True)
+    except (pa.ArrowInvalid, pa.ArrowIndexError) as error:
+        raise ValueError(
+            f"{name} is not a valid Arrow array ({error}): build it again from its source"
+        ) from None
+
+
+def _codes_fit(chunk: Any) -> bool:
+    """NumPy checks codes several times faster than PyArrow, but cannot skip nulls."""
+    if chunk.indices.null_count or not len(chunk):
+        return False
+    codes = chunk.indices.to_numpy()
+    return bool(codes.min() >= 0 and codes.max() < len(chunk.dictionary))
+
+
 def plainly_named(series: nw.Series[Any]) -> nw.Series[Any]:
     """polars runs many methods as queries, in which a name such as ``^a$`` is a pattern."""
     return series.alias("values") if series.implementation.is_polars() else series

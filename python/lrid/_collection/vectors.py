@@ -137,8 +137,8 @@ def _stored_blocks(
         if is_list:
             counts = as_batch(some[0])
         else:
-            # Under their own names, one or two columns might pass for a table of value counts.
-            numbered = pl.DataFrame([column.alias(str(nth)) for nth, column in enumerate(some)])
+            # Under their own names, one or two columns might pass for labels or value counts.
+            numbered = pl.DataFrame([column.alias(f"n_{nth}") for nth, column in enumerate(some)])
             counts = replace(as_batch(numbered), labels=[column.name for column in some])
         share = size * len(some[0]) / max(rows, 1)
         yield Block(counts, [key.slice(start, _BLOCK_ROWS) for key in keys], share)

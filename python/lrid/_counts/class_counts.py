@@ -43,6 +43,23 @@ class Grouping(NamedTuple):
         return "as one vector"
 
 
+class Contents(NamedTuple):
+    """What a `ClassCounts` holds, for the rest of the package."""
+
+    sums: Sums
+    classes: NDArray[Any]
+    kind: Kind
+    grouping: Grouping
+
+    def batch(self) -> Batch:
+        """The form that the core scores."""
+        sums = self.sums
+        classes = None if self.kind == "per_group" else len(self.classes)
+        # Arrays that were unpickled from a message may not be aligned.
+        rows = Rows(flat(sums.values), flat(sums.offsets), flat(sums.positions), classes)
+        return Batch(self.grouping.shape, lambda: [rows], sums.dtype, self.classes, ordered=False)
+
+
 class ClassCounts:
     """The size of each class, in one data set or in each of its groups.
 
@@ -199,12 +216,17 @@ class ClassCounts:
         self._grouping = Grouping(*(state[field] for field in Grouping._fields))
         self._classes, self._kind = state["classes"], state["kind"]
 
-    def _batch(self) -> Batch:
-        sums = self._sums
-        classes = None if self._kind == "per_group" else len(self._classes)
-        # Arrays that were unpickled from a message may not be aligned.
-        rows = Rows(flat(sums.values), flat(sums.offsets), flat(sums.positions), classes)
-        return Batch(self._grouping.shape, lambda: [rows], sums.dtype, self._classes, ordered=False)
+
+def contents(counts: ClassCounts) -> Contents:
+    """The parts that its public methods hide."""
+    return Contents(counts._sums, counts._classes, counts._kind, counts._grouping)
+
+
+def class_counts_of(
+    sums: Sums, classes: NDArray[Any], kind: Kind, grouping: Grouping
+) -> ClassCounts:
+    """The inverse of `contents`."""
+    return ClassCounts._of(sums, classes, kind, grouping)
 
 
 def add_up(parts: Sequence[ClassCounts]) -> ClassCounts:
@@ -230,7 +252,7 @@ def add_up(parts: Sequence[ClassCounts]) -> ClassCounts:
     else:
         row_map = np.zeros(len(parts), np.int64)
     sums = merge([part._sums for part in parts], row_map, math.prod(grouping.shape), class_maps)
-    return ClassCounts._of(sums, classes, first._kind, grouping)
+    return class_counts_of(sums, classes, first._kind, grouping)
 
 
 def _check_alike(left: ClassCounts, right: ClassCounts) -> None:

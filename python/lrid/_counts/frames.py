@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid import _core
-from lrid._base.errors import warn
 from lrid._base.frames import (
     flattened,
     name_text,
@@ -17,11 +16,13 @@ from lrid._base.frames import (
     numpy_dtype,
     plainly_named,
     to_narwhals,
+    validated,
     without_stored_index,
 )
 from lrid._base.libraries import is_instance
 from lrid._counts.arrays import coarsest, flat, from_array, readable
 from lrid._counts.batch import BLOCK_CELLS, Batch, Rows, check_axis, require_rows
+from lrid._counts.not_counts import refuse_labels
 from lrid._counts.ragged import offsets_of
 
 _LIST_BLOCK_ROWS = 1 << 18
@@ -42,25 +43,15 @@ def from_table_library(counts: Any, axis: int, as_batch: Callable[[Any, int], Ba
         batch = as_batch(native.to_numpy(), axis)
     elif data.dtype == nw.List or data.dtype == nw.Array or _is_list_view(native):
         require_rows(axis, "a list column")
-        return _from_lists(data.to_arrow() if pandas else plainly_named(data).to_native())
+        lists = to_narwhals(data.to_arrow()) if pandas else plainly_named(data)
+        return _from_lists(validated(lists, "counts").to_native())
     else:
         dtype = numpy_dtype(data.dtype, "the series")
-        # pandas keeps the column's name on counts by group, and puts the groups in the index.
-        index = native.index if pandas else None
-        if index is None or (index.dtype.kind in "iu" and not any(index.names)):
-            _warn_of_labels(data.name)
         batch = replace(from_array(numbers_of(data), axis), dtype=dtype, nan_means="null")
+    if batch.shape == ():
+        refuse_labels(data.name, batch.vector(), native.index if pandas else None)
     labelled = is_instance(counts, "pandas", "Series") and batch.shape == ()
     return replace(batch, labels=native.index) if labelled else batch
-
-
-def _warn_of_labels(name: object) -> None:
-    if _core.names_labels(name_text(name)):
-        warn(
-            f"the column {name!r} is named like labels, but each value was taken as the size of a "
-            "class: to count labels, pass it to lrid.count_classes and score its result. If these "
-            "are counts, rename it"
-        )
 
 
 def _is_list_view(column: object) -> bool:
@@ -105,12 +96,12 @@ def _from_frame(frame: nw.DataFrame[Any], axis: int) -> Batch:
     frame = without_stored_index(frame)
     names = frame.columns
     by_row = check_axis(axis, 2) == 1
-    if len(names) == 1:
-        _warn_of_labels(names[0])
     if by_row or len(names) == 2:
         _refuse_long_form(names)
     native, pandas = frame.to_native(), frame.implementation.is_pandas()
     dtype = coarsest([numpy_dtype(kind, f"column {name!r}") for name, kind in frame.schema.items()])
+    if len(names) == 1:
+        refuse_labels(names[0], numbers_of(frame[:, 0]), native.index if pandas else None)
     labels: Sequence[Any] | None = names if by_row else native.index if pandas else None
 
     def block(start: int, stop: int) -> NDArray[Any]:

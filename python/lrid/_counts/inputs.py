@@ -13,7 +13,7 @@ from lrid._base.errors import NOT_COUNTS
 from lrid._base.libraries import is_from_table_library, is_instance
 from lrid._counts.arrays import NULL_TYPES, coarsest, flat, from_array, from_numbers, readable
 from lrid._counts.batch import Batch, Rows, check_axis, check_numeric, require_rows
-from lrid._counts.class_counts import ClassCounts
+from lrid._counts.class_counts import ClassCounts, contents
 from lrid._counts.ragged import Ragged, index_array, offsets_of
 
 
@@ -25,7 +25,7 @@ def as_batch(counts: Any, axis: int = -1) -> Batch:
         require_rows(axis, "vectors of unequal length")
         return counts._batch()
     if isinstance(counts, ClassCounts):
-        batch = counts._batch()
+        batch = contents(counts).batch()
         if check_axis(axis, len(batch.shape) + 1) != len(batch.shape):
             raise ValueError(f"a ClassCounts has its classes last: leave out axis={axis}")
         return batch

@@ -7,7 +7,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from lrid._base.frames import name_text, to_narwhals, without_stored_index
+from lrid._base.frames import name_text, to_narwhals, validated, without_stored_index
 from lrid._difficulty.encoding import Cells, cells_of, distinct_names, text_cells
 
 
@@ -26,6 +26,8 @@ def table_cells(table: Any) -> tuple[dict[str, Cells], int]:
         )
     if frame.implementation.is_pandas():
         return table_cells(frame.to_native())
+    for column in frame.iter_columns():
+        validated(column, f"column {column.name!r}")
     own = without_stored_index(frame).to_polars()
     return {series.name: cells_of(series) for series in own}, len(frame)
 

@@ -28,7 +28,13 @@ def arrow_table(dataset: Any, names: Sequence[Any]) -> Any:
     # After `select`, `filter` or `shuffle`, the table still has all its rows. The public way to
     # apply this mapping slices the table once for each row.
     mapping = dataset._indices
-    return table if mapping is None else table.take(mapping.column(0))
+    if mapping is None:
+        return table
+    from lrid._base.frames import validate_arrow
+
+    for name in table.column_names:
+        validate_arrow(table[name], f"column {name!r}")
+    return table.take(mapping.column(0))
 
 
 def class_names(schema: Any, path: Sequence[Any]) -> list[str] | None:

@@ -7,8 +7,9 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from lrid import _core
 from lrid._base.errors import label_text, warn
-from lrid._base.frames import flattened, numbers_of, plainly_named, to_narwhals
+from lrid._base.frames import flattened, numbers_of, plainly_named, to_narwhals, validated
 from lrid._counts.ragged import offsets_of
 from lrid._labels.column import Column
 from lrid._labels.indicators import from_columns
@@ -44,7 +45,10 @@ def labels_from_series(series: Series, name: str, multilabel: bool = False) -> C
     if is_typed and series.implementation.is_pandas():
         is_typed = series.to_native().dtype != object
         series = to_narwhals(series.to_arrow()) if is_typed else series
-    if are_matrix_rows(series.head(SAMPLE_ROWS).to_list()):
+    if is_typed and series.implementation.is_polars() and (stream := _stream(series)):
+        # polars takes Arrow's lists unchecked, and panics when it reads a damaged one.
+        _core.validate_lists(stream(), name)
+    if are_matrix_rows(validated(series, name).head(SAMPLE_ROWS).to_list()):
         warn(
             f"the lists of {name} look like the rows of a 0/1 matrix, but each 0 and 1 was counted "
             "as a label: pass np.stack of them to lrid.count_classes with multilabel=True"

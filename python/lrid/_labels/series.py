@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._base.frames import plainly_named, to_narwhals
+from lrid._base.frames import plainly_named, to_narwhals, validated
 from lrid._counts.levels import objects
 from lrid._labels.column import Column, from_array
 from lrid._labels.encodings import refuse_encoded
@@ -39,7 +39,7 @@ def as_series(values: Any, name: str) -> Any:
 
 
 def from_series(series: nw.Series[Any], name: str) -> Column:
-    series = plainly_named(series)
+    series = validated(plainly_named(series), name)
     native = series.to_native()
     declared: Callable[[], Iterable[Any] | None] = partial(declared_by, series.dtype)
     if series.implementation.is_polars():

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lrid import _core
 from lrid._base.runtime import thread_count
 from lrid._counts.arrays import flat
-from lrid._counts.class_counts import ClassCounts, Grouping
+from lrid._counts.class_counts import ClassCounts, Grouping, class_counts_of
 from lrid._counts.levels import combinations
 from lrid._counts.sums import Sums, arrange
 from lrid._labels.column import Column
@@ -70,7 +70,7 @@ class Tabulation:
         """With each group in the row that `group_map` gives."""
         dtype = self._weights.dtype if self._weights else np.dtype(np.int64)
         sums = arrange(self._tally, group_map, math.prod(grouping.shape), self._class_map, dtype)
-        return ClassCounts._of(sums, self.classes, self._rule.kind, grouping)
+        return class_counts_of(sums, self.classes, self._rule.kind, grouping)
 
 
 def count_integers(labels: NDArray[Any], threads: int | None) -> ClassCounts:
@@ -84,7 +84,7 @@ def count_integers(labels: NDArray[Any], threads: int | None) -> ClassCounts:
     distinct = labels[tally.class_rows()]
     order = distinct.argsort()
     sums = Sums(*tally.arrange(_ONE_GROUP, 1, order.argsort()), _ONE_GROUP.dtype)
-    return ClassCounts._of(sums, distinct[order], "seen", _NO_GROUPS)
+    return class_counts_of(sums, distinct[order], "seen", _NO_GROUPS)
 
 
 def group_by(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid._counts.batch import Batch
-from lrid._counts.class_counts import MAX_LISTED_COUNTS, ClassCounts
+from lrid._counts.class_counts import MAX_LISTED_COUNTS, ClassCounts, contents
 from lrid._counts.inputs import as_batch
 from lrid._counts.levels import objects, plain_list, tidy
 from lrid._scoring.per_class import (
@@ -63,8 +63,8 @@ def per_class(counts: Any, *, reference: Any = None) -> "pl.DataFrame":
     weights, others = (None, []) if reference is None else labelled_weights(reference, batch)
     labels = None if batch.labels is None else _as_array(batch.labels)
     classes: NDArray[Any]
-    if isinstance(counts, ClassCounts) and counts._kind == "per_group":
-        values, offsets, classes = counts._sums.values, counts._sums.offsets, counts._sums.positions
+    if isinstance(counts, ClassCounts) and contents(counts).kind == "per_group":
+        offsets, classes, values, *_ = contents(counts).sums
         check_cells(len(values), MAX_LISTED_COUNTS, _RESULT)
     else:
         values, offsets = dense_rows(batch, MAX_LISTED_COUNTS, _RESULT)
@@ -100,9 +100,9 @@ def _widened(
 
 def _keys(counts: Any, batch: Batch) -> list[tuple[str, NDArray[Any]]]:
     """The name of each key, and its value in each row of the batch."""
-    if isinstance(counts, ClassCounts) and counts._grouping.keys:
-        name, keys = "group", list(counts._grouping.keys)
-        numbered = counts._grouping.as_tuple
+    if isinstance(counts, ClassCounts) and (grouping := contents(counts).grouping).keys:
+        name, keys = "group", list(grouping.keys)
+        numbered = grouping.as_tuple
     else:
         name, keys = "row", [index.ravel() for index in np.indices(batch.shape)]
         numbered = len(keys) > 1

@@ -1,7 +1,7 @@
 """Scores a Dask dataframe lazily.
 
-Each partition is reduced to its (group, label) pairs. Those are added up over the whole table, for
-the set of classes and the pooled reference, and shuffled so that each group is in one partition.
+Each partition is reduced to its (group, label) pairs. Those are shuffled so that each group is in
+one partition, and added up over the whole table for the set of classes and the pooled reference.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,7 @@ import pandas as pd
 from lrid import _core
 from lrid._base.errors import warn
 from lrid._counts.arrays import flat
+from lrid._counts.class_counts import contents
 from lrid._counts.levels import objects, plain_list
 from lrid._engines.dask.partitioning import hashes_of
 from lrid._engines.dask.workers import TaskSetup, setup_for_default_client
@@ -51,13 +52,16 @@ def score_partitions(table: Any, request: Request) -> Any:
     table = table[request.columns]
     no_pairs = _pairs_of(table._meta, request, setup)
     pairs = table.map_partitions(_pairs_of, request, setup, meta=no_pairs, **_AS_GIVEN)
-    no_totals = _totals(no_pairs)
-    totals = pairs.reduction(_totals, meta=no_totals)
     if keys:
         pairs = pairs.shuffle(_HASH, ignore_index=True, shuffle_method=_shuffle_method(no_pairs))
-    no_scores = _score(no_pairs, no_totals, request, setup).iloc[:0]
-    score = partial(_score, request=request, setup=setup)
-    return (pairs if keys else totals).map_partitions(score, totals, meta=no_scores, **_AS_GIVEN)
+    # After the shuffle, so that the result has one ancestor. Dask then sees that its columns are
+    # aligned, and does not shuffle them again for a filter or an assignment.
+    no_totals = _totals(no_pairs)
+    totals = pairs.reduction(_totals, meta=no_totals)
+    parts = pairs if keys else totals
+    score = partial(_score, request=request, setup=setup, n_partitions=parts.npartitions)
+    no_scores = score(no_pairs, no_totals).iloc[:0]
+    return parts.map_partitions(score, totals, meta=no_scores, **_AS_GIVEN)
 
 
 def _shuffle_method(pairs: Any) -> str | None:
@@ -95,7 +99,7 @@ def _pairs_of_lists(frame: nw.DataFrame[Any], request: Request, place: Callable[
     keys, weights = [frame.get_column(key) for key in request.keys], weights_of(frame, request)
     labels, as_seen = labels_of(frame, request, place), request._replace(rule=Rule())
     counts, key_rows = count(labels, keys, weights, as_seen, place)
-    sums, classes = counts._sums, objects([*plain_list(counts.classes), None])
+    sums, classes = contents(counts).sums, objects([*plain_list(counts.classes), None])
     groups = len(sums.n_missing)
     weightless = np.setdiff1d(np.arange(len(classes) - 1), sums.positions)
     rows = key_rows[np.concatenate([sums.entry_rows(), np.arange(groups), weightless * 0])]
@@ -137,7 +141,14 @@ def _is_list_as_text(label: object) -> bool:
     return isinstance(label, str) and label.startswith("[") and label.endswith("]")
 
 
-def _score(pairs: Any, totals: Any, request: Request, setup: TaskSetup) -> Any:
+def _score(
+    pairs: Any,
+    totals: Any,
+    request: Request,
+    setup: TaskSetup,
+    n_partitions: int,
+    partition_info: Any = None,
+) -> Any:
     request = request._replace(threads=setup.enter())
     whole, _ = count_pairs(nw.from_native(totals, eager_only=True), request._replace(keys=[]))
     if len(whole.classes) and all(map(_is_list_as_text, whole.classes)):
@@ -148,6 +159,9 @@ def _score(pairs: Any, totals: Any, request: Request, setup: TaskSetup) -> Any:
     if request.rule.kind == "seen":
         request.rule.warn_if_continuous(whole.classes, request.target_text)
         request = request._replace(rule=request.rule._replace(listed=plain_list(whole.classes)))
-    if is_pooled(request.reference) and len(whole._sums.values):
+    if is_pooled(request.reference) and len(contents(whole).sums.values):
         request = request._replace(reference=whole)
-    return score_pairs(nw.from_native(pairs, eager_only=True), request)
+    scores = score_pairs(nw.from_native(pairs, eager_only=True), request)
+    # Dask matches rows by their index, so no two partitions may share a value of it.
+    first = partition_info["number"] if partition_info else 0
+    return scores.set_axis(pd.RangeIndex(first, first + len(scores) * n_partitions, n_partitions))
