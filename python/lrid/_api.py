@@ -102,7 +102,7 @@ def score(
     shares p and reference shares r. The p-values are chi-square tails where the classes expect
     enough samples, and otherwise gamma tails matched to exact moments. ``shift_p_value`` takes the
     reference as exact, and ``two_sample_p_value`` as a second sample. The p-values and the
-    interval are NaN for weights.
+    interval are NaN for weights, and for counts of masks or of several labels a sample.
 
     References
     ----------

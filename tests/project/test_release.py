@@ -12,6 +12,7 @@ import pytest
 
 import lrid
 import release
+from lrid._base.measures import NEED_INDEPENDENCE
 from lrid._cli import main
 from lrid._paper import fitting
 
@@ -79,7 +80,10 @@ def test_commands_write_the_same(command, capfdbinary, monkeypatch):
 def test_pickled_class_counts_open_and_add_up(name):
     def contents(counts):
         parts = counts.classes, counts.groups, counts.counts, counts.n_missing
-        return list(map(repr, parts)), repr(counts), lrid.score(counts, "all")
+        scores = lrid.score(counts, "all")
+        # That release did not record that these were masks, whose pixels have no p-values.
+        unknown = NEED_INDEPENDENCE if name == "axis" else ()
+        return list(map(repr, parts)), repr(counts), [scores[n] for n in scores if n not in unknown]
 
     old, new = stored("class_counts.pickle")[name], release.counted()[name]
     np.testing.assert_equal(contents(old), contents(new))

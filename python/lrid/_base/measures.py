@@ -42,6 +42,10 @@ DEFAULT_METRICS = (
     "lrid",
     "lrid_normalized",
 )
+#: These take each sample as an independent draw, which the objects of one picture are not.
+NEED_INDEPENDENCE = frozenset(
+    name for name in MEASURES if "p_value" in name or name.startswith("lrid_normalized_")
+)
 METRIC_INDEX = {name: index for index, name in enumerate(MEASURES)}
 
 

@@ -45,6 +45,8 @@ class Batch:
     ordered: bool = True
     #: What a NaN in the parts may stand for, such as ``"null"``.
     nan_means: str | None = None
+    #: Whether the samples come in clusters, so that no p-value or interval applies.
+    is_dependent: bool = False
 
     @property
     def epsilon(self) -> float:

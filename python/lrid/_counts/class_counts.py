@@ -57,7 +57,14 @@ class Contents(NamedTuple):
         classes = None if self.kind == "per_group" else len(self.classes)
         # Arrays that were unpickled from a message may not be aligned.
         rows = Rows(flat(sums.values), flat(sums.offsets), flat(sums.positions), classes)
-        return Batch(self.grouping.shape, lambda: [rows], sums.dtype, self.classes, ordered=False)
+        return Batch(
+            self.grouping.shape,
+            lambda: [rows],
+            sums.dtype,
+            self.classes,
+            ordered=False,
+            is_dependent=sums.is_dependent,
+        )
 
 
 class ClassCounts:
@@ -212,7 +219,7 @@ class ClassCounts:
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > _PICKLE_VERSION:
             raise ValueError("this ClassCounts was saved by a newer lrid: upgrade to open it")
-        self._sums = Sums(*(state[field] for field in Sums._fields))
+        self._sums = Sums(**{field: state[field] for field in Sums._fields if field in state})
         self._grouping = Grouping(*(state[field] for field in Grouping._fields))
         self._classes, self._kind = state["classes"], state["kind"]
 
@@ -220,6 +227,11 @@ class ClassCounts:
 def contents(counts: ClassCounts) -> Contents:
     """The parts that its public methods hide."""
     return Contents(counts._sums, counts._classes, counts._kind, counts._grouping)
+
+
+def has_dependent_samples(counts: object) -> bool:
+    """Only a `ClassCounts` knows how its samples came."""
+    return isinstance(counts, ClassCounts) and counts._sums.is_dependent
 
 
 def class_counts_of(

@@ -13,7 +13,7 @@ from lrid._base.errors import NOT_COUNTS
 from lrid._base.libraries import is_from_table_library, is_instance
 from lrid._counts.arrays import NULL_TYPES, coarsest, flat, from_array, from_numbers, readable
 from lrid._counts.batch import Batch, Rows, check_axis, check_numeric, require_rows
-from lrid._counts.class_counts import ClassCounts, contents
+from lrid._counts.class_counts import ClassCounts, contents, has_dependent_samples
 from lrid._counts.ragged import Ragged, index_array, offsets_of
 
 
@@ -97,7 +97,8 @@ def _from_sequence(items: Sequence[Any], axis: int) -> Batch:
         require_rows(axis, "vectors of unequal length")
         rows = Rows(values, offsets)
         batch = Batch((len(lengths),), lambda: [rows], dtype)
-    return replace(batch, dtype=dtype, ordered=ordered, nan_means="null")
+    is_dependent = not ordered and any(map(has_dependent_samples, items))
+    return replace(batch, dtype=dtype, ordered=ordered, nan_means="null", is_dependent=is_dependent)
 
 
 def _join_vectors(items: Sequence[Any]) -> tuple[NDArray[Any], NDArray[Any], np.dtype[Any], bool]:

@@ -19,6 +19,8 @@ class Sums(NamedTuple):
     n_missing: NDArray[np.int64]
     #: int64, or the type that float weights came in, whose rounding the measures allow for.
     dtype: np.dtype[Any]
+    #: Whether the samples come in clusters: the labels of one row, or the pixels of one mask.
+    is_dependent: bool = False
 
     def entry_rows(self) -> NDArray[np.int64]:
         """The row of each value."""
@@ -66,4 +68,4 @@ def merge(
         tally, entry_rows[tally.group_rows()], rows, positions[tally.class_rows()], dtype
     )
     np.add.at(sums.n_missing, row_map, np.concatenate([part.n_missing for part in parts]))
-    return sums
+    return sums._replace(is_dependent=any(part.is_dependent for part in parts))

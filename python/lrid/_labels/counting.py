@@ -126,7 +126,10 @@ def count_classes(
         return place_of(int(np.ravel_multi_index(tuple(index), shape)), shape)
 
     rule = rule_of(classes, ignore, column.declared, names)
-    tabulation = Tabulation(column, sources, checked, rule, threads, name="labels", place=place)
+    are_pixels = sum(shape[a] > 1 for a in counted) > 1
+    tabulation = Tabulation(
+        column, sources, checked, rule, threads, name="labels", place=place, are_pixels=are_pixels
+    )
     rule.warn_if_continuous(tabulation.classes, "the target")
     if isinstance(values, np.ndarray) and axis is None and len(tabulation.classes) <= 2:
         warn_of_indicators(values)

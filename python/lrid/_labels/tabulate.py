@@ -26,7 +26,8 @@ class Tabulation:
     """Labels counted within the groups that `sources` tell apart, in the order they appear.
 
     `place` words a row's place for an error, and `name` the labels'. With `repeats`, each row
-    stands for that many, and its weight is that of them all.
+    stands for that many, and its weight is that of them all. `are_pixels` says that the labels
+    are those of masks.
     """
 
     def __init__(
@@ -40,7 +41,9 @@ class Tabulation:
         name: str,
         place: Callable[[int], str],
         repeats: NDArray[Any] | None = None,
+        are_pixels: bool = False,
     ) -> None:
+        self._is_dependent = are_pixels or labels.items_at is not None
         self._weights, self._rule = weights, rule
         values = None if weights is None else flat(weights.values.reshape(-1))
         try:
@@ -70,6 +73,7 @@ class Tabulation:
         """With each group in the row that `group_map` gives."""
         dtype = self._weights.dtype if self._weights else np.dtype(np.int64)
         sums = arrange(self._tally, group_map, math.prod(grouping.shape), self._class_map, dtype)
+        sums = sums._replace(is_dependent=self._is_dependent)
         return class_counts_of(sums, self.classes, self._rule.kind, grouping)
 
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from lrid import _core
 from lrid._base.errors import InvalidCountError, label_text, number_text
-from lrid._base.measures import METRIC_INDEX, NUMBER_COLUMNS
+from lrid._base.measures import METRIC_INDEX, NEED_INDEPENDENCE, NUMBER_COLUMNS
 from lrid._base.runtime import thread_count
 from lrid._core import DEFAULT_CONFIDENCE
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Batch, Rows
+from lrid._counts.class_counts import has_dependent_samples
 from lrid._counts.inputs import as_batch
 from lrid._scoring.reference import is_pooled, reference_weights
 
@@ -29,6 +30,8 @@ class Settings(NamedTuple):
     confidence: float = DEFAULT_CONFIDENCE
     #: Whether the reference is a sum that includes the rows.
     is_pooled: bool = False
+    #: Whether the samples come in clusters, where the batch itself cannot tell.
+    is_dependent: bool = False
 
 
 class RowReferences(NamedTuple):
@@ -74,6 +77,8 @@ def score_counts(
     weights = None if reference is None else reference_weights(reference, batch)
     if is_pooled(reference):
         settings = settings._replace(is_pooled=True)
+    if has_dependent_samples(reference):
+        settings = settings._replace(is_dependent=True)
     columns = score_batch(batch, names, settings, weights)
     return columns if batch.shape else {name: value.item() for name, value in columns.items()}
 
@@ -101,6 +106,8 @@ def score_batch(
         start = stop
     if start != size:
         raise ValueError("the counts changed size while they were being scored")
+    if batch.is_dependent or settings.is_dependent:
+        columns |= {name: np.full(size, np.nan) for name in NEED_INDEPENDENCE.intersection(names)}
     return {name: column.reshape(batch.shape) for name, column in columns.items()}
 
 

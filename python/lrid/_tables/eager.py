@@ -70,7 +70,10 @@ def count(
 def report(counts: ClassCounts, keys: Sequence[Series], request: Request, backend: Any) -> Any:
     """One row for each group, as a native table."""
     settings = Settings(
-        threads=request.threads, confidence=request.confidence, is_pooled=request.is_pooled
+        threads=request.threads,
+        confidence=request.confidence,
+        is_pooled=request.is_pooled,
+        is_dependent=request.is_dependent,
     )
     scores = score_counts(counts, request.metrics, request.reference, -1, settings)
     scores["n_missing"] = counts.n_missing

@@ -13,6 +13,7 @@ from lrid._base.frames import to_narwhals
 from lrid._base.keys import key_names
 from lrid._base.libraries import is_instance
 from lrid._base.runtime import thread_count
+from lrid._counts.class_counts import has_dependent_samples
 from lrid._labels.arrow_sources import arrow_table, class_names, is_arrow_dataset, is_hugging_face
 from lrid._labels.list_series import check_indicator, labels_from_series
 from lrid._labels.rule import Rule, as_codes, rule_of
@@ -36,6 +37,8 @@ class Request(NamedTuple):
     confidence: float
     #: Stays true when an engine puts the sum in the place of ``"pooled"``.
     is_pooled: bool
+    #: Whether the samples come in clusters, where their counts cannot tell.
+    is_dependent: bool
 
     @property
     def indicators(self) -> list[Any]:
@@ -133,11 +136,12 @@ def request_of(
     if frame.implementation.is_pyarrow() and not isinstance(target, list):
         code_names = class_names(frame.to_native().schema, [target])
     rule = rule_of(classes, ignore, lambda: _declared(frame, target), code_names)
+    is_dependent = has_dependent_samples(reference)
     if reference is not None and not is_pooled(reference):
         reference = _without_ignored(reference, rule)
     names = metrics_to_score(metrics, reference)
     keys = list(dict.fromkeys(keys))
-    settings = threads, check_confidence(confidence), is_pooled(reference)
+    settings = threads, check_confidence(confidence), is_pooled(reference), is_dependent
     return Request(target, keys, weights, dtype, rule, names, reference, *settings)
 
 

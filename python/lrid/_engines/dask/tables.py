@@ -31,6 +31,8 @@ from lrid._tables.request import Request, column_text
 # Without these, Dask would call each function on made-up rows, and then cast what it returns.
 _AS_GIVEN = {"enforce_metadata": False, "clear_divisions": True}
 _HASH = "hash"
+#: Whether a pair came from rows of several labels. Of objects, only the rows can tell.
+_SEVERAL = "several"
 
 
 def no_rows(table: Any, target: Any, classes: Any) -> nw.DataFrame[Any]:
@@ -78,7 +80,7 @@ def _pairs_of(
 
     request = request._replace(threads=setup.enter())
     frame = nw.from_native(partition, eager_only=True)
-    if request.indicators or holds_lists(frame.get_column(request.target)):
+    if is_several := bool(request.indicators) or holds_lists(frame.get_column(request.target)):
         pairs = _pairs_of_lists(frame, request, place)
     else:
         names = zip([*key_columns(request), LABEL], [*request.keys, request.target], strict=True)
@@ -89,6 +91,7 @@ def _pairs_of(
         except _core.InvalidRow as error:
             row, _, value = error.args
             raise invalid_weight(column_text(request.weights), place(row), value) from None
+    pairs[_SEVERAL] = is_several
     if request.keys:
         pairs[_HASH] = hashes_of([pairs[key] for key in key_columns(request)])
     return pairs
@@ -122,7 +125,7 @@ def _pairs_of_lists(frame: nw.DataFrame[Any], request: Request, place: Callable[
 def _totals(pairs: Any) -> Any:
     """One row for each label."""
     weights, repeats = (flat(pairs[name].to_numpy()) for name in (WEIGHT, ROWS))
-    return _add_up({LABEL: pairs[LABEL]}, weights, repeats, 1)
+    return _add_up({name: pairs[name] for name in (LABEL, _SEVERAL)}, weights, repeats, 1)
 
 
 def _add_up(columns: dict[str, Any], weights: Any, repeats: Any, threads: int) -> Any:
@@ -149,7 +152,8 @@ def _score(
     n_partitions: int,
     partition_info: Any = None,
 ) -> Any:
-    request = request._replace(threads=setup.enter())
+    is_dependent = request.is_dependent or bool(totals[_SEVERAL].any())
+    request = request._replace(threads=setup.enter(), is_dependent=is_dependent)
     whole, _ = count_pairs(nw.from_native(totals, eager_only=True), request._replace(keys=[]))
     if len(whole.classes) and all(map(_is_list_as_text, whole.classes)):
         warn(
