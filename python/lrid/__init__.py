@@ -5,6 +5,7 @@ from lrid._api import (
     imbalance_degree,
     imbalance_ratio,
     lrid,
+    lrid_normalized,
     score,
     score_files,
     score_table,
@@ -20,6 +21,7 @@ from lrid._difficulty.separability import separability_index
 from lrid._labels.counting import count_classes
 from lrid._scoring.class_table import per_class
 from lrid._scoring.per_class import class_weights
+from lrid._splitting.search import repeat_factors, split
 
 __all__ = [
     "DEFAULT_METRICS",
@@ -35,9 +37,12 @@ __all__ = [
     "imbalance_degree",
     "imbalance_ratio",
     "lrid",
+    "lrid_normalized",
     "per_class",
+    "repeat_factors",
     "score",
     "score_files",
     "score_table",
     "separability_index",
+    "split",
 ]

@@ -25,6 +25,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _DISTANCES = ("tv", "hellinger", "euclidean", "chebyshev", "kl", "chi2")
 _LRID, _IR = METRIC_INDEX["lrid"], METRIC_INDEX["ir"]
+_NORMALIZED = METRIC_INDEX["lrid_normalized"]
 _score_default = selection(DEFAULT_METRICS).score
 
 _COUNTS = """counts : array_like, mapping, Ragged, ClassCounts, sparse or Dask array, or frame
@@ -47,7 +48,7 @@ _PAPER = """.. [1] R. Zhu, Z. Wang, Z. Ma, G. Wang and J.-H. Xue, "LRID: A new m
 
 
 def _documented(function: _Function) -> _Function:
-    """Fill in the parts of the docstring that all four functions share."""
+    """Fill in the parts of the docstring that the measures share."""
     parts = {"counts": _COUNTS, "options": _OPTIONS, "returns": _RETURNS, "paper": _PAPER}
     # Python 3.13 strips a docstring's indentation when it compiles it.
     stripped = "\n    Parameters" not in (function.__doc__ or "")
@@ -163,8 +164,8 @@ def lrid(
     Notes
     -----
     This is equation 3 of [1]_, the G statistic against balance, for C classes of sizes n and
-    total N. It is 0 at balance and grows with N: to compare data sets of different size, ask
-    `score` for ``lrid_normalized``.
+    total N. It is 0 at balance and grows with N: to compare data sets of different size, use
+    `lrid_normalized`.
 
     References
     ----------
@@ -183,6 +184,45 @@ def lrid(
         if value is not None:
             return value
     return score(counts, "lrid", axis=axis, empty=empty, invalid=invalid, threads=threads)["lrid"]
+
+
+@_documented
+def lrid_normalized(
+    counts: Any,
+    *,
+    axis: int = -1,
+    empty: Literal["keep", "drop"] = "keep",
+    invalid: Literal["raise", "nan"] = "raise",
+    threads: int | None = None,
+) -> Any:
+    """Compute LRID on a scale from 0 to 1, as LRID / (2 N ln C).
+
+    Parameters
+    ----------
+    %(counts)s
+    %(options)s
+
+    Returns
+    -------
+    %(returns)s
+
+    Notes
+    -----
+    It is 0 at balance and 1 when one of the C classes has all N samples. Unlike `lrid`, it does
+    not grow with N, so it compares data sets of different size.
+
+    Examples
+    --------
+    >>> import lrid
+    >>> lrid.lrid_normalized([[50, 50], [90, 10], [900, 100]]).round(3)
+    array([0.   , 0.531, 0.531])
+    """
+    if axis == -1 and empty == "keep" and invalid == "raise" and threads is None:
+        value = score_small(counts, _NORMALIZED)
+        if value is not None:
+            return value
+    name = "lrid_normalized"
+    return score(counts, name, axis=axis, empty=empty, invalid=invalid, threads=threads)[name]
 
 
 @_documented

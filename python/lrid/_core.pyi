@@ -15,6 +15,7 @@ DEFAULT_CONFIDENCE: float
 MAX_DISTINCT: int
 # Name, type, heading, whether it ranks descending, and whether it needs a reference.
 MEASURES: tuple[tuple[str, Literal["count", "total", "float"], str, bool, bool], ...]
+MAX_SPLITS: int
 MISSING: int
 # The marks of a label in a file.
 BINARY: int
@@ -37,6 +38,15 @@ class Pool:
     def __new__(cls, classes: int) -> Pool: ...
     def add(self, rows: Rows) -> None: ...
     def totals(self) -> NDArray[np.float64]: ...
+
+@final
+class Items:
+    def add(self, rows: Rows) -> None: ...
+    def rarer_than(self, limit: int) -> list[int]: ...
+    def split(
+        self, fractions: Sequence[float], main: int | None, seed: int, threads: int
+    ) -> NDArray[np.uint16]: ...
+    def repeat_factors(self, threshold: float) -> NDArray[np.float64]: ...
 
 _Arranged = tuple[NDArray[np.int64], NDArray[np.int32], NDArray[Any], NDArray[np.int64]]
 _Choice = str | int

@@ -13,6 +13,7 @@ mod runtime;
 mod scan;
 mod score;
 mod small;
+mod split;
 mod table;
 mod tally;
 
@@ -32,6 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     scan::register(module)?;
     score::register(module)?;
     small::register(module)?;
+    split::register(module)?;
     table::register(module)?;
     tally::register(module)?;
     Ok(())

@@ -8,7 +8,7 @@ from pathlib import Path
 import lrid
 
 LAYERS = [
-    *("_core", "_base", "_counts", "_scoring", "_labels", "_tables", "_difficulty"),
+    *("_core", "_base", "_counts", "_scoring", "_splitting", "_labels", "_tables", "_difficulty"),
     *("_collection", "_engines", "_api", "_report", "_paper", "_cli", "__init__", "__main__"),
 ]
 #: Libraries that take long to load or may be absent, so that a function imports them.

@@ -261,6 +261,16 @@ impl<'a> Counts<'a> {
         (0..span.len).map(move |nth| self.values.get(span.start + nth * self.stride()))
     }
 
+    /// The class and the count of each positive value of a row, which must be valid.
+    pub fn present(&self, row: usize) -> Result<impl Iterator<Item = (usize, f64)>> {
+        let span = self.span(row)?;
+        if let Some(fault) = self.fault(row, span) {
+            return Err(fault);
+        }
+        let positive = self.row_values(span).enumerate().filter(|(_, count)| *count > 0.0);
+        Ok(positive.filter_map(move |(nth, count)| Some((self.class(span, nth)?, count))))
+    }
+
     /// What makes a row invalid, if anything.
     pub(crate) fn fault(&self, row: usize, span: Span) -> Option<Error> {
         let mut total = 0.0;

@@ -1,0 +1,1 @@
+"""From counts for each item to a stratified split and to repeat factors."""
