@@ -407,6 +407,7 @@ def score_files(
     targets: str | os.PathLike[str] | Mapping[str, str | int] | None = None,
     label_columns: str | int | Iterable[str | int] | None = None,
     label_separator: str | None = None,
+    weights: str | int | None = None,
     by: str | int | Iterable[str | int] | None = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,
@@ -448,6 +449,10 @@ def score_files(
         In place of `target`, a 0/1 column for each class: a list, or ``"FIRST:LAST"``.
     label_separator : str, optional
         The character between the labels of a cell that has several. Lists need none.
+    weights : str or int, optional
+        The column that says how many samples each row stands for. A count that is negative,
+        fractional or missing fails its file. By default, only a table with one row for each class
+        and a column such as ``count`` is read this way; ``""`` counts each row once.
     by : str, int or list of them, optional
         Columns to group by. Each group of each file gets a row.
     metrics : str or iterable of str, default `DEFAULT_METRICS`
@@ -521,6 +526,7 @@ def audit(
     targets: str | os.PathLike[str] | Mapping[str, str | int] | None = None,
     label_columns: str | int | Iterable[str | int] | None = None,
     label_separator: str | None = None,
+    weights: str | int | None = None,
     by: str | int | Iterable[str | int] | None = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,

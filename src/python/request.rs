@@ -4,7 +4,7 @@ use encoding_rs::Encoding;
 use pyo3::prelude::*;
 
 use lrid_read::formats::arrow_schema;
-use lrid_read::request::{Choice, Purpose, Quoting, Request, Separator};
+use lrid_read::request::{Choice, Marks, Purpose, Quoting, Request, Separator};
 use lrid_read::spelling::{self, Nature};
 use lrid_read::{index, limits, target};
 
@@ -42,6 +42,9 @@ pub struct Reading {
     label_columns: Vec<Column>,
     label_separator: Option<char>,
     by: Vec<Column>,
+    weights: Option<Column>,
+    missing_marks: Vec<Vec<u8>>,
+    ignored_marks: Vec<Vec<u8>>,
     header: Option<bool>,
     separator: Option<char>,
     encoding: Option<String>,
@@ -56,6 +59,8 @@ impl Reading {
             label_columns: self.label_columns.into_iter().map(Into::into).collect(),
             label_separator: self.label_separator.map(|separator| separator as u8),
             by: self.by.into_iter().map(Into::into).collect(),
+            weights: self.weights.map(Into::into),
+            marks: Marks { missing: self.missing_marks, ignored: self.ignored_marks },
             header: self.header,
             separator: self.separator.map(|separator| match separator {
                 ' ' => Separator::Spaces,

@@ -1,11 +1,13 @@
 //! The columns of a table in any format, and how the user's words find one.
 
+use std::ops::Range;
+
 use arrow_schema::{DataType, FieldRef};
 use foldhash::HashMap;
 
 use super::fault::{Cause, Result};
-use super::request::Choice;
-use super::several::Joined;
+use super::joined::Joined;
+use super::request::{Choice, Marks};
 use super::spelling::label_field;
 use super::text::{Shown, shown};
 
@@ -28,10 +30,25 @@ pub enum Types {
 #[derive(Debug, Clone)]
 pub enum Declared {
     Labels(Vec<Vec<u8>>),
-    /// The labels are codes from 0, with these names. -1 is missing.
+    /// The labels are codes from 0, with these names. A negative code is missing.
     Names(Vec<String>),
     /// The labels are these codes, which are in order, each with its name.
     Codes(Vec<(i64, String)>),
+}
+
+/// How the target was chosen, from the weakest ground to the surest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    /// It holds IDs, prose, amounts, the names of files, or the words of a vocabulary.
+    #[default]
+    Unfit,
+    /// A guess, which has one value or too few rows to tell.
+    Unproven,
+    /// A guess, which could hold classes.
+    Guessed,
+    Named,
+    Declared,
+    Asked,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -46,10 +63,22 @@ pub struct Columns {
     pub output: Option<usize>,
     /// Or else the 0/1 columns that it declares as its labels: two or more, in their order.
     pub label_columns: Vec<usize>,
+    /// The name that those columns have together, as those of one array do.
+    pub label_title: Option<String>,
     /// The column whose cells may each join several labels.
     pub joined: Option<Joined>,
-    /// A field that is named like labels and lies inside a column, such as `meta.label`.
-    pub nested_label: Option<String>,
+    /// A column that may be the target, though the file declares another.
+    pub rival: Option<usize>,
+    /// The paths into lists and objects that the first rows have, such as `shapes[].label`.
+    pub paths: Range<usize>,
+    /// The column that says how many samples a row stands for.
+    pub weights: Option<usize>,
+    /// How the target was chosen, once it is.
+    pub basis: Basis,
+    /// What the user lets a 0/1 column hold besides.
+    pub marks: Marks,
+    /// The number of categories of each column that pandas saved as a categorical.
+    pub categoricals: HashMap<usize, usize>,
     /// The last column that is in use.
     pub last: usize,
     /// The columns of a stored index.
@@ -119,11 +148,16 @@ impl Columns {
         names.iter().flat_map(|name| [name, "\0"]).chain([&*self.variant]).collect()
     }
 
-    pub fn is_boolean(&self, column: usize) -> bool {
+    /// Whether it holds numbers or truth values, which are equal by value.
+    pub fn is_typed(&self, column: usize) -> bool {
         let Types::Arrow(fields) = &self.types else {
             return false;
         };
-        fields.get(column).is_some_and(|field| *label_field(field).data_type() == DataType::Boolean)
+        let is_typed = |kind: &DataType| kind.is_numeric() || *kind == DataType::Boolean;
+        fields.get(column).is_some_and(|field| match label_field(field).data_type() {
+            DataType::Dictionary(_, values) => is_typed(values),
+            kind => is_typed(kind),
+        })
     }
 
     pub fn shown(&self, column: usize) -> Shown {

@@ -55,6 +55,11 @@ pub enum Cause {
         name: Shown,
         is_target: bool,
     },
+    WeightsChosenTwice(Shown),
+    NotWeight {
+        name: Shown,
+        value: Option<Shown>,
+    },
     NestedColumn {
         name: Shown,
         kind: String,
@@ -125,6 +130,7 @@ pub enum Cause {
     SeveralLabels(Shown),
     NotFeature(Shown),
     NoCode(Shown),
+    NoLabelAfterPath(Shown),
 
     // CoNLL, and time series.
     TokenWidth {
@@ -270,6 +276,8 @@ pub enum Note {
     Guessed { rival: Shown },
     EmptyLastColumn,
     CountsTable(Shown),
+    TakenAsCounts(Shown),
+    ZeroCounts,
     UnknownOutput(Shown),
     SeveralOutputs(Shown),
     IndicatorRun { range: Shown, count: usize },
@@ -287,15 +295,18 @@ pub enum Note {
     WholeLines,
     CodedLines,
     TotalRow(Shown),
+    RepeatedHeader,
 
     // Arrays.
     OtherLabelArrays { names: Vec<Shown>, count: usize },
     GuessedArray,
     OneHot,
     Probabilities,
+    MultiHot,
 
     // Other formats.
     LargestSheet { name: Shown, sheets: usize },
+    UnstoredFormula(String),
     NoEndMarker,
     RowWeights,
     OneJsonList(Shown),

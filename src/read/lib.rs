@@ -6,11 +6,12 @@
 
 pub mod columns;
 pub mod fault;
+pub mod file_names;
 pub mod formats;
 pub mod index;
+pub mod joined;
 pub mod limits;
 pub mod request;
-pub mod several;
 pub mod source;
 pub mod spelling;
 pub mod splits;
@@ -22,6 +23,7 @@ pub mod json_text;
 pub mod sniff;
 
 mod blocks;
+mod categories;
 mod cells;
 mod cuts;
 mod misfit;

@@ -23,6 +23,13 @@ pub enum Purpose {
     Vectors,
 }
 
+/// The labels that the user gives as missing or to be ignored. In a 0/1 column they are no error.
+#[derive(Debug, Clone, Default)]
+pub struct Marks {
+    pub missing: Vec<Vec<u8>>,
+    pub ignored: Vec<Vec<u8>>,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub target: Option<Choice>,
@@ -30,6 +37,9 @@ pub struct Request {
     pub label_columns: Vec<Choice>,
     pub label_separator: Option<u8>,
     pub by: Vec<Choice>,
+    /// The column of counts. With an empty name, each row is one sample whatever it holds.
+    pub weights: Option<Choice>,
+    pub marks: Marks,
     pub header: Option<bool>,
     pub separator: Option<Separator>,
     pub quoting: Option<Quoting>,
@@ -41,11 +51,14 @@ pub struct Request {
 impl Request {
     /// The names that are asked for with a dot in them, which may reach into nested columns.
     pub fn dotted_names(&self) -> impl Iterator<Item = &str> {
-        self.target.iter().chain(&self.by).chain(&self.label_columns).filter_map(|choice| {
-            match choice {
+        self.target
+            .iter()
+            .chain(&self.by)
+            .chain(&self.label_columns)
+            .chain(&self.weights)
+            .filter_map(|choice| match choice {
                 Choice::Name(name) if name.contains('.') => Some(name.as_str()),
                 _ => None,
-            }
-        })
+            })
     }
 }

@@ -120,8 +120,10 @@ impl Reader for TextReader {
         let sample = blocks.sample();
         let length = self.format.first_rows(sample.text, rows);
         let text = &sample.text[..length.filter(|length| *length > 0).unwrap_or(sample.text.len())];
-        drop(push(&*self.format, (text, sample.origin), wanted, sink));
-        blocks.has_ended() && text.len() == sample.text.len()
+        let mut origin = sample.origin;
+        origin.is_last &= text.len() == sample.text.len();
+        drop(push(&*self.format, (text, origin), wanted, sink));
+        origin.is_last
     }
 
     /// Each thread takes the next block in turn, and splits it while the others read.

@@ -64,6 +64,16 @@ fn cause(cause: &Cause) -> String {
             "column {name} is both {} and a --by key: choose another with --target or --by",
             if *is_target { "the target" } else { "one key" }
         ),
+        Cause::WeightsChosenTwice(name) => format!(
+            "column {name} holds the weights, so it cannot also be the target or a --by key: \
+             choose another column"
+        ),
+        Cause::NotWeight { name, value } => format!(
+            "the count in column {name} is {}, but counts must be whole numbers that are not \
+             negative and sum to at most 2^53: correct it, or pass --weights '' to count each row \
+             once (lrid.score_table takes fractional weights)",
+            value.as_ref().map_or("missing".to_owned(), Shown::to_string)
+        ),
         Cause::NestedColumn { name, kind } => format!(
             "column {name} holds a {kind}, not one label in each row: choose another with --target"
         ),
@@ -71,8 +81,9 @@ fn cause(cause: &Cause) -> String {
             "column {name} holds lists of floats, not labels: choose the column with --target"
         ),
         Cause::NotZeroOrOne { name, value } => format!(
-            "column {name} holds {value}, but a class's column must hold 0 or 1: correct it, or \
-             name only the columns of classes with --label-columns"
+            "column {name} holds {value}, but a class's column must hold 0 or 1: correct it, \
+             name only the columns of classes with --label-columns, or give the value to \
+             --missing"
         ),
         Cause::TooManyLabels { target, is_grouped } => format!(
             "column {target} has more distinct labels{} than the limit of {} million (or {}): it \
@@ -171,6 +182,11 @@ fn cause(cause: &Cause) -> String {
         Cause::NoCode(line) => format!(
             "{line} does not start with a class's number, as the first lines do: correct it, or \
              pass --separator if the file is a table"
+        ),
+
+        Cause::NoLabelAfterPath(line) => format!(
+            "{line} is not a path, a space and a label, as the first lines are: complete the line \
+             or delete it"
         ),
 
         Cause::TokenWidth { cells, width } => format!(
@@ -420,9 +436,16 @@ impl Display for Note {
                 "the last column starts empty, so an earlier one was taken".into()
             }
             Self::CountsTable(name) => format!(
-                "column {name} looks like counts, but each row was taken as one sample: pass the \
-                 table to lrid.score_table with weights={name}, or the column to lrid.score"
+                "column {name} looks like counts, but each row was counted as one sample (if it \
+                 holds counts, pass --weights {name})"
             ),
+            Self::TakenAsCounts(name) => format!(
+                "column {name} looks like counts, so it was taken as the sizes of the classes \
+                 (--weights '' counts each row once)"
+            ),
+            Self::ZeroCounts => {
+                "rows with a count of 0 add no class (--classes lists the classes)".into()
+            }
             Self::UnknownOutput(name) => format!("the declared output {name} is not an attribute"),
             Self::SeveralOutputs(names) => format!("several outputs are declared: {names}"),
             Self::IndicatorRun { range, count } => format!(
@@ -467,8 +490,9 @@ impl Display for Note {
                                  (--separator reads the file as a table)"
                 .into(),
             Self::TotalRow(name) => {
-                format!("the last row, {name}, was counted, but may be totals: delete it if it is")
+                format!("the last row, {name}, was taken as a row of totals and left out")
             }
+            Self::RepeatedHeader => "rows that repeat the header were left out".into(),
 
             Self::OtherLabelArrays { names, count } => format!(
                 "the file has other labels, which were not counted: {} (--target chooses)",
@@ -483,6 +507,14 @@ impl Display for Note {
                     .into()
             }
 
+            Self::MultiHot => "the array holds only 0 and 1, so each column was taken as a class \
+                               (--target chooses one column)"
+                .into(),
+
+            Self::UnstoredFormula(cell) => format!(
+                "formulas such as the one in {cell} have no stored value, and were read as empty: \
+                 open the workbook in a spreadsheet program and save it"
+            ),
             Self::LargestSheet { name, sheets } => {
                 format!("sheet {name} was read, the largest of {sheets}")
             }

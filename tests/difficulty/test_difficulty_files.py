@@ -205,10 +205,18 @@ def test_a_table_without_a_difficulty_keeps_its_other_scores(content, options, r
 def test_columns_that_may_mislead_are_named():
     more = {"id": range(120), "text": [f"row {n}" for n in range(120)], "picture": [b"PNG"] * 120}
     assert scored(saved(TABLE.hstack(pl.DataFrame(more)), "data.parquet"))["note"].item() == (
+        "for difficulty, dropped as row numbers: 'id'; "
         "for difficulty, dropped as text with too many values: 'text'; "
-        "for difficulty, dropped as neither numbers nor text: 'picture'; "
-        "for difficulty, kept as a feature, though named like an ID: 'id'"
+        "for difficulty, dropped as neither numbers nor text: 'picture'"
     )
+
+
+@pytest.mark.parametrize("step", [1, 7])
+def test_the_numbers_of_the_rows_are_no_feature(step):
+    table = TABLE.sort("class")
+    numbered = table.with_columns(nr=np.arange(120)).sort(pl.col("nr") * step % 120)
+    plain = scored(saved(numbered.drop("nr"), "plain.csv")).select(NAMES)
+    assert_frame_equal(scored(saved(numbered, "numbered.csv")).select(NAMES), plain)
 
 
 def test_a_file_that_changes_between_the_readings(monkeypatch):

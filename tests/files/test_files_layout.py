@@ -82,7 +82,7 @@ def test_a_first_row_of_data_is_counted(text, tmp_path):
         ("Exported,2025-01-31,\nBy,us,\n,,\n" + CLEAN, PETS, "start on line 4"),
         ("Body,,\nsize,weight,class\n" + BODY, PETS, None),
         ("size,weight,kind\ncm,kg,name\n" + BODY, {**PETS, "name": 1}, "second header"),
-        (CLEAN + CLEAN, {"cat": 6, "dog": 4, "bird": 2, "species": 1}, "repeated header"),
+        (CLEAN + CLEAN, {"cat": 6, "dog": 4, "bird": 2}, "repeat the header"),
         ('"x","class"\n"1",5,"a"\n"2",5,"b"\n', {"a": 1, "b": 1}, "row names"),
         ("a,b;c\nd,e;c\na,b;f\n", {"c": 2, "f": 1}, "',' would fit too"),
         (lines([[f"{a};x", b, c] for a, b, c in ROWS]), PETS, "';' would fit too"),

@@ -188,6 +188,34 @@ def test_a_run_of_label_columns(tmp_path, writer):
     assert result(written(tmp_path, frame.rename({"art": "class"}), writer))["note"] is None
 
 
+@pytest.mark.parametrize("writer", ["write_csv", "write_parquet", "write_ndjson"])
+def test_file_names_and_then_only_label_columns(tmp_path, writer):
+    frame = FLAGS.with_columns(site=pl.col("site") + ".jpg")
+    path = written(tmp_path, frame, writer)
+    row = result(path)
+    assert (row["target"], row["counts"], row["note"]) == ("sport:art", COUNTS, None)
+    assert result(path, target=row["target"])["counts"] == COUNTS
+    assert result(path, ignore="news")["counts"] == {"art": 1, "sport": 1}
+    path = written(tmp_path, frame.with_columns(none=-1.0), writer)
+    for columns in None, "sport:art":
+        missing, ignored = (
+            result(path, label_columns=columns, **{it: -1}) for it in ("missing", "ignore")
+        )
+        assert (missing["counts"], missing["n_missing"]) == (COUNTS, 6)
+        assert (ignored["counts"], ignored["n_missing"]) == (COUNTS, 1)
+    assert result(written(tmp_path, frame["site", "art"], writer))["counts"].keys() & {"1", "1.0"}
+
+
+def test_a_multi_hot_array(tmp_path):
+    marks = np.array([[1, 0, 1], [1, 1, 0], [0, 0, 0], [1, 0, 0]])
+    np.save(tmp_path / "tags.npy", marks)
+    np.savez(tmp_path / "all.npz", X=np.ones((4, 5)), y=marks)
+    for row in result(tmp_path / "tags.npy"), result(tmp_path / "all.npz", target="y"):
+        assert row["counts"] == {"0": 3, "1": 1, "2": 1}
+        assert "each column was taken as a class" in row["note"]
+    assert result(tmp_path / "tags.npy", target=-1)["counts"] == {"0": 3, "1": 1}
+
+
 @pytest.mark.parametrize("rows", ["1,0,0\n0,1,1\n1,1,0\n", "{0 1}\n{1 1,2 1}\n{0 1,1 1}\n"])
 def test_meka(tmp_path, rows):
     attributes = "".join(f"@attribute {name} {{0,1}}\n" for name in ("sport", "NA", "photo"))

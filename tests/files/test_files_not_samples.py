@@ -85,13 +85,48 @@ def workbook(folder, rows):
 
 @pytest.mark.parametrize("total", [["Total", 9, 3], ["Grand Total:", 9, None], [None, "SUM", 3]])
 @pytest.mark.parametrize("rows", [6, 60_000])
-def test_a_last_row_of_totals_has_a_note(total, rows, tmp_path):
+def test_a_last_row_of_totals_is_left_out(total, rows, tmp_path):
     table = [["name", "paid", "label"], *(["Total", 1.5, n % 2] for n in range(rows)), ["x", 2, 1]]
     text = "".join(",".join(str(cell or 0) for cell in row) + "\r\n" for row in table)
     last = ",".join(str(cell or "") for cell in total)
-    assert result(save(tmp_path, text))["note"] is None
-    assert "may be totals" in result(save(tmp_path, f"{text}{last}\r\n,,\r\n"))["note"]
-    assert "may be totals" in result(workbook(tmp_path, [*table[:7], total]))["note"]
+    clean, row = result(save(tmp_path, text)), result(save(tmp_path, f"{text}{last}\r\n,,\r\n"))
+    assert (clean["note"], row["counts"], row["n_missing"]) == (None, clean["counts"], 0)
+    assert "a row of totals and left out" in row["note"]
+    assert result(workbook(tmp_path, [*table[:7], total]))["counts"] == {"0": 3, "1": 3}
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"),
+    [
+        ("label,x\nsum,1\nmax,2\nsum,3\n", {"max": 1, "sum": 2}),
+        ("firm,x,label\nShell,1,oil\nBP,2,oil\nTotal,3,oil\n", {"oil": 3}),
+        ('label,text\na,x\na,"one\ntotal,3"\n', {"a": 2}),
+    ],
+)
+def test_a_last_sample_that_is_named_like_totals(text, counts, tmp_path):
+    assert result(save(tmp_path, text))["counts"] == counts
+
+
+@pytest.mark.parametrize("header", ["x,label", '"x","label"', "\ufeffx,label", "x, label"])
+@pytest.mark.parametrize("rows", [2, 60_000])
+def test_a_repeated_header_is_left_out(header, rows, tmp_path):
+    part = f"{header}\r\n" + "1,cat\r\n2,label\r\n" * rows
+    row = result(save(tmp_path, 3 * part))
+    assert row["counts"] == {"cat": 3 * rows, "label": 3 * rows}
+    assert "repeat the header were left out" in row["note"]
+
+
+def test_merged_cells_and_formulas_without_values(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Pets"], ["label", "kg"], *([None, n / 2] for n in range(9)), ["=A3", 1]]:
+        book.active.append(row)
+    book.active["A3"], book.active["A9"] = "cat", "dog"
+    for area in "A1:B1", "A3:A8", "A9:A11":
+        book.active.merge_cells(area)
+    book.save(tmp_path / "data.xlsx")
+    row = result(tmp_path / "data.xlsx")
+    assert (row["counts"], row["n_missing"]) == ({"cat": 6, "dog": 3}, 1)
+    assert "in A12 have no stored value" in row["note"]
 
 
 def test_the_header_of_orange_in_a_workbook(tmp_path):
@@ -126,9 +161,45 @@ TALLIES = {
 }
 
 
+DOUBTED = {"shares", "no header", "a column a split", "size"}
+
+
 @pytest.mark.parametrize("way", TALLIES)
-def test_a_table_of_counts_has_a_note(way, tmp_path):
-    assert "looks like counts" in result(save(tmp_path, TALLIES[way], "data.txt"))["note"]
+def test_a_table_of_counts_gives_those_counts(way, tmp_path):
+    path = save(tmp_path, TALLIES[way], "data.txt")
+    row, sizes = result(path), {"SQL": [4, 4, 7], "by split": [5, 9], "json": [4, 7]}
+    assert "looks like counts" in row["note"]
+    if way in DOUBTED:
+        assert "each row was counted as one sample" in row["note"]
+    else:
+        assert sorted(row["counts"].values()) == sizes.get(way, [1, 4, 7])
+        assert result(path, weights="")["n_samples"] == len(row["counts"]) * (
+            1 + (way == "by split")
+        )
+
+
+@pytest.mark.parametrize("write", ["write_csv", "write_parquet", "write_ndjson"])
+def test_weights_say_how_many_samples_a_row_stands_for(write, tmp_path):
+    frame = pl.DataFrame({"site": list("aabb"), "kind": list("xxxy"), "w": [70_000.0, 1, 2, 5]})
+    getattr(frame, write)(tmp_path / "data")
+    row = result(tmp_path / "data", weights="w", target="kind")
+    assert (row["counts"], row["note"]) == ({"x": 70_003, "y": 5}, None)
+    scores = lrid.score_files(tmp_path / "data", weights=-1, by="site", counts=True)
+    assert scores["counts"].to_list() == [[70_001, 0], [2, 5]]
+    assert "holds the weights" in result(tmp_path / "data", weights="w", target="w")["error"]
+
+
+@pytest.mark.parametrize("weight", ["-1", "0.5", "", "many", "1.000", str(2**53)])
+def test_a_weight_that_is_no_count_fails_its_file(weight, tmp_path):
+    error = result(save(tmp_path, f"label,w\na,1\nb,{weight}\n"), weights="w")["error"]
+    assert error.startswith(
+        f"line 3: the count in column 'w' is {(weight and repr(weight)) or 'missing'}"
+    )
+
+
+@pytest.mark.parametrize("text", ["id,size\n1,3\n2,4\n3,3\n", "file,count\na.jpg,7\nb.jpg,4\n"])
+def test_a_number_for_each_sample_is_no_count(text, tmp_path):
+    assert result(save(tmp_path, text))["n_samples"] == text.count("\n") - 1
 
 
 def test_samples_with_a_count_of_something_have_none(tmp_path):

@@ -27,6 +27,7 @@ KINDS = {
     "amounts": RANDOM.integers(100, 900, N).tolist(),
     "ids": [f"u{n:03}" for n in range(N)],
     "dates": [f"2024-{1 + n % 12:02}-{1 + n % 27:02}" for n in range(N)],
+    "files": [f"img/{n % 4}.JPG" for n in range(N)],
     "prose": [f"we saw {n % 50} of them, in all" for n in range(N)],
 }
 WRITERS = {
@@ -60,10 +61,20 @@ def table(columns, name="data.csv"):
         ("p=ids,q=floats,r=classes", "r", None),
         ("p=codes,q=floats,r=classes", "r", "p"),
         ("p=codes,loan_status=codes,r=classes", "r", "loan_status"),
-        ("p=ids,Survived=classes,r=codes", "Survived", "r"),
-        *((f"p=classes,q=floats,r={last}", "p", "r") for last in list(KINDS)[2:]),
+        ("p=ids,Survived=classes,r=codes", "Survived", None),
+        ("p=ids,Survived=classes,risk_class=codes", "Survived", "risk_class"),
+        ("sentiment=classes,r=codes", "sentiment", "r"),
+        ("p=ids,q=codes,s=floats,r=classes", "r", "q"),
+        ("p=floats,q=codes,s=floats,r=classes", "r", None),
+        ("sex=codes,q=floats,r=classes", "r", None),
+        ("p=prose,s=floats,q=codes,r=classes", "r", "q"),
+        ("p=codes,q=floats,risk_class=classes", "risk_class", None),
+        ("p=floats,q=classes,r=files", "q", None),
+        ("p=files,q=classes,r=floats", "q", "r"),
+        *((f"p=classes,q=floats,r={last}", "p", "r") for last in ("floats", "amounts")),
+        *((f"p=classes,q=floats,r={last}", "p", None) for last in ("ids", "dates", "prose")),
         ("p=classes,q=codes,r=floats", "p", "q"),
-        ("p=ids,q=classes,r=floats,s=prose", "q", "s"),
+        ("p=ids,q=classes,r=floats,s=prose", "q", None),
     ],
 )
 def test_names_and_guesses(columns, target, rival, extension):
@@ -114,9 +125,10 @@ def hugging_face(columns, *class_labels):
 
 
 def test_a_sole_class_label_is_the_target():
-    columns = {"stars": [0, 1, 1, -1], "label": list("aaab")}
+    columns = {"stars": [0, 1, 1, -100], "label": list("aaab")}
     row = result(hugging_face(columns, "stars"), classes="declared")
-    assert (row["counts"], row["n_missing"], row["note"]) == ({"0": 1, "1": 2, "2": 0}, 1, None)
+    assert (row["counts"], row["n_missing"]) == ({"0": 1, "1": 2, "2": 0}, 1)
+    assert "it may be column 'label'" in row["note"]
     assert result("data.parquet", ignore="neg")["counts"] == {"1": 2}
     assert result(hugging_face(columns | {"mood": [0] * 4}, "stars", "mood"))["target"] == "label"
 
@@ -124,7 +136,7 @@ def test_a_sole_class_label_is_the_target():
 INDEXES = {
     "unnamed": pd.Index(KINDS["codes"]),
     "named": pd.Index(KINDS["codes"], name="site"),
-    "named as a target": pd.Index(KINDS["codes"], name="label"),
+    "IDs named as a target": pd.Index(KINDS["ids"], name="label"),
     "two levels": pd.MultiIndex.from_arrays([KINDS["ids"], KINDS["codes"]], names=["who", None]),
 }
 
@@ -136,6 +148,38 @@ def test_a_stored_index_is_never_the_target(index, write):
     getattr(frame, write)("data")
     for row in result("data"), result("data", target=-1):
         assert (row["target"], row["counts"], row["note"]) == ("kind", COUNTS, None)
+
+
+@pytest.mark.parametrize("write", ["to_parquet", "to_feather"])
+def test_an_index_named_label_is_the_target(write):
+    index = pd.Index(KINDS["classes"], name="label")
+    getattr(pd.DataFrame({"x": KINDS["floats"], "site": KINDS["codes"]}, index), write)("data")
+    assert (result("data")["counts"], result("data")["note"]) == (COUNTS, None)
+
+
+@pytest.mark.parametrize("write", ["to_parquet", "to_feather"])
+@pytest.mark.parametrize(
+    ("labels", "levels", "counts"),
+    [("aab", "cba", [("c", 0), ("b", 1), ("a", 2)]), ([1, 1, 2], [1, 2], [("1", 2), ("2", 1)])],
+)
+def test_a_pandas_categorical_declares_its_classes(labels, levels, counts, write):
+    getattr(pd.DataFrame({"label": pd.Categorical(list(labels), list(levels))}), write)("data")
+    assert list(result("data", classes="declared")["counts"].items()) == counts
+
+
+def test_masks_named_label_yield_to_a_column_of_classes():
+    assert result(table("label=files,kind=classes"))["counts"] == COUNTS
+    assert result(table("label=files,x=floats"))["target"] == "label"
+
+
+@pytest.mark.parametrize("first", ["wren/0.jpg 1", "barn owl/0.jpg  1"])
+def test_a_list_of_paths_with_spaces(first):
+    text = f"{first}\n" + "wren/a.jpg 1\n" * 200 + "grey heron/a 2.PNG 0\r\nb c.heif 0\n"
+    row = result(save(Path(), text, "list.txt"))
+    assert (row["counts"], row["note"]) == ({"0": 2, "1": 201}, None)
+    assert (
+        "line 204: 'a b.jpg' is not" in result(save(Path(), text + "a b.jpg", "list.txt"))["error"]
+    )
 
 
 def test_the_index_of_dask_and_one_that_went_through_csv():

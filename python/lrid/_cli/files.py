@@ -43,6 +43,11 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     labels.add_argument(
         "--label-separator", metavar="CHAR", help="splits a cell that has several labels"
     )
+    labels.add_argument(
+        "--weights",
+        metavar="COLUMN",
+        help="the column of whole numbers that says how many samples each row stands for",
+    )
     add_list(labels, "--by", "A,B", "columns to group by")
     add_list(labels, "--classes", "A,B", "or declared, or per_group (default: those in the file)")
     add_list(labels, "--ignore", "A,B", "labels whose rows are left out")

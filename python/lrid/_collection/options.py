@@ -53,6 +53,11 @@ class Reading:
     #: 0/1 columns, in place of `target`. A name may be ``FIRST:LAST``.
     label_columns: tuple[str | int, ...] = ()
     label_separator: str | None = None
+    #: The column of counts. With an empty name, each row is one sample.
+    weights: str | int | None = None
+    #: The missing and the ignored labels that a 0/1 column may hold.
+    missing_marks: tuple[bytes, ...] = ()
+    ignored_marks: tuple[bytes, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,7 @@ def check_reading(
     separator: Any = None,
     encoding: Any = None,
     quote: Any = None,
+    weights: Any = None,
 ) -> Reading:
     """Refuse what would be wrong for any file."""
     keys = tuple(check_column("by", key) for key in _as_tuple(by))
@@ -124,6 +130,7 @@ def check_reading(
         None if separator is None else _separator(separator),
         None if encoding is None else _encoding(encoding),
         quote,
+        weights=None if weights is None else check_column("weights", weights),
     )
 
 
@@ -165,6 +172,15 @@ def check_options(
             raise ValueError("classes must list at least one label, and each only once")
         rule = rule._replace(kind="listed", listed=listed)
     marks = None if missing is None else labels("missing", missing)
+
+    def in_columns(given: Iterable[str]) -> tuple[bytes, ...]:
+        # Any other label would only have a cache read its files again.
+        fitting = (text for text in given if reading.label_columns or text.startswith("-"))
+        return tuple(sorted(map(bytes_of, fitting)))
+
+    reading = replace(
+        reading, missing_marks=in_columns(marks or ()), ignored_marks=in_columns(rule.ignored)
+    )
     options = Options(reading, rule, marks, MAX_LISTED_CELLS if lists_counts else None, targets)
     for label in set(options.marks).intersection(rule.listed or ()):
         raise ValueError(

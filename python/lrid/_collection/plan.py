@@ -61,6 +61,7 @@ def check_plan(
     targets: Any = None,
     label_columns: Any = None,
     label_separator: Any = None,
+    weights: Any = None,
     by: Any = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     classes: Any = None,
@@ -91,7 +92,7 @@ def check_plan(
         names = metrics_to_score(metrics, reference)
     if counts and per_class:
         raise ValueError("counts and per_class give the same counts in two forms: choose one")
-    reading = check_reading(target, by, header, separator, encoding, quote)
+    reading = check_reading(target, by, header, separator, encoding, quote, weights)
     reading = with_several_labels(reading, label_columns, label_separator)
     labels = classes, ignore, missing, ignore_case, counts or per_class, check_targets(targets)
     return Plan(

@@ -21,6 +21,8 @@ MAX_TEXT_VALUES = 100  # each becomes a column
 MAX_CELLS = 2**27  # 1 GiB of features
 _NAMES_IN_A_NOTE = 3
 _ROWS_AT_ONCE = 4096
+# With fewer rows, a real feature may count up by chance.
+_FEWEST_NUMBERED_ROWS = 10
 
 #: A column's numbers, with NaN for a gap; or its text; or None if it holds neither.
 Cells = NDArray[np.float64] | _core.ArrowColumn | None
@@ -123,6 +125,32 @@ def features_of(
             changes.add("gaps filled with the median", name)
             numbers = np.where(is_gap, _median(numbers[~is_gap]), numbers)
         yield Feature(name, numbers)
+
+
+def without_row_numbers(
+    features: Iterable[Feature], columns: Mapping[str, Cells], changes: Changes
+) -> Iterator[Feature]:
+    """In a table that is sorted by class, or once was, the number of a row gives its class away."""
+    for feature in features:
+        # The feature may hold only some of the rows, such as those of a group.
+        whole = columns[feature.name]
+        values = whole if isinstance(whole, np.ndarray) else feature.values
+        if not feature.n_words and _numbers_rows(feature.name, values):
+            changes.add("dropped as row numbers", feature.name, warning="")
+        else:
+            yield feature
+
+
+def _numbers_rows(name: str, values: NDArray[np.float64]) -> bool:
+    """Whether whole numbers are distinct under a name such as ``id``, or nearly all count up."""
+    is_id = _core.names_id(name)
+    if (len(values) < _FEWEST_NUMBERED_ROWS and not is_id) or (values != np.floor(values)).any():
+        return False
+    # The numbers start again in each file, some rows may be gone, and the rest may be shuffled.
+    for steps in np.diff(values), np.diff(np.sort(values)):
+        if 10 * np.count_nonzero(steps == 1) >= 9 * len(steps):
+            return True
+    return is_id and bool(steps.all())
 
 
 def _of_words(name: str, text: "_core._TextContent", changes: Changes) -> Iterator[Feature]:

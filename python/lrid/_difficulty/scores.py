@@ -12,7 +12,7 @@ from lrid import _core
 from lrid._base.errors import listing, warn
 from lrid._base.libraries import is_from_table_library, is_instance
 from lrid._base.runtime import thread_count
-from lrid._difficulty.encoding import Cells, Changes, features_of, matrix_of
+from lrid._difficulty.encoding import Cells, Changes, features_of, matrix_of, without_row_numbers
 from lrid._difficulty.neighbours import Question, finite_features, numbered_classes
 from lrid._scoring.class_table import label_series
 
@@ -204,11 +204,7 @@ def of_table(
     changes: Changes,
 ) -> Difficulty:
     """Of some rows, which have these classes."""
-    features = list(features_of(columns, rows, changes))
-    for name, values, n_words in features:
-        # In a table that is sorted by class, it gives the class away.
-        if not n_words and _core.names_id(name) and len(np.unique(values)) == len(values):
-            changes.add("kept as a feature, though named like an ID", name, warning="")
+    features = list(without_row_numbers(features_of(columns, rows, changes), columns, changes))
     matrix, is_number = matrix_of(features, changes)
     del features
     return of_matrix(matrix, is_number, classes, n_classes, asking)

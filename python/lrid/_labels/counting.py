@@ -36,8 +36,8 @@ def count_classes(
     labels : sequence, array, series or CPU tensor
         One label for each sample, of any hashable type. Labels are equal as in Python: 1, 1.0 and
         True are one class, and "1" is another. None, NaN, null, NA and NaT are missing. A
-        column of lists gives each sample several. In a Hugging Face ``ClassLabel``, -1 is missing
-        and `classes` and `ignore` take names as well as codes.
+        column of lists gives each sample several. In a Hugging Face ``ClassLabel``, a negative
+        code is missing, and `classes` and `ignore` take names as well as codes.
     by : array_like or tuple of array_like, optional
         The group key of each sample, or several keys. With `axis`, the key of each row that is
         left. A missing key is a group of its own.

@@ -23,7 +23,6 @@ from lrid._counts.levels import (
 
 #: In place of a position among the classes: the label is left out, or has no place there.
 IGNORED, STRAY = MISSING - 1, MISSING - 2
-_NO_CODE = -1
 
 
 class DistinctLabels(Protocol):
@@ -53,7 +52,7 @@ class Rule(NamedTuple):
     #: The classes in their order, where they are the same for all the labels.
     listed: Sequence[Any] | None = None
     ignored: frozenset[Any] = frozenset()
-    #: Where the labels are the codes of a ``ClassLabel``, their names. -1 is then missing.
+    #: Where the labels are the codes of a ``ClassLabel``, their names. A negative code is missing.
     names: Sequence[str] | None = None
 
     @property
@@ -64,8 +63,6 @@ class Rule(NamedTuple):
     def positions(self, labels: DistinctLabels) -> NDArray[np.int64]:
         """Each label's position among the classes, or else `MISSING`, `IGNORED` or `STRAY`."""
         missing = labels.missing
-        if self.names is not None:
-            missing = missing | (labels.find([_NO_CODE]) >= 0)
         ignored = labels.find(list(self.ignored)) >= 0 if self.ignored else np.zeros_like(missing)
         if self.listed is None:
             positions = np.cumsum(~(ignored | missing), dtype=np.int64) - 1
@@ -81,7 +78,10 @@ class Rule(NamedTuple):
     ) -> tuple[NDArray[Any], NDArray[np.int64]]:
         """The classes of labels in memory, and each label's position among them."""
         levels = levels_of(labels)
-        positions = self.positions(_TypedLabels(levels, labels))
+        distinct = _TypedLabels(levels, labels)
+        if self.names is not None:
+            distinct.missing |= np.array(list(map(_is_negative, plain_list(levels.values))), bool)
+        positions = self.positions(distinct)
         class_map = positions[levels.codes]
         if self.listed is None:
             seen = levels.values[positions >= 0]
@@ -115,8 +115,8 @@ def rule_of(
     if names is not None:
         kind, listed, ignored, _ = rule_of(classes, ignore, lambda: range(len(names)))
         listed = None if listed is None else _checked(as_codes(listed, names))
-        if _NO_CODE in (listed or ()):
-            raise ValueError("classes holds -1, which in a ClassLabel is missing: remove it")
+        for code in filter(_is_negative, listed or ()):
+            raise ValueError(f"classes holds {code}, which in a ClassLabel is missing: remove it")
         return Rule(kind, listed, frozenset(as_codes(ignored, names)), names)
     ignored = frozenset(_labels_of(ignore if _is_several(ignore) else [ignore], "ignore")) - {None}
     if isinstance(ignore, tuple):
@@ -150,6 +150,10 @@ def named_kind(classes: Any) -> Kind:
             + (f": for that many, pass range({classes})" if isinstance(classes, int) else "")
         )
     return "declared" if classes == "declared" else "per_group"
+
+
+def _is_negative(label: object) -> bool:
+    return isinstance(label, int | float) and label < 0
 
 
 def _is_several(value: object) -> bool:

@@ -8,8 +8,9 @@ use arrow_schema::{DataType, Field};
 use lrid_core::score::counts::Indices;
 use lrid_read::columns::{Columns, Declared, Types};
 use lrid_read::fault::{Cause, Fault, Note, Result};
+use lrid_read::joined::Joined;
 use lrid_read::json_text::{entries, unquoted};
-use lrid_read::several::Joined;
+use lrid_read::request::Marks;
 use lrid_read::sniff::joined::separator_in;
 use lrid_read::spelling::{Exact, Nature, spell, spell_rows};
 use lrid_read::text::{is_gap, shown, trim};
@@ -115,6 +116,7 @@ impl<'a> Items<'a> {
         let wrong = |nth: usize, cell: &[u8]| {
             Fault::from(Cause::NotZeroOrOne { name: shown(&names[nth]), value: shown(cell) })
         };
+        let mark_of = |cell: &[u8]| Mark::of(cell).or_else(|| Mark::given(cell, &columns.marks));
         let (rows, mut items) = (batch.rows(), Self::new(batch.rows()));
         let mut add_row = |marks: &mut dyn Iterator<Item = Mark>| {
             let found = marks.zip(names).filter(|(mark, _)| *mark != Mark::Zero);
@@ -127,7 +129,7 @@ impl<'a> Items<'a> {
                 for (row, cells) in cells.chunks(width).enumerate() {
                     for (nth, cell) in cells.iter().take(names.len()).enumerate() {
                         let cell = cell.as_deref().unwrap_or_default();
-                        let mark = Mark::of(&if is_json { unquoted(cell) } else { cell.into() });
+                        let mark = mark_of(&if is_json { unquoted(cell) } else { cell.into() });
                         marks.push(
                             mark.ok_or_else(|| Fault {
                                 line: Some(line(row)),
@@ -143,7 +145,7 @@ impl<'a> Items<'a> {
                 for (nth, (array, &column)) in arrays.iter().zip(&columns.label_columns).enumerate()
                 {
                     let mut fault = None;
-                    spell_rows(array, &fields[column], |cell| match Mark::of(cell) {
+                    spell_rows(array, &fields[column], |cell| match mark_of(cell) {
                         Some(mark) => marks.push(mark),
                         None => drop(fault.get_or_insert_with(|| wrong(nth, cell))),
                     });
@@ -172,6 +174,17 @@ enum Mark {
 }
 
 impl Mark {
+    /// Of a value that the user has given as missing, or to be ignored.
+    #[cold]
+    fn given(cell: &[u8], marks: &Marks) -> Option<Self> {
+        let (cell, value) = (trim(cell), Exact::of(trim(cell)));
+        let is_it = |mark: &Vec<u8>| {
+            mark.eq_ignore_ascii_case(cell) || (value.is_some() && Exact::of(mark) == value)
+        };
+        let ignored = marks.ignored.iter().any(is_it).then_some(Self::Zero);
+        ignored.or(marks.missing.iter().any(is_it).then_some(Self::Missing))
+    }
+
     #[inline]
     fn of(cell: &[u8]) -> Option<Self> {
         match trim(cell) {

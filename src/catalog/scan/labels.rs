@@ -8,6 +8,7 @@ use arrow_array::Array;
 use arrow_data::ArrayData;
 
 use super::items::{self, Items};
+use super::weights::Weights;
 use lrid_core::parallel::{Stop, lock};
 use lrid_read::columns::{Columns, Types};
 use lrid_read::fault::{Cause, Fault, Note, Result};
@@ -64,6 +65,7 @@ struct Shared {
     listed: AtomicU64,
     /// A tally of the keys alone, kept where a row may have several labels or none.
     key_rows: Mutex<Option<Tally>>,
+    weights: Weights,
 }
 
 struct LabelSink<'a> {
@@ -79,7 +81,11 @@ impl Counting<'_> {
         let (columns, target) = (&self.table.columns, self.selected[0]);
         let mut used = self.selected.iter().chain(&columns.label_columns);
         used.try_for_each(|&column| check_type(columns, column, column == target))?;
-        let read = self.selected.iter().filter(|column| !columns.constant.contains_key(column));
+        let read = self
+            .selected
+            .iter()
+            .chain(&columns.weights)
+            .filter(|column| !columns.constant.contains_key(column));
         let mut wanted: Vec<_> = columns.label_columns.iter().chain(read).copied().collect();
         if wanted.is_empty() {
             // Something must be read for the rows to be counted.
@@ -111,7 +117,8 @@ impl Counting<'_> {
         first_fault.map_or(Ok(()), Err)?;
         let mut tally = lock(&shared.total).take().unwrap_or_else(|| self.empty());
         let (rows, listed) = (shared.rows.load(Relaxed), shared.listed.load(Relaxed));
-        let note = items::note(tally.labels(), columns, target, rows, listed);
+        let note =
+            items::note(tally.labels(), columns, target, rows, listed).or(shared.weights.note());
         let group_rows = match lock(&shared.key_rows).take() {
             Some(key_rows) => Some(rows_of_groups(&mut tally, &key_rows)?),
             None => (tally.group_rows().len() == 1 && self.counts_rows).then(|| vec![rows as i64]),
@@ -284,7 +291,14 @@ impl Sink for LabelSink<'_> {
         };
         let labels = Column::new(vec![labels]);
         let samples = Samples { labels: &labels, keys: &keys, lists: lists.as_ref() };
-        self.shared.rows.fetch_add(len as u64, Relaxed);
+        let weigh = |column| self.shared.weights.of(batch, &table.columns, column, wanted);
+        let weights = table.columns.weights.map(weigh).transpose()?;
+        let push = |tally: &mut Tally, samples: &Samples, rows| match &weights {
+            Some(weights) => tally.push(samples, rows, |row| weights[row], stop),
+            None => tally.push_rows(samples, rows, stop),
+        };
+        let samples_in_batch = weights.as_ref().map_or(len as i64, |all| all.iter().sum());
+        self.shared.rows.fetch_add(samples_in_batch as u64, Relaxed);
         if lists.is_some() {
             self.shared.listed.fetch_add(labels.len() as u64, Relaxed);
         }
@@ -296,12 +310,12 @@ impl Sink for LabelSink<'_> {
         let counts_rows = self.counting.counts_rows && may_list && has_groups;
         for start in (0..len).step_by(PUSHED_ROWS) {
             let (rows, known) = (start..len.min(start + PUSHED_ROWS), self.tally.labels().len());
-            self.tally.push_rows(&samples, rows.clone(), stop)?;
+            push(&mut self.tally, &samples, rows.clone())?;
             self.check_json(known, batch, samples.lists)?;
             if counts_rows {
                 let mut key_rows = lock(&self.shared.key_rows);
                 let key_rows = key_rows.get_or_insert_with(|| self.counting.empty());
-                key_rows.push_rows(&Samples::new(&keys[0], &keys), rows.clone(), stop)?;
+                push(key_rows, &Samples::new(&keys[0], &keys), rows.clone())?;
             }
             if self.is_over_share(rows.len() * labels.len().div_ceil(len)) {
                 self.hand_in()?;

@@ -9,6 +9,7 @@ pub mod listing;
 pub mod record;
 pub mod spellings;
 pub mod vectors;
+mod weights;
 
 mod items;
 mod labels;

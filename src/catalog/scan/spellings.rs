@@ -69,7 +69,7 @@ pub(super) fn spelled(
     let (mut speller, mut lossy) = (Speller::default(), None);
     let types = if columns.constant.contains_key(&column) { &Types::Text } else { &columns.types };
     spell(values, types, column, |spelled| match (spelled, declared) {
-        (None, _) | (Some((_, b"-1")), Some(Declared::Names(_))) => {
+        (None, _) | (Some((_, [b'-', ..])), Some(Declared::Names(_))) => {
             speller.values.push(Value::Null, 0);
         }
         (Some((_, code)), Some(Declared::Names(names))) => {
@@ -107,7 +107,7 @@ pub(super) fn spelled_levels(columns: &Columns, column: usize) -> Option<Values>
     let mut speller = Speller::default();
     match columns.declared.get(&column)? {
         Declared::Labels(levels) => {
-            let marks = if columns.is_boolean(column) { TYPED } else { 0 };
+            let marks = if columns.is_typed(column) { TYPED } else { 0 };
             for level in levels {
                 speller.push(marks | DECLARED, level, None);
             }

@@ -4,6 +4,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema};
 
+use crate::categories::categoricals;
 use crate::columns::{Columns, Declared, Types, same_name};
 use crate::index::stored_index;
 use crate::json_text::{entries, member, unquoted};
@@ -22,6 +23,7 @@ pub fn columns_of(schema: &Schema, request: &Request) -> (Columns, Routes) {
     let mut routes: Vec<_> = (0..fields.len()).map(|root| (root, Vec::new())).collect();
     let about = |key| schema.metadata().get(key).map(String::as_str);
     columns.index = stored_index(&columns.names, about("pandas"));
+    columns.categoricals = categoricals(&columns.names, about("pandas"));
     columns.last = (0..columns.own).rfind(|it| !columns.index.contains(it)).unwrap_or(columns.last);
     for name in request.dotted_names() {
         if !columns.names.iter().any(|own| own == name)
@@ -46,12 +48,9 @@ pub fn columns_of(schema: &Schema, request: &Request) -> (Columns, Routes) {
     }
     if let [sole] = labelled[..] {
         columns.output = Some(sole);
+        columns.rival = (0..columns.own).find(|it| names_labels(&columns.names[*it]));
+        columns.rival = columns.rival.filter(|_| !names_labels(&columns.names[sole]));
     }
-    columns.nested_label = schema.fields().iter().find_map(|outer| {
-        let DataType::Struct(inner) = outer.data_type() else { return None };
-        let label = inner.iter().find(|field| names_labels(field.name()))?;
-        Some(format!("{}.{}", outer.name(), label.name()))
-    });
     columns.types = Types::Arrow(fields);
     (columns, Routes(routes))
 }

@@ -1,22 +1,22 @@
 //! Delimited text: commas, semicolons, tabs, bars or runs of spaces.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
 use memchr::memchr;
 
 use super::Context;
+use super::not_samples::NotSamples;
 use crate::Table;
 use crate::blocks::{Blocks, whole_lines};
 use crate::cells::{Quoting, Separator, Token};
 use crate::cuts::Scanner;
 use crate::fault::{Cause, Flaw, Note, Result};
 use crate::quotes::Splitter;
+use crate::request::Purpose;
 use crate::rows::{Rows, TextFormat, TextReader};
 use crate::sniff::grid::{Cutter, SAMPLE_ROWS};
 use crate::sniff::{header, separator};
-use crate::target::names_total;
-use crate::text::{is_line_end, is_space, line_end, shown, strip_prefix_any_case, trim};
+use crate::text::{line_end, strip_prefix_any_case, trim};
 use lrid_core::isa::Isa;
 
 /// Most files show within these rows that they are plain, which spares a longer look.
@@ -26,7 +26,8 @@ struct Delimited {
     splitter: Splitter,
     has_header: bool,
     isa: Isa,
-    total: OnceLock<Note>,
+    /// `None` where every row counts.
+    not_samples: Option<NotSamples>,
 }
 
 #[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
@@ -68,10 +69,14 @@ pub fn open_as(
             let separator = grid.separator;
             (header::find(sample, grid, context.request.header, target), separator, note)
         };
+    // Count vectors have their own notes on totals.
+    let is_sifted = layout.has_header && context.request.purpose != Purpose::Vectors;
+    let not_samples =
+        is_sifted.then(|| NotSamples::new(&layout.columns.names, &sample.text[..layout.start]));
     blocks.skip(layout.start);
     let splitter = Splitter { separator, quoting, width: layout.columns.names.len() };
     let (has_header, isa) = (layout.has_header, context.isa);
-    let format = Delimited { splitter, has_header, isa, total: OnceLock::new() };
+    let format = Delimited { splitter, has_header, isa, not_samples };
     Table {
         columns: layout.columns,
         notes: note.into_iter().chain(layout.notes).collect(),
@@ -95,9 +100,9 @@ impl TextFormat for Delimited {
         rows: &mut Rows<'a, '_>,
     ) -> Result<()> {
         let (mut tokens, mut start) = (Vec::new(), 0);
-        if rows.ends_file() && self.has_header {
-            self.look_for_total(text, wanted);
-        }
+        let not_samples = self.not_samples.as_ref();
+        let last = not_samples.filter(|_| rows.ends_file());
+        let text = last.map_or(text, |it| it.without_total(text, self.splitter, wanted));
         let Some(cuts) = self.scanner().and_then(|scanner| scanner.cuts(text)) else {
             while start < text.len() {
                 start = self.any_row(text, start, wanted, &mut tokens, rows)? + 1;
@@ -109,7 +114,8 @@ impl TextFormat for Delimited {
             let ends = &cuts.positions[first..=last as usize];
             let end = ends[ends.len() - 1] as usize;
             let mut has_value = false;
-            if ends.len() == self.splitter.width {
+            let may_be_header = not_samples.is_some_and(|it| it.may_end_in_header(&text[..end]));
+            if ends.len() == self.splitter.width && !may_be_header {
                 for &column in wanted {
                     let from = column.checked_sub(1).map_or(start, |left| ends[left] as usize + 1);
                     let value = self.regular_value(&text[from..ends[column] as usize]);
@@ -131,29 +137,11 @@ impl TextFormat for Delimited {
     }
 
     fn late_notes(&self) -> Vec<Note> {
-        self.total.get().cloned().into_iter().collect()
+        self.not_samples.as_ref().map(NotSamples::notes).unwrap_or_default()
     }
 }
 
 impl Delimited {
-    /// A sheet's row of totals says so in its first cell. If that is the label, it has its own note.
-    fn look_for_total(&self, text: &[u8], wanted: &[usize]) {
-        let is_filler = |byte: &u8| is_space(*byte) || b",;\"".contains(byte);
-        let end = text.iter().rposition(|byte| !is_filler(byte)).unwrap_or(0);
-        let start = text[..end].iter().rposition(|byte| is_line_end(*byte)).map_or(0, |at| at + 1);
-        let line = &text[start..];
-        let first = line.iter().find(|byte| !is_filler(byte)).map(u8::to_ascii_lowercase);
-        let mut tokens = Vec::new();
-        if matches!(first, Some(b't' | b'g' | b's'))
-            && self.splitter.split(line, 0, &mut tokens).is_ok()
-            && let Some(column) = tokens.iter().position(|token| !token.text.is_empty())
-            && !wanted.contains(&column)
-            && names_total(&tokens[column].value())
-        {
-            drop(self.total.set(Note::TotalRow(shown(tokens[column].value()))));
-        }
-    }
-
     fn scanner(&self) -> Option<Scanner> {
         let quoting = self.splitter.quoting.unwrap_or(Quoting::Double);
         match (self.splitter.separator, quoting) {
@@ -178,6 +166,9 @@ impl Delimited {
         let end = self.splitter.split(text, start, tokens).map_err(|flaw| rows.locate(flaw))?;
         // In a table of one column, `""` is how a missing value is told from an empty row.
         if tokens.iter().all(|it| trim(it.text).is_empty() && !(it.is_quoted && width == 1)) {
+            return Ok(end);
+        }
+        if self.not_samples.as_ref().is_some_and(|it| it.is_header(tokens)) {
             return Ok(end);
         }
         if tokens.len() != width {

@@ -10,9 +10,9 @@ use crate::Table;
 use crate::blocks::{Blocks, Sample};
 use crate::columns::Columns;
 use crate::fault::{Cause, Flaw, Result};
+use crate::joined::Joined;
 use crate::request::Purpose;
 use crate::rows::{Rows, TextFormat, TextReader};
-use crate::several::Joined;
 use crate::target::names_target;
 use crate::text::{is_space, lines, shown};
 

@@ -238,7 +238,6 @@ fn keyed(
     }
     let is_category = |column: &usize| categories.contains(&columns.names[*column]);
     columns.label_columns = (columns.own..columns.names.len()).filter(is_category).collect();
-    columns.nested_label = nested_label(rows[0]);
     let cells = Cells::Keyed { keys, own: columns.own, categories: columns.label_columns.len() };
     (columns, cells)
 }
@@ -259,19 +258,6 @@ fn categories(rows: &[&[u8]]) -> Vec<String> {
     let is_same = |own: Vec<_>| own.len() == first.len() && own.iter().all(|it| known.contains(it));
     let is_even = !first.is_empty() && rows.iter().all(|row| marked(row).is_some_and(is_same));
     if is_even { first } else { Vec::new() }
-}
-
-fn nested_label(row: &[u8]) -> Option<String> {
-    let mut found = None;
-    drop(entries(row, |outer, value| {
-        if let (Some(outer), RowShape::Object, None) = (outer, shape_of(value), &found) {
-            drop(entries(value, |key, _| {
-                let name = key.map(decode).filter(|name| names_labels(name));
-                found = found.take().or(name.map(|name| format!("{}.{name}", decode(outer))));
-            }));
-        }
-    }));
-    found
 }
 
 /// The names of the columns, if these lists are the rows of a table. Where the first is a header,

@@ -17,14 +17,17 @@ mod json_object;
 mod json_rows;
 mod libsvm;
 mod mat;
+mod not_samples;
 mod npy;
 mod orange;
 mod parquet;
 mod parquet_pages;
+mod path_list;
 mod python_literal;
 pub mod refused;
 mod time_series;
 mod xlsx;
+mod xlsx_merged;
 mod xlsx_parts;
 mod zip;
 
@@ -84,6 +87,7 @@ const WORDED: &[Worded] = &[
     Worded { is: libsvm::is, open: libsvm::open },
     Worded { is: orange::is, open: orange::open },
     Worded { is: conll::is, open: conll::open },
+    Worded { is: path_list::is, open: path_list::open },
     Worded { is: coded_lines::is, open: coded_lines::open },
 ];
 

@@ -4,7 +4,8 @@ use std::io::{BufReader, Write};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 
-use super::xlsx_parts::{self, Area, NAME};
+use super::xlsx_merged::Merged;
+use super::xlsx_parts::{self, Area, NAME, cell_name};
 use super::zip::Part;
 use super::{Context, delimited, orange, refused};
 use crate::Table;
@@ -31,12 +32,14 @@ struct Sheet {
     /// For each row that has any cell: its number from 0, its width and its start in `text`.
     rows: Vec<(usize, usize, usize)>,
     cells: usize,
+    /// The note on its first formula that has no stored value.
+    unstored: Option<Note>,
 }
 
 pub fn open(stored: &Stored, parts: &[Part], context: &Context) -> Result<Table> {
     let stop = context.stop;
-    xlsx_parts::check(parts, stop)?;
-    let (csv, note) = guarded(NAME, || largest_sheet(stored, parts, stop))?;
+    let may_merge = xlsx_parts::check(parts, stop)?;
+    let (csv, notes) = guarded(NAME, || largest_sheet(stored, parts, may_merge, stop))?;
     let blocks = Blocks::new(Source::of_bytes(csv, stop)?, stop)?;
     refused::check_text(blocks.sample(), context.request)?;
     let mut table = if orange::is(blocks.sample(), context) {
@@ -44,12 +47,17 @@ pub fn open(stored: &Stored, parts: &[Part], context: &Context) -> Result<Table>
     } else {
         delimited::open_as(blocks, Some(Separator::Byte(b',')), Some(Quoting::Double), context)
     };
-    table.notes.extend(note);
+    table.notes.extend(notes);
     Ok(table)
 }
 
-/// The text, and a note if there were several sheets to choose from.
-fn largest_sheet(stored: &Stored, parts: &[Part], stop: &Stop) -> Result<(Vec<u8>, Option<Note>)> {
+/// The text, and what was assumed.
+fn largest_sheet(
+    stored: &Stored,
+    parts: &[Part],
+    may_merge: bool,
+    stop: &Stop,
+) -> Result<(Vec<u8>, Vec<Note>)> {
     let mut workbook = Workbook::new(BufReader::new(stored.reader(0)))
         .map_err(|error| Fault::damaged(NAME, error))?;
     let names: Vec<_> = (workbook.sheets_metadata().iter())
@@ -60,7 +68,10 @@ fn largest_sheet(stored: &Stored, parts: &[Part], stop: &Stop) -> Result<(Vec<u8
     let mut totals = xlsx_parts::totals(parts)?;
     for name in names {
         let own = totals.remove(&name).unwrap_or_default();
-        let sheet = Sheet::read(&mut workbook, name, own, stop)?;
+        let merged =
+            if may_merge { workbook.merge_cells_by_sheet_name(&name) } else { Ok(Vec::new()) };
+        let merged = Merged::new(&merged.map_err(|error| Fault::damaged(NAME, error))?);
+        let sheet = Sheet::read(&mut workbook, name, own, merged, stop)?;
         filled += usize::from(sheet.cells > 0);
         if sheet.cells > largest.cells {
             largest = sheet;
@@ -69,7 +80,8 @@ fn largest_sheet(stored: &Stored, parts: &[Part], stop: &Stop) -> Result<(Vec<u8
     drop(workbook);
     let name = shown(&largest.name);
     let note = (filled > 1).then_some(Note::LargestSheet { name, sheets: filled });
-    Ok((largest.padded()?, note))
+    let notes = note.into_iter().chain(largest.unstored.take()).collect();
+    Ok((largest.padded()?, notes))
 }
 
 impl Sheet {
@@ -77,6 +89,7 @@ impl Sheet {
         workbook: &mut Workbook,
         name: String,
         mut totals: Vec<Area>,
+        mut merged: Merged,
         stop: &Stop,
     ) -> Result<Self> {
         // The next to come is the last.
@@ -88,21 +101,40 @@ impl Sheet {
             if seen % CELLS_BETWEEN_CHECKS == 0 {
                 stop.check()?;
             }
-            let Some(cell) = cells.next_cell().map_err(damaged)? else {
+            let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? else {
                 break;
             };
-            let (row, column) = cell.get_position();
+            let (row, column) = cell.pos;
             while totals.pop_if(|[rows, _]| *rows.end() < row).is_some() {}
             let mut here = totals.iter().rev().take_while(|[rows, _]| rows.contains(&row));
             let is_total = here.any(|[_, columns]| columns.contains(&column));
-            if *cell.get_value() != DataRef::Empty && !is_total {
+            if cell.value == DataRef::Empty {
+                if cell.formula.is_some() && !is_total && sheet.unstored.is_none() {
+                    sheet.unstored = Some(Note::UnstoredFormula(cell_name(row, column)));
+                }
+            } else if !is_total {
+                sheet.fill(&mut merged, (row, column), stop)?;
                 sheet.move_to(row as usize, column as usize)?;
-                sheet.make_room(most_bytes(cell.get_value()))?;
-                write_cell(&mut sheet.text, cell.get_value());
+                sheet.make_room(most_bytes(&cell.value))?;
+                let start = sheet.text.len();
+                write_cell(&mut sheet.text, &cell.value);
+                merged.repeat((row, column), &sheet.text[start..]);
                 sheet.cells += 1;
             }
         }
+        sheet.fill(&mut merged, (u32::MAX, 0), stop)?;
         Ok(sheet)
+    }
+
+    /// Writes the values of the merged cells that come before a place.
+    fn fill(&mut self, merged: &mut Merged, place: (u32, u32), stop: &Stop) -> Result<()> {
+        while let Some(((row, column), text)) = merged.next_before(place) {
+            stop.check()?;
+            self.move_to(row as usize, column as usize)?;
+            self.make_room(text.len())?;
+            self.text.extend_from_slice(&text);
+        }
+        Ok(())
     }
 
     fn move_to(&mut self, row: usize, column: usize) -> Result<()> {

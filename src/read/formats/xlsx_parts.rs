@@ -10,7 +10,7 @@ use quick_xml::{Reader, XmlVersion};
 use super::zip::Part;
 use crate::fault::{Fault, Limit, Result};
 use crate::limits::{MAX_CELL_BYTES, MAX_SHEET_BYTES, MAX_WORKBOOK_SETTINGS};
-use crate::source::{Stream, skip};
+use crate::source::Stream;
 use lrid_core::parallel::Stop;
 use lrid_store::problem::Problem;
 
@@ -19,6 +19,7 @@ pub const NAME: &str = "workbook";
 const STRING_BYTES: usize = 56;
 /// The shortest element, `<a/>`.
 const ELEMENT_BYTES: usize = 4;
+const WINDOW_BYTES: u64 = 1 << 16;
 const EVENTS_BETWEEN_CHECKS: usize = 1 << 14;
 
 /// Rows and columns, from 0.
@@ -43,8 +44,10 @@ fn fault(error: quick_xml::Error) -> Fault {
     inner.cloned().map_or_else(|| Fault::damaged(NAME, error), Fault::from)
 }
 
-/// Reads every part to its checksum. One that is large enough to pass a limit is measured.
-pub fn check(parts: &[Part], stop: &Stop) -> Result<()> {
+/// Reads every part to its checksum, and returns whether any may have merged cells. A part that is
+/// large enough to pass a limit is measured.
+pub fn check(parts: &[Part], stop: &Stop) -> Result<bool> {
+    let mut may_merge = false;
     for part in parts {
         let name = file_name(&part.name);
         let extension = name.rsplit('.').next();
@@ -52,11 +55,22 @@ pub fn check(parts: &[Part], stop: &Stop) -> Result<()> {
         let safe = if is_settings { MAX_WORKBOOK_SETTINGS * ELEMENT_BYTES } else { MAX_CELL_BYTES };
         let mut stream = part.stream()?;
         if part.size > safe as u64 && (is_settings || !part.name.contains("/media/")) {
-            stream = measured(stream, is_settings, stop)?;
+            (stream, may_merge) = (measured(stream, is_settings, stop)?, true);
         }
-        skip(&mut stream, u64::MAX, stop)?;
+        may_merge |= has_word(stream, b"mergeCells", stop)?;
     }
-    Ok(())
+    Ok(may_merge)
+}
+
+/// Reads a stream to its end.
+fn has_word(mut stream: Stream, word: &[u8], stop: &Stop) -> Result<bool> {
+    let (mut window, mut is_found) = (Vec::new(), false);
+    while stream.by_ref().take(WINDOW_BYTES).read_to_end(&mut window)? > 0 {
+        stop.check()?;
+        is_found = is_found || memchr::memmem::find(&window, word).is_some();
+        window.drain(..window.len().saturating_sub(word.len()));
+    }
+    Ok(is_found)
 }
 
 /// Returns what is left of a part that is not XML after all.
@@ -172,4 +186,11 @@ fn position(cell: &str) -> Option<(u32, u32)> {
     };
     let column = letters.chars().try_fold(0, add)?;
     Some((digits.parse::<u32>().ok()?.checked_sub(1)?, column.checked_sub(1)?))
+}
+
+/// `B7`, from a row and a column that count from 0.
+pub fn cell_name(row: u32, column: u32) -> String {
+    let places = std::iter::successors(Some(column), |rest| (rest / 26).checked_sub(1));
+    let letters: Vec<_> = places.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect();
+    format!("{}{}", letters.iter().rev().collect::<String>(), u64::from(row) + 1)
 }

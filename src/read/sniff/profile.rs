@@ -3,13 +3,15 @@
 use std::hash::BuildHasher;
 
 use arrow_array::Array;
+use arrow_array::cast::AsArray;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-use crate::columns::Types;
+use crate::columns::{Columns, Types};
 use crate::fault::Result;
-use crate::json_text::unquoted;
-use crate::spelling::spell_rows;
+use crate::file_names::names_file;
+use crate::json_text::{entries, unquoted};
+use crate::spelling::{label_field, spell_rows};
 use crate::text::{is_gap, looks_numeric, number_of};
 use crate::{Batch, Sink, Table};
 
@@ -19,10 +21,12 @@ const FEWEST_ID_ROWS: usize = 10;
 const FEWEST_CLASS_ROWS: usize = 5;
 /// More distinct numbers than this are seldom classes, unless they are codes from 0 or 1.
 const FEW_NUMBERS: usize = 12;
+/// So many items of its lists tell enough of a path.
+const MOST_ITEMS: usize = 5000;
 
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fitness {
-    /// It looks continuous, like an ID or like free text.
+    /// It looks continuous, like an ID, like free text or like the names of files.
     Unfit,
     /// Nothing rules classes out, but it has one value, or none that comes again.
     Unproven,
@@ -47,6 +51,9 @@ pub struct Profile {
     truths: usize,
     nested: usize,
     words: usize,
+    files: usize,
+    /// The rows of a path that hold a list, whose items are taken for cells.
+    lists: usize,
     range: Option<(f64, f64)>,
     hashes: HashSet<u64>,
     /// Whether there are rows past those that were seen.
@@ -56,21 +63,22 @@ pub struct Profile {
 struct Profiler<'a> {
     profiles: Vec<Profile>,
     wanted: &'a [usize],
-    types: &'a Types,
+    columns: &'a Columns,
     rows: usize,
 }
 
-/// Those of about the first `rows` of some of the table's own columns.
+/// Those of about the first `rows` of some columns. Of a path, the items of its lists are the cells.
 pub fn profiles(table: &mut Table, wanted: &[usize], rows: usize) -> Vec<Profile> {
-    let (types, reader) = (&table.columns.types, &mut table.reader);
-    let kind = |column: usize| match types {
+    let (columns, reader) = (&table.columns, &mut table.reader);
+    let kind = |column: usize| match &columns.types {
+        _ if columns.paths.contains(&column) => None,
         Types::Arrow(fields) => Some(fields[column].data_type()).filter(|it| it.is_nested()),
         _ => None,
     };
     // A nested column may hold pictures, and its type tells enough.
     let flat: Vec<_> = wanted.iter().copied().filter(|column| kind(*column).is_none()).collect();
     let profiles = flat.iter().map(|_| Profile::default()).collect();
-    let mut sink = Profiler { profiles, wanted: &flat, types, rows };
+    let mut sink = Profiler { profiles, wanted: &flat, columns, rows };
     let is_partial = !flat.is_empty() && !reader.preview(&flat, rows, &mut sink);
     let mut seen = sink.profiles.into_iter();
     let profile = |column: &usize| match kind(*column) {
@@ -82,21 +90,32 @@ pub fn profiles(table: &mut Table, wanted: &[usize], rows: usize) -> Vec<Profile
 
 impl Sink for Profiler<'_> {
     fn push(&mut self, batch: &Batch) -> Result<()> {
-        match (batch, self.types) {
+        let is_path = |column: &usize| self.columns.paths.contains(column);
+        match (batch, &self.columns.types) {
             (Batch::Arrow { arrays, .. }, Types::Arrow(fields)) => {
                 let columns = self.profiles.iter_mut().zip(*arrays).zip(self.wanted);
                 for ((profile, array), &column) in columns {
-                    let array = array.slice(0, array.len().min(self.rows));
-                    if !spell_rows(&array, &fields[column], |cell| profile.add(cell)) {
+                    let mut array = array.slice(0, array.len().min(self.rows));
+                    if let Some(lists) = array.as_list_opt::<i64>() {
+                        let ends = lists.offsets();
+                        let (start, end) = (ends[0] as usize, ends[lists.len()] as usize);
+                        profile.lists += lists.len();
+                        array = lists.values().slice(start, (end - start).min(MOST_ITEMS));
+                    }
+                    if !spell_rows(&array, label_field(&fields[column]), |cell| profile.add(cell)) {
                         profile.nested += array.len();
                     }
                 }
             }
             (Batch::Text { cells, .. }, types) => {
                 for row in cells.chunks(self.wanted.len()) {
-                    for (profile, cell) in self.profiles.iter_mut().zip(row) {
+                    for ((profile, cell), column) in
+                        self.profiles.iter_mut().zip(row).zip(self.wanted)
+                    {
                         let cell = cell.as_deref().unwrap_or_default();
-                        if matches!(types, Types::Json) {
+                        if cell.starts_with(b"[") && is_path(column) {
+                            profile.add_items(cell);
+                        } else if matches!(types, Types::Json) {
                             profile.nested += usize::from(matches!(cell, [b'[' | b'{', ..]));
                             profile.add(&unquoted(cell));
                         } else {
@@ -112,6 +131,16 @@ impl Sink for Profiler<'_> {
 }
 
 impl Profile {
+    fn add_items(&mut self, list: &[u8]) {
+        self.lists += 1;
+        if self.rows < MOST_ITEMS {
+            drop(entries(list, |_, item| {
+                self.nested += usize::from(matches!(item, [b'[' | b'{', ..]));
+                self.add(&unquoted(item));
+            }));
+        }
+    }
+
     fn add(&mut self, cell: &[u8]) {
         self.rows += 1;
         match cell {
@@ -134,6 +163,7 @@ impl Profile {
         } else {
             let truths = [&b"true"[..], b"false"];
             self.truths += usize::from(truths.iter().any(|it| it.eq_ignore_ascii_case(cell)));
+            self.files += usize::from(names_file(cell));
             self.words += 1 + memchr::memchr_iter(b' ', cell).count();
         }
     }
@@ -151,10 +181,35 @@ impl Profile {
         2 * self.numbers > self.filled()
     }
 
-    pub fn is_zero_or_one(&self) -> bool {
+    /// Whether it holds only truth values, or whole numbers from `least` to 1.
+    pub fn is_mark_from(&self, least: f64) -> bool {
         let (low, high) = self.range.unwrap_or_default();
         let are_marks = self.numbers + self.truths == self.filled() && self.fractions == 0;
-        self.filled() > 0 && are_marks && low >= 0.0 && high <= 1.0
+        self.filled() > 0 && are_marks && low >= least && high <= 1.0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.filled() == 0
+    }
+
+    pub fn has_lists(&self) -> bool {
+        self.lists > 0
+    }
+
+    pub fn holds_file_names(&self) -> bool {
+        2 * self.files > self.filled()
+    }
+
+    /// Whether it holds measurements, which a regression may predict.
+    pub fn holds_amounts(&self, name: &str) -> bool {
+        let (low, high) = self.range.unwrap_or_default();
+        let counts_rows = self.is_all_distinct() && high - low + 1.0 == self.rows as f64;
+        self.holds_numbers() && (self.has_fractions() || !(counts_rows || names_id(name)))
+    }
+
+    /// Whether it only says which row this is.
+    pub fn is_key(&self) -> bool {
+        !self.has_fractions() && (self.is_all_distinct() || self.is_id(""))
     }
 
     pub fn has_fractions(&self) -> bool {
@@ -203,7 +258,8 @@ impl Profile {
             }
             _ => !is_few || 10 * distinct > filled,
         };
-        if self.is_nested() || self.is_id(name) || is_continuous || self.is_prose() {
+        let is_content = self.is_prose() || self.holds_file_names();
+        if self.is_nested() || self.is_id(name) || is_continuous || is_content {
             return Fitness::Unfit;
         }
         if filled == 0 {

@@ -157,6 +157,12 @@ fn hot_note(rows: &[Vec<f64>]) -> Option<Note> {
     (2 * blank < kinds.len()).then_some(if are_shares { Note::Probabilities } else { Note::OneHot })
 }
 
+/// Whether these rows mark their classes with 1, in a column for each.
+fn is_multi_hot(rows: &[Vec<f64>]) -> bool {
+    let values = || rows.iter().flatten();
+    values().all(|it| *it == 0.0 || *it == 1.0) && values().any(|it| Some(it) != values().next())
+}
+
 /// `labels`, and the arrays of its length that are of use.
 fn beside(labels: &Array, arrays: &[Array], context: &Context) -> Result<Table> {
     let request = context.request;
@@ -178,9 +184,14 @@ fn beside(labels: &Array, arrays: &[Array], context: &Context) -> Result<Table> 
             }
         }
     }
+    let is_multi_hot = note.is_none()
+        && request.purpose == Purpose::Labels
+        && labels.is_matrix()
+        && !is_opened(&labels)
+        && is_multi_hot(&first_rows(&labels, context.stop)?);
     let is_records = matches!(labels.content, Content::Records(..));
     if matches!(labels.content, Content::Unread(_))
-        || !(labels.is_vector() || note.is_some() || is_opened(&labels))
+        || !(labels.is_vector() || note.is_some() || is_multi_hot || is_opened(&labels))
     {
         return Err(labels.refusal());
     }
@@ -212,7 +223,14 @@ fn beside(labels: &Array, arrays: &[Array], context: &Context) -> Result<Table> 
         None => layout.add(&labels)?,
     }
     let mut table = layout.table(output);
-    table.notes.extend(note);
+    table.notes.extend(note.or(is_multi_hot.then_some(Note::MultiHot)));
+    if let Some(first) = output.filter(|_| is_multi_hot) {
+        let columns = &mut table.columns;
+        // The classes are positions, as they are for one-hot rows.
+        columns.names[first..].iter_mut().zip(0..).for_each(|(it, nth)| *it = format!("{nth}"));
+        columns.label_columns = (first..columns.own).collect();
+        columns.label_title = Some(name).filter(|name| !name.is_empty());
+    }
     Ok(table)
 }
 
@@ -233,6 +251,7 @@ fn sole(array: &Array, context: &Context) -> Result<Table> {
     let file = Name::new(file.split('.').next().unwrap_or_default());
     let rows = first_rows(array, context.stop)?;
     let is_denied = file.is_unlabelled() || Name::new(&array.name).is_unlabelled();
+    let wants_labels = context.request.purpose == Purpose::Labels;
     let has_labels = if array.is_vector() {
         // Text that never comes again, as in `classes.npy`, lists the classes and not the samples.
         let are_numbers = !rows.is_empty();
@@ -245,7 +264,7 @@ fn sole(array: &Array, context: &Context) -> Result<Table> {
             || (!is_denied && column_fitness(&mut table, 0) >= least)
     } else if is_denied {
         false
-    } else if hot_note(&rows).is_some() {
+    } else if hot_note(&rows).is_some() || (wants_labels && is_multi_hot(&rows)) {
         return beside(array, &[], context);
     } else {
         let request = Request { by: Vec::new(), ..context.request.clone() };

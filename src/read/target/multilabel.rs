@@ -1,13 +1,14 @@
-//! Targets that give a row several labels: 0/1 columns, lists, and cells that join their labels.
+//! Targets that give a row several labels: 0/1 columns and lists.
 
-use super::columns::{Columns, Declared, Types};
-use super::fault::{Cause, Note, Result};
-use super::json_text::entries;
-use super::request::Choice;
-use super::sniff::profile::profiles;
-use super::spelling::label_field;
-use super::text::{shown, trim};
-use super::{Batch, Sink, Table};
+use super::names::names_files;
+use crate::columns::{Columns, Declared, Types};
+use crate::fault::{Cause, Note, Result};
+use crate::json_text::entries;
+use crate::request::{Choice, Request};
+use crate::sniff::profile::{Profile, profiles};
+use crate::spelling::label_field;
+use crate::text::{number_of, shown};
+use crate::{Batch, Sink, Table};
 use lrid_tally::lists::item_field;
 
 /// So many rows show what the lists of a JSON column hold.
@@ -15,63 +16,6 @@ const LIST_ROWS: usize = 8;
 const RUN_ROWS: usize = 200;
 /// A run of 0/1 columns is followed this far.
 const RUN_COLUMNS: usize = 2000;
-
-/// How the cells of a column join several labels.
-#[derive(Debug, Clone, Copy)]
-pub struct Joined {
-    pub column: usize,
-    pub separator: u8,
-    /// Whether the format itself says so. An empty cell then has no labels, and is not missing.
-    pub is_format: bool,
-}
-
-impl Joined {
-    /// The labels of a format that has them in its first column.
-    pub fn first(separator: u8) -> Self {
-        Self { column: 0, separator, is_format: true }
-    }
-
-    /// Visits the labels of a cell, which a program may have printed as a list: `['a', 'b']`.
-    pub fn split<'a>(self, cell: &'a [u8], mut visit: impl FnMut(&'a [u8])) {
-        let inner = bracketed(cell).filter(|_| !self.is_format);
-        let mut rest = trim(inner.unwrap_or(cell));
-        while !rest.is_empty() {
-            let (label, after) = inner.and_then(|_| quoted(rest)).unwrap_or_else(|| {
-                let end = rest.iter().position(|byte| *byte == self.separator);
-                end.map_or((rest, &[]), |end| (&rest[..end], &rest[end + 1..]))
-            });
-            if !trim(label).is_empty() {
-                visit(trim(label));
-            }
-            rest = trim(after);
-        }
-    }
-}
-
-/// What is between the brackets of a printed list, set or tuple. `(a)|(b)` is none.
-pub fn bracketed(cell: &[u8]) -> Option<&[u8]> {
-    let ([b'[', inner @ .., close @ b']']
-    | [b'{', inner @ .., close @ b'}']
-    | [b'(', inner @ .., close @ b')']) = trim(cell)
-    else {
-        return None;
-    };
-    (quoted(trim(inner)).is_some() || !inner.contains(close)).then_some(inner)
-}
-
-/// What is between the quotes that `text` starts with, and what follows them.
-pub fn quoted(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let [quote @ (b'"' | b'\''), rest @ ..] = text else {
-        return None;
-    };
-    let mut is_escaped = false;
-    let end = rest.iter().position(|byte| {
-        let ends = byte == quote && !is_escaped;
-        is_escaped = !is_escaped && *byte == b'\\';
-        ends
-    })?;
-    Some((&rest[..end], &rest[end + 1..]))
-}
 
 /// The columns that the user names, each alone or as `FIRST:LAST`.
 pub(super) fn chosen_columns(columns: &Columns, choices: &[Choice]) -> Result<Vec<usize>> {
@@ -93,6 +37,41 @@ pub(super) fn chosen_columns(columns: &Columns, choices: &[Choice]) -> Result<Ve
     chosen.sort_unstable();
     chosen.dedup();
     Ok(chosen)
+}
+
+/// The 0/1 columns that have this title in a result: `FIRST:LAST`, or `A,B`.
+pub(super) fn titled_columns(columns: &Columns, title: &str) -> Option<Vec<usize>> {
+    let chosen = |names: &mut dyn Iterator<Item = &str>| {
+        let choices: Vec<_> = names.map(|name| Choice::Name(name.to_owned())).collect();
+        chosen_columns(columns, &choices).ok().filter(|chosen| chosen.len() > 1)
+    };
+    chosen(&mut std::iter::once(title)).or_else(|| chosen(&mut title.split(',')))
+}
+
+/// The 0/1 columns of a table that has nothing else after the names of its files.
+pub(super) fn columns_after_files(
+    table: &mut Table,
+    free: &[usize],
+    request: &Request,
+) -> Option<Vec<usize>> {
+    let [first, classes @ ..] = free else {
+        return None;
+    };
+    let has_names = classes.iter().all(|column| !table.columns.names[*column].is_empty());
+    let ends = [*first, *classes.last().filter(|_| classes.len() > 1 && has_names)?];
+    let marks = [&request.marks.missing[..], &request.marks.ignored].concat();
+    let least = if marks.iter().any(|mark| number_of(mark) == Some(-1.0)) { -1.0 } else { 0.0 };
+    let are_marks = |it: &Profile| it.is_empty() || it.is_mark_from(least);
+    // Most tables are settled by these two columns.
+    let [files, last] = &profiles(table, &ends, LIST_ROWS)[..] else {
+        return None;
+    };
+    let are_stems = files.is_all_distinct() && names_files(&table.columns.names[*first]);
+    if !(files.holds_file_names() || are_stems) || !are_marks(last) {
+        return None;
+    }
+    let found = profiles(table, classes, RUN_ROWS);
+    (found.iter().all(are_marks) && !found.iter().all(Profile::is_empty)).then(|| classes.to_vec())
 }
 
 /// Adds the column that stands for the 0/1 columns, and declares their names as its classes.
@@ -122,7 +101,7 @@ pub(super) fn add_class_column(columns: &mut Columns, keys: &[usize]) -> Result<
     let (column, classes) = (columns.names.len(), names.into_iter().map(String::into_bytes));
     columns.declared.insert(column, Declared::Labels(classes.collect()));
     columns.constant.insert(column, None);
-    columns.names.push(title);
+    columns.names.push(columns.label_title.clone().unwrap_or(title));
     Ok(column)
 }
 
@@ -181,7 +160,7 @@ pub(super) fn run_note(table: &mut Table, target: usize, free: &[usize]) -> Opti
     let next_to = before.zip((0..=target).rev()).take_while(|(column, next)| *column == next);
     let run: Vec<_> = next_to.map(|(_, column)| column).take(RUN_COLUMNS).collect();
     let mut length = |columns: &[usize]| {
-        profiles(table, columns, RUN_ROWS).iter().take_while(|it| it.is_zero_or_one()).count()
+        profiles(table, columns, RUN_ROWS).iter().take_while(|it| it.is_mark_from(0.0)).count()
     };
     // Most tables are settled by two columns.
     if length(run.get(..2)?) < 2 {
