@@ -7,11 +7,12 @@ use std::{env, fs, panic, process};
 use lrid_core::isa::Isa;
 use lrid_core::parallel::Stop;
 use lrid_read::fault::{Result, guarded};
-use lrid_read::formats::annotations::{self, Annotated, Opening};
+use lrid_read::annotations::{self, Annotated, Opening};
 use lrid_read::formats::{self, Context, Opened};
 use lrid_read::request::{Choice, Purpose, Quoting, Request, Separator};
 use lrid_read::source::Source;
-use lrid_read::{Batch, Sink, Table, target, yaml};
+use lrid_read::{Batch, Sink, Table, target};
+use lrid_read::nested::yaml;
 
 static HOOK: Once = Once::new();
 

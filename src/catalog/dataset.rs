@@ -38,7 +38,7 @@ pub struct Part {
 #[derive(Debug, Clone)]
 pub enum Content {
     Table(TableFile),
-    /// Files in one of the formats of `lrid_read::formats::annotations`. The scan bundles them.
+    /// Files in one of the formats of `lrid_read::annotations`. The scan bundles them.
     Annotations {
         format: &'static str,
         files: Vec<FileId>,

@@ -3,10 +3,11 @@
 use encoding_rs::Encoding;
 use pyo3::prelude::*;
 
-use lrid_read::formats::arrow_schema;
+use lrid_read::columnar::arrow_schema;
+use lrid_read::columnar::index;
 use lrid_read::request::{Choice, Marks, Purpose, Quoting, Request, Separator};
 use lrid_read::spelling::{self, Nature};
-use lrid_read::{index, limits, target};
+use lrid_read::{limits, target};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_DISTINCT", limits::MAX_DISTINCT)?;

@@ -14,11 +14,11 @@ use super::runtime::{detached, isa};
 use lrid_catalog::scan::counted::{self, About};
 use lrid_catalog::scan::files::{self, Input, Keeping};
 use lrid_catalog::scan::listing;
+use lrid_read::annotations::Annotated;
 use lrid_read::fault::Fault;
-use lrid_read::formats::annotations::Annotated;
 use lrid_read::limits::MAX_YAML_BYTES;
+use lrid_read::nested::yaml;
 use lrid_read::request::{Choice, Purpose};
-use lrid_read::yaml;
 use lrid_tally::Tally;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

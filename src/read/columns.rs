@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use arrow_schema::{DataType, FieldRef};
+use arrow_schema::{DataType, Field, FieldRef};
 use foldhash::HashMap;
+use lrid_tally::lists::item_field;
 
 use super::fault::{Cause, Result};
-use super::joined::Joined;
 use super::request::{Choice, Marks};
-use super::spelling::label_field;
 use super::text::{Shown, shown};
+use crate::text::joined::Joined;
 
 const NAMES_IN_A_MESSAGE: usize = 8;
 
@@ -92,6 +92,19 @@ pub struct Columns {
     pub has_own_null: bool,
     /// What must agree, besides the names, for two files to mean the same by the same label.
     pub variant: String,
+}
+
+/// The field of a column's labels: that of its items, if it holds lists.
+pub fn label_field(field: &Field) -> &Field {
+    item_field(field.data_type()).map_or(field, |item| item)
+}
+
+impl Cause {
+    /// Of a column whose type holds more than one value in a row.
+    pub fn nested(columns: &Columns, column: usize, kind: &DataType) -> Self {
+        let kind = kind.to_string().split('(').next().unwrap_or_default().to_owned();
+        Self::NestedColumn { name: columns.shown(column), kind }
+    }
 }
 
 /// Names as people retype them: in any case, padded, or in the single quotes of Weka's exports.

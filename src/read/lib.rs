@@ -4,34 +4,27 @@
 //! are in, and that format's [`Reader`] pushes the wanted columns into a [`Sink`], of which it
 //! knows nothing else. Text stays bytes: no type is inferred for a label.
 
+pub mod annotations;
+pub mod columnar;
 pub mod columns;
 pub mod fault;
 pub mod file_names;
 pub mod formats;
-pub mod index;
-pub mod joined;
 pub mod limits;
+pub mod nested;
 pub mod request;
+pub mod sniff;
 pub mod source;
 pub mod spelling;
 pub mod splits;
 pub mod target;
 pub mod text;
-pub mod yaml;
 
-pub mod json_text;
-pub mod sniff;
+mod arrays;
+mod workbook;
 
-mod blocks;
-mod categories;
-mod cells;
-mod cuts;
-mod misfit;
-mod quotes;
-mod rows;
-#[cfg(test)]
-pub mod tests;
-mod wording;
+pub use self::columnar::index;
+pub use self::nested::{json_text, yaml};
 
 use arrow_array::ArrayRef;
 

@@ -2,7 +2,24 @@
 
 use encoding_rs::Encoding;
 
-pub use super::cells::{Quoting, Separator};
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Separator {
+    Byte(u8),
+    /// Runs of spaces and tabs.
+    Spaces,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Quoting {
+    /// Double quotes, doubled inside. A quoted cell may span lines.
+    Double,
+    /// As `Double`, and a backslash also escapes a quote, a separator or itself.
+    Backslash,
+    /// A quote is plain text.
+    None,
+    /// Single or double quotes, with backslash escapes, on one line.
+    Arff,
+}
 
 /// A column as the user asks for it.
 #[derive(Debug, Clone, PartialEq)]

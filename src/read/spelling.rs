@@ -11,11 +11,10 @@ use chrono::{DateTime, NaiveTime};
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use super::columns::Types;
-use super::json_text::{member, unquoted};
+use super::columns::{Types, label_field};
 use super::text::is_gap;
+use crate::nested::json_text::{member, unquoted};
 use lrid_tally::column::{Chunk, Column};
-use lrid_tally::lists::item_field;
 use lrid_tally::{Value, Values, numbered};
 
 const SECONDS_A_DAY: i64 = 86_400;
@@ -80,11 +79,6 @@ pub fn compared(text: &[u8], nature: Nature, fold: bool) -> Cow<'_, [u8]> {
 
 /// A value as text. `None` is a null.
 pub type Spelled<'a> = Option<(Nature, &'a [u8])>;
-
-/// The field of a column's labels: that of its items, if it holds lists.
-pub fn label_field(field: &Field) -> &Field {
-    item_field(field.data_type()).map_or(field, |item| item)
-}
 
 /// Visits the spelling of each distinct value of a column.
 pub fn spell(values: &Values, types: &Types, column: usize, mut visit: impl FnMut(Spelled)) {

@@ -4,6 +4,7 @@ use std::io;
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
+use lrid_read::nested::json_text::opening_mark;
 use lrid_read::splits::TRAIN;
 use lrid_store::tree::{FileId, FileType, FolderId, Tree};
 
@@ -113,22 +114,16 @@ fn look_into(finder: &Finder, files: &[FileId], is_named: bool) -> Result<Vec<Se
         }
         match own {
             (true, ends) => judge(&ends, is_named),
-            (_, head) if matches!(first_mark(&head), Some(b'{' | b'[')) && head.len() > 16 => {
-                Seen::Other
-            }
+            (_, head) if opening_mark(&head).is_some() && head.len() > 16 => Seen::Other,
             _ => Seen::Nothing,
         }
     };
     Ok(heads.into_iter().map(seen).collect())
 }
 
-fn first_mark(head: &[u8]) -> Option<u8> {
-    head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start().first().copied()
-}
-
 /// Whether this is the start of one object with a list of COCO's.
 fn starts_like_coco(head: &[u8]) -> bool {
-    first_mark(head) == Some(b'{') && LIST.matches(head) && !NEXT_LINE.matches(head)
+    opening_mark(head) == Some(b'{') && LIST.matches(head) && !NEXT_LINE.matches(head)
 }
 
 fn judge(ends: &[u8], is_named: bool) -> Seen {

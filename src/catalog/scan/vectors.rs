@@ -9,7 +9,7 @@ use arrow_schema::DataType;
 use lrid_core::parallel::Stop;
 use lrid_read::columns::{Columns, Types};
 use lrid_read::fault::{Cause, Fault, Result};
-use lrid_read::json_text::{entries, not_json, unquoted};
+use lrid_read::nested::json_text::{entries, not_json, unquoted};
 use lrid_read::sniff::profile::{Profile, names_id, profiles};
 use lrid_read::text::{decode, may_mark_thousands, number_of, shown};
 use lrid_read::{Batch, Cell, Sink, Table};

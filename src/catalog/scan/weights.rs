@@ -8,7 +8,7 @@ use arrow_array::{Array, ArrayRef};
 use lrid_read::Batch;
 use lrid_read::columns::{Columns, Types};
 use lrid_read::fault::{Cause, Fault, Note, Result};
-use lrid_read::json_text::{entries, unquoted};
+use lrid_read::nested::json_text::{entries, unquoted};
 use lrid_read::spelling::{Exact, spell_rows};
 use lrid_read::text::{may_mark_thousands, shown, trim};
 

@@ -1,42 +1,22 @@
 //! The registry of formats. Each is one file, and is told from its content.
 
-pub mod annotations;
-
-mod arff;
-mod arff_header;
-mod arff_outputs;
-mod arrays;
-pub mod arrow_schema;
-mod coded_lines;
-mod conll;
-mod delimited;
-mod fasttext;
-mod ipc;
-mod json;
-mod json_object;
-mod json_rows;
-mod libsvm;
-mod mat;
-mod not_samples;
-mod npy;
-mod orange;
-mod parquet;
-mod parquet_pages;
-mod path_list;
-mod python_literal;
-pub mod refused;
-mod time_series;
-mod xlsx;
-mod xlsx_merged;
-mod xlsx_parts;
-mod zip;
+pub(crate) mod zip;
 
 use super::Table;
-use super::blocks::{Blocks, Sample};
 use super::fault::{Limit, Result};
 use super::limits::MAX_HELD_BYTES;
 use super::request::{Purpose, Request};
 use super::source::Source;
+pub use crate::annotations;
+use crate::arrays::{mat, npy};
+pub use crate::columnar::arrow_schema;
+use crate::columnar::{ipc, parquet};
+use crate::nested::json;
+pub use crate::sniff::refused;
+use crate::text::blocks::{Blocks, Sample};
+use crate::text::{
+    arff, coded_lines, conll, delimited, fasttext, libsvm, orange, path_list, time_series,
+};
 use lrid_core::isa::Isa;
 use lrid_core::parallel::Stop;
 use lrid_store::Stores;
@@ -52,7 +32,7 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     /// Whether the name has one of these after a dot, as `a.csv.gz` has `csv`.
-    fn has_extension(&self, any: &[&str]) -> bool {
+    pub(crate) fn has_extension(&self, any: &[&str]) -> bool {
         lrid_store::paths::has_extension(self.path, any)
     }
 }
@@ -111,6 +91,6 @@ pub fn open(source: Source, context: &Context) -> Result<Table> {
 }
 
 /// The rows that are searched for the columns of a format that has no header.
-fn key_rows(context: &Context) -> usize {
+pub(crate) fn key_rows(context: &Context) -> usize {
     if context.request.purpose == Purpose::Features { usize::MAX } else { 1000 }
 }

@@ -4,10 +4,12 @@ use lrid_store::archive::zip::{self, Kind, Member};
 use lrid_store::budget::Budget;
 use lrid_store::stored::Stored;
 
-use super::{Context, npy, xlsx};
+use super::Context;
 use crate::Table;
+use crate::arrays::npy;
 use crate::fault::{Cause, Refusal, Result};
 use crate::source::{Source, Stream};
+use crate::workbook::xlsx;
 
 pub use lrid_store::archive::zip::is;
 

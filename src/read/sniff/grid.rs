@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memmem};
 
-use crate::cells::{Quoting, Separator};
 use crate::fault::Cause;
-use crate::quotes::Splitter;
+use crate::text::cells::{Quoting, Separator};
 use crate::text::line_end;
+use crate::text::quotes::Splitter;
 
 /// Enough to tell one separator from another, and a header from the rows under it.
 pub const SAMPLE_ROWS: usize = 200;

@@ -4,13 +4,13 @@ use foldhash::HashSet;
 
 use super::grid::{Grid, Row};
 use super::profile::names_id;
-use crate::blocks::Sample;
-use crate::cells::Separator;
+use crate::columnar::index::stored_index;
 use crate::columns::Columns;
 use crate::fault::Note;
-use crate::index::stored_index;
 use crate::request::Choice;
 use crate::target::{hints_at_labels, names_target};
+use crate::text::blocks::Sample;
+use crate::text::cells::Separator;
 use crate::text::{decode, is_gap, looks_numeric, shown};
 
 /// Rows that decide whether a column is numeric.

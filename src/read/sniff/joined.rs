@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::joined::{bracketed, quoted};
+use crate::text::joined::{bracketed, quoted};
 use crate::text::{is_gap, trim};
 
 /// Each with the number of its parts that must be labels in their own right, for a cell to be a

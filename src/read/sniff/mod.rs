@@ -4,4 +4,5 @@ pub(super) mod grid;
 pub(super) mod header;
 pub mod joined;
 pub mod profile;
+pub mod refused;
 pub(super) mod separator;

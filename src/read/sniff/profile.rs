@@ -7,11 +7,12 @@ use arrow_array::cast::AsArray;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
+use crate::columns::label_field;
 use crate::columns::{Columns, Types};
 use crate::fault::Result;
 use crate::file_names::names_file;
-use crate::json_text::{entries, unquoted};
-use crate::spelling::{label_field, spell_rows};
+use crate::nested::json_text::{entries, unquoted};
+use crate::spelling::spell_rows;
 use crate::text::{is_gap, looks_numeric, number_of};
 use crate::{Batch, Sink, Table};
 

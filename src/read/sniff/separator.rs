@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use memchr::memchr;
 
 use super::grid::{Cutter, Grid};
-use crate::cells::Separator;
 use crate::fault::Note;
 use crate::request::Choice;
 use crate::target::names_target;
+use crate::text::cells::Separator;
 use crate::text::is_number;
 
 /// Rows that are searched for numbers, to choose between two separators that both fit.

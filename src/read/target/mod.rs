@@ -17,12 +17,12 @@ use self::names::{LIKELY_NAMES, OUTCOMES, SURE_NAMES, USUAL_NAMES, rank_among};
 pub(crate) use self::names::{hints_at_labels, names_target};
 pub use self::names::{names_counts, names_labels, names_total};
 use crate::Table;
-use crate::categories::declare_categories;
+use crate::columnar::categories::declare_categories;
 use crate::columns::{Basis, Columns, Types, same_name};
 use crate::fault::{Cause, Note, Result};
-use crate::joined::Joined;
 use crate::request::{Choice, Purpose, Request};
 use crate::sniff::profile::{Fitness, profiles};
+use crate::text::joined::Joined;
 
 /// Most columns show within these rows that they hold no classes. The others get a longer look.
 const GLANCE_ROWS: usize = 64;

@@ -1,12 +1,12 @@
 //! Targets that give a row several labels: 0/1 columns and lists.
 
 use super::names::names_files;
+use crate::columns::label_field;
 use crate::columns::{Columns, Declared, Types};
 use crate::fault::{Cause, Note, Result};
-use crate::json_text::entries;
+use crate::nested::json_text::entries;
 use crate::request::{Choice, Request};
 use crate::sniff::profile::{Profile, profiles};
-use crate::spelling::label_field;
 use crate::text::{number_of, shown};
 use crate::{Batch, Sink, Table};
 use lrid_tally::lists::item_field;

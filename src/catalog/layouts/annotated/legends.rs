@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
 use lrid_read::limits::MAX_YAML_BYTES;
+use lrid_read::nested::yaml;
 use lrid_read::splits::split_named;
 use lrid_read::text::shown;
-use lrid_read::yaml;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
 use super::groups::Group;

@@ -12,7 +12,7 @@ pub mod words;
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
-use lrid_read::formats::refused::check_signature;
+use lrid_read::sniff::refused::check_signature;
 use lrid_store::tree::{FileId, FileType, FolderId, Tree};
 
 use self::groups::Files;

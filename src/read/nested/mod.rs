@@ -1,0 +1,7 @@
+//! JSON, XML and YAML, and the paths that lead into their lists and objects.
+
+pub(crate) mod json;
+mod json_object;
+mod json_rows;
+pub mod json_text;
+pub mod yaml;

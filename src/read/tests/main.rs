@@ -1,0 +1,10 @@
+//! The readers, over a store in memory.
+
+mod arff;
+mod arrays;
+mod conll;
+mod fasttext;
+mod json;
+mod orange;
+mod rows;
+mod time_series;
