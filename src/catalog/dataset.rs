@@ -9,6 +9,8 @@ use lrid_store::tree::FileId;
 pub type Split = Option<String>;
 /// Each code with its name, in order of code.
 pub type ClassNames = Arc<[(i64, String)]>;
+/// A code of [`ClassNames`] with this bit is a colour: its lowest bytes are red, green and blue.
+pub const COLOUR: i64 = 1 << 62;
 /// The key and the value of each Hive folder that a file lies in.
 pub type Partitions = Vec<(String, Option<Vec<u8>>)>;
 

@@ -2,14 +2,14 @@
 
 use std::io;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
 use lrid_core::parallel::Stop;
 use lrid_read::splits::{TRAIN, TRAINVAL, VALIDATION};
 use lrid_store::Stores;
 use lrid_store::tree::{FileId, FileType, FolderId, Tree};
 
-use crate::dataset::{Dataset, Part};
+use crate::dataset::{ClassNames, Content, Dataset, Part};
 use crate::kinds::{self, Kind};
 
 /// The reason for skipping a copy.
@@ -26,6 +26,13 @@ pub enum Claim {
     Skipped(&'static str),
 }
 
+/// What comes with a table that labels media, into whichever data set takes the table.
+#[derive(Default)]
+pub struct Described {
+    pub used: Vec<(FileId, &'static str)>,
+    pub class_names: Option<ClassNames>,
+}
+
 pub struct Finder<'a> {
     pub tree: &'a Tree,
     /// For each file, what its name says of it.
@@ -34,6 +41,7 @@ pub struct Finder<'a> {
     pub datasets: Vec<Dataset>,
     /// Folders whose pictures belong to an annotated data set, and so are no classes.
     pub annotated: HashSet<FolderId>,
+    pub described: HashMap<FileId, Described>,
     pub stores: &'a Stores,
     pub threads: usize,
     pub stop: &'a Stop<'a>,
@@ -47,6 +55,7 @@ impl<'a> Finder<'a> {
             claims: vec![Claim::Free; tree.files.len()],
             datasets: Vec::new(),
             annotated: HashSet::default(),
+            described: HashMap::default(),
             names: HashSet::default(),
             tree,
             stores,
@@ -120,6 +129,14 @@ impl<'a> Finder<'a> {
         if dataset.splits().iter().any(|split| matches!(*split, Some(TRAIN | VALIDATION))) {
             sums.extend(dataset.parts.extract_if(.., |part| is_sum(part)));
             dataset.errors.retain(|(split, _)| split.as_deref() != Some(TRAINVAL));
+        }
+        for part in dataset.parts.iter_mut().filter(|_| !self.described.is_empty()) {
+            if let Content::Table(table) = &part.content
+                && let Some(Described { used, class_names }) = self.described.get(&table.file)
+            {
+                dataset.used.extend(used);
+                part.class_names = part.class_names.take().or_else(|| class_names.clone());
+            }
         }
         let described = dataset.used.iter().map(|(file, _)| file);
         let wholes = dataset.wholes.iter().map(|whole| &whole.table.file);

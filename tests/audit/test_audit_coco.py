@@ -150,3 +150,21 @@ def test_captions_are_passed_over(tmp_path, more):
     write(tmp_path, "d/annotations/captions_train.json", captions)
     write(tmp_path, "d/annotations/instances_train.json", coco([1, 7], caption="A pet."))
     assert audited("d") == {"train": {"1": 1, "7": 1}}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_objects_of_unlisted_pictures_are_left_out(tmp_path, order):
+    content = coco([1, 7, 90])
+    content["annotations"] += [{"image_id": 5, "category_id": each} for each in (7, 8)]
+    content["annotations"] += [{"image_id": "1", "category_id": 1}]
+    write(tmp_path, "a.json", dict(list(content.items())[::order]))
+    assert audited("a.json") == {None: {"1": 2, "7": 1, "90": 1}}
+    assert lrid.audit("a.json")["note"][0].startswith("2 objects left out")
+
+
+@pytest.mark.parametrize("text", ["", "version https://git-lfs.github.com/spec/v1\n"])
+def test_a_split_that_was_never_downloaded_fails(tmp_path, text):
+    save(tmp_path, text, "d/annotations/instances_train.json")
+    save(tmp_path, SOUND, "d/annotations/instances_val.json")
+    train, validation = lrid.audit("d")["error"]
+    assert (train.startswith("d/annotations/instances_train.json: "), validation) == (True, None)

@@ -1,5 +1,7 @@
 """A folder for each class."""
 
+import sys
+
 import pytest
 
 import lrid
@@ -98,3 +100,56 @@ def test_classes_with_the_names_of_other_folders(tmp_path):
         save(tmp_path, "", f"kinds/{name}/0.png")
     assert "--layout" in lrid.audit(tmp_path / "kinds")["error"][0]
     assert audited(tmp_path / "kinds", layout="folders") == {None: {"icons": 1, "photos": 1}}
+
+
+def test_classes_that_are_named_like_splits(tree):
+    tree(
+        {"d/valid": 3, "d/invalid": 1, "e/train/valid": 2, "e/train/invalid": 1, "e/test/valid": 1}
+    )
+    assert audited("d") == {None: {"invalid": 1, "valid": 3}}
+    assert audited("e") == {"train": {"invalid": 1, "valid": 2}, "test": {"invalid": 0, "valid": 1}}
+
+
+@pytest.mark.parametrize("top", ["d", "d/train"])
+def test_no_class_is_lost_to_its_side_files(tree, tmp_path, top):
+    tree({f"{top}/cat": 9, f"{top}/dog": 9, f"{top}/lynx": 1})
+    for name in ("cat/sources.csv", "lynx/sources.csv", "lynx/more.csv"):
+        save(tmp_path, CLEAN, f"{top}/{name}")
+    assert list(audited("d").values()) == [{"cat": 9, "dog": 9, "lynx": 1}]
+
+
+def test_empty_folders_and_unknown_media_are_noted(tree, tmp_path):
+    tree({"d/test/cat": 2, "d/test/dog": 1})
+    tree({"d/test/owl": 2}, "cr2")
+    for name in ("cat", "dog"):
+        save(tmp_path, "", f"d/train/{name}/.gitkeep")
+    found = lrid.audit("d")
+    assert found.select("split", "n_samples").rows() == [("train", 0), ("test", 3)]
+    assert "empty folders are no classes: 'cat', 'dog'" in found["note"][1]
+    assert "no known picture, sound or video are no classes: 'owl'" in found["note"][1]
+
+
+def test_data_sets_that_are_given_side_by_side_are_no_classes(tree, tmp_path):
+    tree({"d/a/images": 3, "d/b/images": 3, "e/a": 5, "e/b": 5, "f/cat": 2, "f/dog": 1})
+    for name in "ab":
+        save(tmp_path, CLEAN, f"e/{name}/rows.csv")
+    assert lrid.audit(["d/a", "d/b"])["dataset"].to_list() == ["d/a", "d/b"]
+    assert lrid.audit(["e/a", "e/b"])["layout"].to_list() == ["table", "table"]
+    assert audited(["f/cat", "f/dog"]) == {None: {"cat": 2, "dog": 1}}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="makes symbolic links")
+def test_a_linked_folder_counts_in_both_places(tree, tmp_path):
+    tree({"c/full/train/cat": 3, "c/full/train/dog": 2, "c/full/train/owl": 1})
+    (tmp_path / "c/full/val").symlink_to("train")
+    (tmp_path / "c/few").mkdir()
+    for name in ("cat", "dog"):
+        (tmp_path / "c/few" / name).symlink_to(f"../full/train/{name}")
+    (tmp_path / "c/few/latest").symlink_to("nowhere")
+    assert lrid.audit("c", counts=True).select("dataset", "split", "counts").rows() == [
+        ("c/few", None, [3, 2]),
+        ("c/full", "train", [3, 2, 1]),
+        ("c/full", "validation", [3, 2, 1]),
+    ]
+    (tmp_path / "c/full/test").symlink_to("nowhere")
+    assert lrid.audit("c/full")["error"][2].startswith("c/full/test: ")

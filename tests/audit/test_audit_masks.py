@@ -153,3 +153,60 @@ def test_the_pictures_of_a_set_named_after_masks_are_none(tmp_path):
     save(tmp_path, SOUND, "d/road_masks/masks/a.png")
     save(tmp_path, png([[7]]), "d/road_masks/images/a.png")
     assert audited("d") == {None: {"0": 2, "1": 1}}
+
+
+@pytest.mark.parametrize(
+    ("name", "legend"),
+    [
+        ("labelmap.txt", "# label:color_rgb:parts:actions\nleaf:40,120,30::\nground:0,0,0::"),
+        ("class_dict.csv", "name,r,g,b\nground, 0, 0, 0\nleaf, 40, 120, 30"),
+        ("label_colors.txt", "0 0 0\tground\n40 120 30\tleaf"),
+    ],
+)
+@pytest.mark.parametrize("mode", ["RGB", "P"])
+def test_a_legend_of_colours(tmp_path, name, legend, mode):
+    mask = Image.frombytes("P", (3, 1), bytes([0, 0, 1]))
+    mask.putpalette([0, 0, 0, 40, 120, 30])
+    mask.convert(mode).save(save(tmp_path, "", "d/SegmentationClass/a.png"))
+    save(tmp_path, legend, f"d/{name}")
+    found = lrid.audit("d", per_class=True).select("name", "count", "note").rows()
+    assert sorted(found) == [("ground", 2, None), ("leaf", 1, None)]
+
+
+def test_masks_beside_their_pictures(tmp_path):
+    for folder in ("d/train", "d/valid", "e/benign", "e/malignant"):
+        save(tmp_path, SOUND, f"{folder}/a_mask.png")
+        save(tmp_path, "not opened", f"{folder}/a.png")
+    save(tmp_path, "Pixel Value, Class\n0, ground\n1, door\n", "d/train/_classes.csv")
+    assert audited("d", ignore="door") == {"train": {"0": 2}, "validation": {"0": 2}}
+    found = lrid.audit("e", counts=True).select("layout", "counts").rows()
+    assert sorted(found) == [("folders", [1, 1]), ("masks", [4, 2])]
+
+
+def test_a_folder_of_masks_for_each_class_and_for_each_video(tmp_path):
+    for name in "ab":
+        for folder, pixels in {"road": [[0, 255, 255]], "roof": [[0, 0, 255]]}.items():
+            for top in "de":
+                save(tmp_path, png(pixels), f"{top}/masks/{folder}/{name}.png")
+            save(tmp_path, "", f"e/images/{folder}/{name}.jpg")
+        save(tmp_path, "", f"d/images/{name}.jpg")
+    assert audited("d") == {None: {"road": 4, "roof": 2}}
+    assert lrid.audit("d")["n_items"].to_list() == [2]
+    assert audited("e") == {None: {"0": 6, "255": 6}}
+
+
+def test_black_and_white_in_different_depths(tmp_path):
+    for depth in (1, 8, 16):
+        save(tmp_path, png([[0, 0, 2**depth - 1]], depth=depth), f"masks/{depth}.png")
+    assert audited("masks") == {None: {"0": 6, "1": 3}}
+
+
+def test_blurred_edges_are_noted(tmp_path):
+    save(tmp_path, png([[0] * 200 + [3, 21, 64, 130, 201, 250] + [255] * 50]), "masks/a.png")
+    assert "smoothed" in lrid.audit("masks")["note"][0]
+
+
+def test_cityscapes_has_the_ids_of_training(tmp_path):
+    save(tmp_path, png([[7, 7, 26]]), "d/gtFine/train/ulm/a_gtFine_labelIds.png")
+    save(tmp_path, png([[0, 0, 13]]), "d/gtFine/train/ulm/a_gtFine_labelTrainIds.png")
+    assert audited("d") == {"train": {"0": 2, "13": 1}}

@@ -87,3 +87,18 @@ def test_entities_are_never_expanded(tmp_path):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
     save(tmp_path, f'<!DOCTYPE annotation [<!ENTITY e0 "x">{entities}]>{xml("&e12;")}', "d/a.xml")
     assert "none is ever expanded" in capped("print(lrid.audit('d')['error'][0])")
+
+
+def test_a_set_whose_first_files_are_empty_is_still_one(tmp_path):
+    for nth in range(12):
+        save(tmp_path, xml("cat") * (nth > 8), f"d/boxes/{nth:02}.xml")
+    assert lrid.audit("d")["error"][0].startswith("d/boxes/00.xml: ")
+
+
+@pytest.mark.usefixtures("voc")
+@pytest.mark.parametrize("text", ["", "version https://git-lfs.github.com/spec/v1\n"])
+def test_a_list_that_cannot_be_used_fails_its_split(tmp_path, text):
+    save(tmp_path, text, "d/ImageSets/Main/val.txt")
+    errors = dict(lrid.audit("d").select("split", "error").rows())
+    assert errors["train"] is None
+    assert errors["validation"].startswith("d/ImageSets/Main/val.txt: ")

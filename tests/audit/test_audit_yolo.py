@@ -19,7 +19,8 @@ def files(tmp_path):
     def make(contents):
         for name, content in contents.items():
             is_codes = isinstance(content, list)
-            save(tmp_path, "".join(f"{c}{BOX}" for c in content) if is_codes else content, name)
+            lines = (f"{code} 0.{nth}{BOX[4:]}" for nth, code in enumerate(content))
+            save(tmp_path, "".join(lines) if is_codes else content, name)
 
     return make
 
@@ -100,14 +101,14 @@ def test_darknet_lists(files):
     assert lrid.audit("d")["note"][0] == "no split lists 1 picture"
 
 
-def test_the_yaml_tells_splits_but_leads_nowhere_else(files, tmp_path):
+def test_the_yaml_tells_splits_and_leads_elsewhere_only_if_named(files, tmp_path):
     files({"d/x/labels/a.txt": [0, 1, 0], "d/y/labels/a.txt": [1], "far/labels/a.txt": [1]})
     far = f"[../far/images, {tmp_path}/far/labels]"
     files({"d/data.yaml": f"names: [a, b]\ntrain: x/images\nval: ../y/images\ntest: {far}"})
     assert audited("d") == BOTH
     with contextlib.chdir("d"):
         assert audited("*") == BOTH
-    assert "name the folder" in lrid.audit("d/data.yaml")["error"][0]
+    assert audited("d/data.yaml") == BOTH | {"test": {"0": 0, "1": 1}}
 
 
 def test_a_split_without_labels_and_a_whole_copy(files):
@@ -147,11 +148,14 @@ def test_limits(files):
     assert wide.startswith("d/wide/labels/b.txt: the file is over the limit of 64 MiB")
 
 
-def test_labels_without_pictures_are_noted_and_figures_are_no_pictures(files):
+def test_labels_without_pictures_are_left_out_and_figures_are_no_pictures(files):
     files({"d/labels/a.txt": [0, 1], "d/labels/b.txt": [1], "d/images/a.jpg": ""})
     files({"e/a.txt": [0, 1], "e/obj.names": "x\ny", "e/screenshot.png": ""})
     found = lrid.audit(["d", "e"]).select("n_items", "n_samples", "note").rows()
-    assert found == [(2, 3, "1 label file with no picture counted too"), (1, 2, None)]
+    assert found == [
+        (1, 2, "1 label file with no picture left out, as the trainer does"),
+        (1, 2, None),
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -172,3 +176,71 @@ def test_a_yaml_file_shows_labels_that_are_empty_or_bad(files):
     found = lrid.audit("d")
     assert found.select("layout", "n_samples").rows() == [("yolo", 0), ("yolo", None), ("yolo", 2)]
     assert found["error"][1].startswith("d/b/labels/a.txt: line 1: ")
+
+
+@pytest.mark.parametrize(
+    ("lines", "objects", "note"),
+    [
+        (["0 0.5 0.5 0.1 0.1", "0 0.50 .5 0.1 1e-1", "0 0.5 0.5 0.1 0.2"], 2, "identical lines"),
+        (["0 1.005 0.5 1 1", "0 -0.005 0.5 0.1 0.1"], 2, None),
+        (["0 0.5 0.5 0.1 0.1", "0 212 140 30 44"], 0, "outside 0 to 1"),
+        (["0 0.5 0.5 0.1 2"], 0, "outside 0 to 1"),
+        (["0 0.5 0.5 0.1 0.2e3"], 0, "outside 0 to 1"),
+        (["0 0.5 0.5 0.2 0.2 0.1 0.1 2 0 0 0"], 1, None),
+        (["0 0.9 0.1 1.1 0.1 0.9 0.3"], 1, None),
+        (["0 0.1 0.1 1.3 0.1 0.9 0.3"], 0, "outside 0 to 1"),
+    ],
+)
+def test_objects_are_those_of_the_trainer(files, lines, objects, note):
+    files({"d/labels/a.txt": [0, 1], "d/labels/b.txt": "\n".join(lines)})
+    assert audited("d") == {None: {"0": 1 + objects, "1": 1}}
+    ((items, found),) = lrid.audit("d").select("n_items", "note").rows()
+    assert items == 1 + bool(objects)
+    assert note in found if note else found is None
+
+
+def test_the_yaml_comes_before_the_names_of_folders(files):
+    files({"d/labels/train/a.txt": [0, 1], "d/labels/val/b.txt": [0], "d/labels/test/c.txt": [1]})
+    files({"d/data.yaml": "names: [a, b]\ntrain: [images/train, images/val]\nval: images/test"})
+    assert audited("d") == BOTH
+    files({"d/data.yaml": "names: [a, b]\npath: /far/d\ntrain: images/train\nval: images/train"})
+    same = {"0": 1, "1": 1}
+    assert audited("d") == {"train": same, "validation": same, "test": {"0": 0, "1": 1}}
+    assert "1 label file left out" in lrid.audit("d")["note"][0]
+
+
+@pytest.mark.parametrize("path", ["d", "d/config/set.yaml"])
+def test_the_lists_of_a_yaml(files, path):
+    files({"d/all/labels/a.txt": [0, 1, 0], "d/all/labels/b.txt": [1], "d/all/labels/x.txt": [1]})
+    files({f"d/all/images/{name}.jpg": "" for name in "abcx"})
+    files(
+        {
+            "d/all/one.txt": "./images/a.jpg\n./images/c.jpg",
+            "d/all/two.txt": "/far/all/images/b.jpg",
+        }
+    )
+    files({"d/config/set.yaml": "names: [a, b]\npath: ../all\ntrain: one.txt\nval: two.txt"})
+    assert audited(path) == BOTH
+    assert lrid.audit(path)["n_items"].to_list() == [2, 1]
+    files({"d/all/two.txt": ""})
+    assert lrid.audit(path)["error"][1].startswith("d/all/two.txt: the list is empty")
+
+
+def test_a_training_split_that_is_not_there(files):
+    files({"d/val/labels/a.txt": [0], "d/data.yaml": "nc: 2\ntrain: train/images\nval: val/images"})
+    train, validation = lrid.audit("d")["error"]
+    assert ("'train/images' was not found" in train, validation) == (True, None)
+
+
+@pytest.mark.parametrize("name", ["data.yaml", "classes.txt", "labels/train/a.txt"])
+def test_what_was_never_downloaded_fails(files, name):
+    files({"d/labels/train/a.txt": [0], "d/images/train/a.jpg": ""})
+    files({f"d/{name}": "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"})
+    (error,) = lrid.audit("d")["error"]
+    assert error.startswith(f"d/{name}: this is a Git LFS pointer")
+
+
+def test_folders_with_their_own_order_of_classes(files):
+    files({"d/train/a.txt": [0, 1, 0], "d/train/classes.txt": "cat\ndog"})
+    files({"d/val/b.txt": [0], "d/val/classes.txt": "dog\ncat"})
+    assert audited("d") == {"train": {"cat": 2, "dog": 1}, "validation": {"cat": 0, "dog": 1}}

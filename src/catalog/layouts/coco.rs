@@ -95,7 +95,7 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
             Vec::new()
         };
         let dataset = Dataset { parts, ..Dataset::new(name, "coco") };
-        drafts.push(Draft { dataset, root: place.root, folders });
+        drafts.push(Draft::new(dataset, place.root, folders));
     }
     add_all(finder, drafts)
 }

@@ -1,5 +1,6 @@
 //! Finds the data sets in a tree. Each layout is one module, with a line here.
 
+mod about_media;
 pub mod annotated;
 mod coco;
 mod folders;

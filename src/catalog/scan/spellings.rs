@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::dataset::COLOUR;
 use lrid_read::columns::{Columns, Declared, Types};
 use lrid_read::fault::{Cause, Result};
 use lrid_read::request::Request;
@@ -122,7 +123,11 @@ pub(super) fn spelled_levels(columns: &Columns, column: usize) -> Option<Values>
 pub(super) fn named_codes<'a>(names: impl Iterator<Item = (i64, &'a String)>) -> Values {
     let mut speller = Speller::default();
     for (code, name) in names {
-        speller.push(TYPED, code.to_string().as_bytes(), Some(name));
+        if code >> 24 == COLOUR >> 24 {
+            speller.push(0, format!("#{:06x}", code ^ COLOUR).as_bytes(), Some(name));
+        } else {
+            speller.push(TYPED, code.to_string().as_bytes(), Some(name));
+        }
     }
     speller.values
 }

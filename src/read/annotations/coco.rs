@@ -1,4 +1,6 @@
 //! COCO and LVIS: one JSON object with lists of images, annotations and categories, in any order.
+//!
+//! A loader starts from the images, so annotations of other pictures are left out.
 
 use arrow_schema::DataType;
 use foldhash::{HashMap, HashSet};
@@ -21,14 +23,26 @@ struct Coco<'a> {
     codes: Codes<'a>,
     /// The keys of the lists that have been read.
     lists: Vec<Vec<u8>>,
+    /// The length of the list of images, once that has been read.
     images: Option<u64>,
-    /// Those that annotations speak of, for as long as no list of images has come.
-    image_ids: HashSet<Vec<u8>>,
+    /// The ids in that list.
+    listed: HashSet<Vec<u8>>,
+    /// The objects that come before the list, by the id of their picture and by their category.
+    waiting: HashMap<Vec<u8>, HashMap<i64, Objects>>,
+    orphans: usize,
     /// The line of each category's first use.
     used: HashMap<i64, u64>,
     names: HashMap<i64, String>,
     name_bytes: usize,
     crowds: usize,
+}
+
+/// Some objects of one category in one picture.
+#[derive(Clone, Copy)]
+struct Objects {
+    count: usize,
+    crowds: usize,
+    line: u64,
 }
 
 pub fn open(opening: &Opening) -> Result<Table> {
@@ -53,13 +67,21 @@ fn id_of(value: Option<&[u8]>, key: &'static str) -> std::result::Result<i64, Mi
     id.ok_or_else(|| Misfit::NoId { key, value: value.map(shown) })
 }
 
+/// `7`, `7.0` and `"7"` are one picture.
+fn picture_id(value: &[u8]) -> Vec<u8> {
+    let id = unquoted(value);
+    id.strip_suffix(b".0").unwrap_or(&id).to_vec()
+}
+
 impl<'a> Coco<'a> {
     fn new(codes: Codes<'a>) -> Self {
         Self {
             codes,
             lists: Vec::new(),
             images: None,
-            image_ids: HashSet::default(),
+            listed: HashSet::default(),
+            waiting: HashMap::default(),
+            orphans: 0,
             used: HashMap::default(),
             names: HashMap::default(),
             name_bytes: 0,
@@ -83,8 +105,8 @@ impl<'a> Coco<'a> {
             b"annotations" => json.each(LIST, |json| self.annotation(json))?,
             b"categories" => json.each(LIST, |json| self.category(json))?,
             b"images" => {
-                let images = self.images.insert(0);
-                json.each(LIST, |json| json.value([]).map(|_| *images += 1))?;
+                self.images = Some(0);
+                json.each(LIST, |json| self.image(json))?;
             }
             _ => return json.each(LIST, |json| json.value([]).map(drop)),
         }
@@ -92,32 +114,61 @@ impl<'a> Coco<'a> {
         Ok(())
     }
 
+    fn image(&mut self, json: &mut JsonStream) -> Result<()> {
+        let (_, [id]) = json.value(["id"])?;
+        let is_new = id.is_none_or(|id| self.listed.insert(picture_id(id)));
+        self.images = self.images.map(|images| images + u64::from(is_new));
+        Ok(())
+    }
+
     fn annotation(&mut self, json: &mut JsonStream) -> Result<()> {
         let (_, [category, crowd, image, segments]) =
             json.value(["category_id", "iscrowd", "image_id", "segments_info"])?;
-        if let (None, Some(image)) = (self.images, image)
-            && !self.image_ids.contains(image)
-        {
-            self.image_ids.insert(image.to_vec());
-        }
-        let mut object = |category, crowd: Option<&[u8]>| {
-            self.crowds += usize::from(matches!(crowd, Some(b"1" | b"true")));
-            id_of(category, "category_id")
+        let image = image.map(picture_id);
+        let object = |category, crowd: Option<&[u8]>| {
+            (id_of(category, "category_id"), matches!(crowd, Some(b"1" | b"true")))
         };
         // A panoptic annotation has all the objects of its picture.
         let Some(segments) = segments.filter(|_| category.is_none()) else {
-            let id = object(category, crowd);
-            return self.count(id, json);
+            let object = object(category, crowd);
+            return self.object(image.as_deref(), object, json);
         };
         let segment = |it| object(member(it, &["category_id"]), member(it, &["iscrowd"]));
-        let ids: Vec<_> = values(segments).into_iter().map(segment).collect();
-        ids.into_iter().try_for_each(|id| self.count(id, json))
+        let objects: Vec<_> = values(segments).into_iter().map(segment).collect();
+        objects.into_iter().try_for_each(|object| self.object(image.as_deref(), object, json))
     }
 
-    fn count(&mut self, id: std::result::Result<i64, Misfit>, json: &mut JsonStream) -> Result<()> {
+    fn object(
+        &mut self,
+        image: Option<&[u8]>,
+        (id, is_crowd): (std::result::Result<i64, Misfit>, bool),
+        json: &mut JsonStream,
+    ) -> Result<()> {
         let id = id.map_err(|misfit| json.locate(misfit))?;
-        self.used.entry(id).or_insert_with(|| json.line());
-        self.codes.push(id)
+        let crowds = usize::from(is_crowd);
+        if let (Some(image), None) = (image, self.images) {
+            let picture = self.waiting.entry(image.to_vec()).or_default();
+            let objects = picture.entry(id).or_insert_with(|| Objects {
+                count: 0,
+                crowds: 0,
+                line: json.line(),
+            });
+            objects.count += 1;
+            objects.crowds += crowds;
+            return Ok(());
+        }
+        let line = self.used.get(&id).copied().unwrap_or_else(|| json.line());
+        self.count(image, id, Objects { count: 1, crowds, line })
+    }
+
+    fn count(&mut self, image: Option<&[u8]>, id: i64, objects: Objects) -> Result<()> {
+        if image.is_some_and(|image| !self.listed.is_empty() && !self.listed.contains(image)) {
+            self.orphans += objects.count;
+            return Ok(());
+        }
+        self.crowds += objects.crowds;
+        self.used.entry(id).and_modify(|it| *it = objects.line.min(*it)).or_insert(objects.line);
+        (0..objects.count).try_for_each(|_| self.codes.push(id))
     }
 
     fn category(&mut self, json: &mut JsonStream) -> Result<()> {
@@ -136,6 +187,10 @@ impl<'a> Coco<'a> {
     }
 
     fn summary(mut self) -> Result<Summary> {
+        let waiting = std::mem::take(&mut self.waiting);
+        for (image, objects) in &waiting {
+            objects.iter().try_for_each(|(id, objects)| self.count(Some(image), *id, *objects))?;
+        }
         self.codes.flush()?;
         if self.lists.is_empty() {
             return Err(Misfit::NotCoco.into());
@@ -146,10 +201,12 @@ impl<'a> Coco<'a> {
         }
         let mut names: Vec<_> = self.names.into_iter().collect();
         names.sort_unstable();
+        let crowds = (self.crowds > 0).then_some(Note::Crowds(self.crowds));
+        let orphans = (self.orphans > 0).then_some(Note::UnlistedPictures(self.orphans));
         Ok(Summary {
-            pictures: self.images.unwrap_or(self.image_ids.len() as u64),
+            pictures: self.images.unwrap_or(waiting.len() as u64),
             bytes: 0,
-            notes: (self.crowds > 0).then_some(Note::Crowds(self.crowds)).into_iter().collect(),
+            notes: crowds.into_iter().chain(orphans).collect(),
             declared: Some(Declared::Codes(names)),
         })
     }

@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::sync::Arc;
 
 use arrow_array::UInt8Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int64Type, UInt8Type};
 use arrow_schema::DataType;
 use foldhash::HashSet;
 use png::{ColorType, DecodeOptions, Decoder, DecodingError, Info};
@@ -14,9 +16,11 @@ use crate::fault::{Fault, Misfit, Note, Result};
 use crate::limits::{MAX_MASK_PIXELS, MAX_MASK_SIDE, MAX_MASK_VALUES};
 use crate::sniff::refused;
 use crate::source::Source;
-use crate::{Sink, Table};
+use crate::{Batch, Sink, Table};
 use lrid_core::parallel::Stop;
+use lrid_store::paths::to_bytes;
 use lrid_store::stored::StoredReader;
+use lrid_store::tree::parent_and_name;
 
 const BATCH_PIXELS: usize = 1 << 16;
 const READ_BYTES: usize = 1 << 15;
@@ -38,7 +42,44 @@ fn damaged(error: DecodingError) -> Fault {
     Fault::damaged("PNG", &error)
 }
 
+/// The mask of one class, which its folder names. Only the pixels that are set count.
+///
+/// A picture has a mask in each such folder, and only the first of them `is_item`.
+pub fn open_for_class(opening: &Opening, is_item: bool) -> Result<Table> {
+    let mut table = open_png(opening, Some(is_item))?;
+    let class = parent_and_name(parent_and_name(opening.path).0).1;
+    table.columns.add_constant("class", Some(to_bytes(class).to_vec()));
+    (table.columns.output, table.columns.variant) = (Some(1), String::new());
+    Ok(table)
+}
+
+/// Passes on a row for each pixel that is not black.
+struct SetPixels<'a> {
+    sink: &'a mut dyn Sink,
+    /// The bits of a colour that hold its opacity.
+    opacity_bits: usize,
+}
+
+impl Sink for SetPixels<'_> {
+    fn push(&mut self, batch: &Batch) -> Result<()> {
+        let Batch::Arrow { arrays: [array], .. } = batch else { return Ok(()) };
+        let set = match array.as_primitive_opt::<UInt8Type>() {
+            Some(narrow) => narrow.values().iter().filter(|it| **it != 0).count(),
+            None => {
+                let wide = array.as_primitive::<Int64Type>().values();
+                wide.iter().filter(|it| **it >> self.opacity_bits != 0).count()
+            }
+        };
+        push_array(array.slice(0, set), self.sink)
+    }
+}
+
 pub fn open(opening: &Opening) -> Result<Table> {
+    open_png(opening, None)
+}
+
+/// `of_class` is what [`open_for_class`] is told.
+fn open_png(opening: &Opening, of_class: Option<bool>) -> Result<Table> {
     let stored =
         Source::open(opening.stores, opening.path, true, opening.stop)?.stored(opening.stop)?;
     let (bytes, mut file) = (stored.size(), BufReader::with_capacity(READ_BYTES, stored.reader(0)));
@@ -66,9 +107,13 @@ pub fn open(opening: &Opening) -> Result<Table> {
     let variant = variant_of(png.info());
     let mut table = table(target, types, move |sink, stop| {
         let read = if is_narrow { read_narrow } else { read_wide };
-        let notes = read(&mut png, sink, stop)?;
+        let opacity_bits = if kind.samples() >= 3 { depth } else { 0 };
+        let notes = match of_class {
+            Some(_) => read(&mut png, &mut SetPixels { sink, opacity_bits }, stop)?,
+            None => read(&mut png, sink, stop)?,
+        };
         png.finish().map_err(damaged)?;
-        Ok(Summary { pictures: 1, bytes, notes, declared: None })
+        Ok(Summary { pictures: of_class.unwrap_or(true).into(), bytes, notes, declared: None })
     });
     table.columns.variant = variant;
     Ok(table)
@@ -83,7 +128,7 @@ fn variant_of(info: &Info) -> String {
             format!("palette {:x}", checksum.sum())
         }
         (ColorType::Rgb | ColorType::Rgba, _) => format!("colour {}", info.bit_depth as u8),
-        _ => String::new(),
+        _ => format!("grey {}", info.bit_depth as u8),
     }
 }
 

@@ -48,8 +48,14 @@ pub struct Opening<'a> {
 
 type Open = fn(&Opening) -> Result<Table>;
 
-const LAYOUTS: [(&str, Open); 4] =
-    [("coco", coco::open), ("yolo", yolo::open), ("voc", voc::open), ("masks", masks::open)];
+const LAYOUTS: &[(&str, Open)] = &[
+    ("coco", coco::open),
+    ("yolo", yolo::open),
+    ("voc", voc::open),
+    ("masks", masks::open),
+    ("first class masks", |opening| masks::open_for_class(opening, true)),
+    ("class masks", |opening| masks::open_for_class(opening, false)),
+];
 
 pub fn open(opening: &Opening) -> Result<Table> {
     let layout = &opening.annotated.layout;

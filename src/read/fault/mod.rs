@@ -316,6 +316,9 @@ pub enum Note {
 
     // Annotations.
     Crowds(usize),
+    UnlistedPictures(usize),
+    RepeatedObjects,
+    OutsideThePicture,
     DifficultObjects,
     TransparentGrey,
     MatchedByName,

@@ -527,6 +527,16 @@ impl Display for Note {
             Self::Crowds(count) => {
                 format!("{} (iscrowd) counted as one object each", plural(*count, "crowd"))
             }
+            Self::UnlistedPictures(count) => format!(
+                "{} left out, of pictures that are not in the list of images",
+                plural(*count, "object")
+            ),
+            Self::RepeatedObjects => {
+                "identical lines were counted once, as the trainer does".into()
+            }
+            Self::OutsideThePicture => {
+                "pictures with coordinates outside 0 to 1 were left out, as the trainer does".into()
+            }
             Self::DifficultObjects => "objects that are marked difficult were counted".into(),
             Self::TransparentGrey => "grey pixels were counted whatever their transparency".into(),
             Self::MatchedByName => {

@@ -55,6 +55,11 @@ impl Group {
         self.members.iter().any(|member| member.place.split.is_some())
     }
 
+    /// Whether its folders are of several splits. Else a list may say more than `training/` does.
+    pub fn is_cut(&self) -> bool {
+        self.members.iter().any(|member| member.place.split != self.place().split)
+    }
+
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         self.members.iter().flat_map(|member| member.files.iter().copied())
     }
@@ -75,11 +80,7 @@ impl Group {
         let short = dataset_name(&tree.folders[place.root].path, "");
         let name = finder.new_name(is_enough.then_some(&short), &place.pattern(tree));
         let dataset = Dataset { notes: self.notes.clone(), ..Dataset::new(name, layout) };
-        Draft {
-            dataset,
-            root: place.root,
-            folders: self.members.iter().map(|it| it.folder).collect(),
-        }
+        Draft::new(dataset, place.root, self.members.iter().map(|it| it.folder).collect())
     }
 
     /// Gives each folder the split that its name tells.
@@ -129,10 +130,9 @@ pub fn without_copies(finder: &mut Finder, groups: Vec<Group>) -> Vec<Group> {
         names.sort_unstable();
         names
     };
-    let is_cut = |it: &Group| it.members.iter().any(|own| own.place.split != it.place().split);
     let about = |group: &Group| (group.place().holder.clone(), group.files().count());
     let (mut in_root, mut in_parent) = (HashMap::default(), HashMap::default());
-    for group in groups.iter().filter(|group| is_cut(group)) {
+    for group in groups.iter().filter(|group| group.is_cut()) {
         let root = group.place().root;
         in_root.insert((Some(root), about(group)), group);
         in_parent.insert((tree.folders[root].parent, about(group)), group);
@@ -141,7 +141,7 @@ pub fn without_copies(finder: &mut Finder, groups: Vec<Group>) -> Vec<Group> {
         let root = group.place().root;
         let (own, above) = ((Some(root), about(group)), (tree.folders[root].parent, about(group)));
         let cut = in_root.get(&own).or(in_parent.get(&own)).or(in_root.get(&above));
-        !is_cut(group) && cut.is_some_and(|cut| names(cut) == names(group))
+        !group.is_cut() && cut.is_some_and(|cut| names(cut) == names(group))
     };
     let are_copies: Vec<_> = groups.iter().map(is_copy).collect();
     let mut kept = Vec::new();

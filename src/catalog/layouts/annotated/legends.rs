@@ -9,6 +9,7 @@ use lrid_read::text::shown;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
 use super::groups::Group;
+use super::legend_tables::{LegendTable, legend_table};
 use super::words::{Pattern, has_extension};
 use super::{fail_all, texts};
 use crate::dataset::{ClassNames, Content, Dataset};
@@ -19,6 +20,19 @@ pub const LEGEND: &str = "it names the classes";
 /// The likeliest first.
 pub const NAMES_FILES: [&str; 5] =
     ["classes.txt", "obj.names", "class_names.txt", "_darknet.labels", "labels.txt"];
+/// These may have a code or a colour for each name.
+const TABLE_FILES: [&str; 10] = [
+    "labelmap.txt",
+    "label_map.txt",
+    "label_list.txt",
+    "label_colors.txt",
+    "label_colours.txt",
+    "_classes.csv",
+    "classes.csv",
+    "class_dict.csv",
+    "labels_class_dict.csv",
+    "legend.csv",
+];
 const USUAL_YAML: [&str; 4] = ["data.yaml", "dataset.yaml", "data.yml", "dataset.yml"];
 /// A YAML with `nc` and no names declares at most so many classes.
 const MOST_UNNAMED: i64 = 100_000;
@@ -36,6 +50,8 @@ pub struct Legend {
     pub file: FileId,
     /// Or else what is wrong with the file. An empty file of lines has no names.
     pub names: std::result::Result<ClassNames, String>,
+    /// The same names by their colours, if it gives any.
+    colours: ClassNames,
     /// `None` for a file of lines.
     pub paths: Option<Paths>,
 }
@@ -89,6 +105,7 @@ fn from_yaml(
                 return found.map(|(names, paths)| Legend {
                     file,
                     names: Ok(names),
+                    colours: ClassNames::default(),
                     paths: Some(paths),
                 });
             }
@@ -96,17 +113,37 @@ fn from_yaml(
         },
         _ => return None,
     };
-    Some(Legend { file, names: Err(error), paths: Some(Paths::default()) })
+    Some(Legend {
+        file,
+        names: Err(error),
+        colours: ClassNames::default(),
+        paths: Some(Paths::default()),
+    })
 }
 
-fn from_lines(file: FileId, text: std::result::Result<String, String>) -> Option<Legend> {
+fn from_lines(
+    name: &str,
+    file: FileId,
+    text: std::result::Result<String, String>,
+) -> Option<Legend> {
+    // In a plain list of names, `10 rupees` is a name.
+    let is_meant = |table: &LegendTable| {
+        TABLE_FILES.contains(&name) || table.codes[0].0 == 0 && (table.codes.len() > 1)
+    };
+    if let Some(LegendTable { codes, colours }) =
+        text.as_deref().ok().and_then(legend_table).filter(is_meant)
+    {
+        return Some(Legend { file, names: Ok(codes), colours, paths: None });
+    } else if has_extension(name, "csv") && text.is_ok() {
+        return None;
+    }
     let names = text.map(|text| {
         let text = text.replace("\r\n", "\n");
         let lines = (0..).zip(text.split(['\n', '\r']).map(|line| line.trim().to_owned()));
         lines.filter(|(_, name)| !name.is_empty()).collect::<ClassNames>()
     });
     let is_table = names.as_ref().is_ok_and(|it| it.first().is_some_and(|it| ROW.matches(&it.1)));
-    (!is_table).then_some(Legend { file, names, paths: None })
+    (!is_table).then_some(Legend { file, names, colours: ClassNames::default(), paths: None })
 }
 
 /// The legends of some folders, each folder's likeliest first.
@@ -128,7 +165,7 @@ impl Legends {
             let legend = if is_yaml(&own.name) {
                 from_yaml(tree, file, text)
             } else {
-                from_lines(file, text)
+                from_lines(&own.name, file, text)
             };
             legends.0.entry(own.folder).or_default().extend(legend);
         }
@@ -137,6 +174,12 @@ impl Legends {
 
     pub fn in_folder(&self, folder: FolderId) -> &[Legend] {
         self.0.get(&folder).map_or(&[], Vec::as_slice)
+    }
+
+    /// The names by code of each legend that has colours, and its names by colour.
+    pub fn colours(&self) -> impl Iterator<Item = (&ClassNames, &ClassNames)> {
+        let all = self.0.values().flatten().filter(|legend| !legend.colours.is_empty());
+        all.filter_map(|legend| Some((legend.names.as_ref().ok()?, &legend.colours)))
     }
 
     /// Gives each part its names: those of `declared`, else of the nearest YAML file up to the
@@ -202,7 +245,11 @@ fn legend_files(finder: &Finder, folder: FolderId) -> Vec<FileId> {
     let files = files.filter(|&it| !matches!(finder.kinds[it], Kind::Hidden | Kind::Media));
     let mut found: Vec<_> = files.clone().filter(|&file| is_yaml(name(file))).collect();
     found.sort_by_key(|&file| !USUAL_YAML.contains(&name(file)));
-    let usual: Vec<_> = NAMES_FILES.iter().filter_map(|name| tree.file_in(folder, name)).collect();
+    let usual: Vec<_> = NAMES_FILES
+        .iter()
+        .chain(&TABLE_FILES)
+        .filter_map(|name| tree.file_in(folder, name))
+        .collect();
     let darknet: Vec<_> = files.filter(|&file| has_extension(name(file), "names")).collect();
     found.extend(if usual.is_empty() && darknet.len() == 1 { darknet } else { usual });
     found

@@ -7,6 +7,7 @@ use lrid_read::text::shown;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
 use super::groups::{Group, parts_of};
+use super::index::Index;
 use super::words::{counted, has_extension, stem, sure_split};
 use super::{LIST, is_open, texts};
 use crate::dataset::{Content, Dataset, Part};
@@ -14,8 +15,6 @@ use crate::finder::Finder;
 use crate::kinds::{self, Kind};
 
 pub const MAX_LIST_BYTES: usize = 1 << 28;
-/// So many folders above a file may tell it from others of the same name.
-const DEPTH: usize = 4;
 
 /// The list of one split.
 pub struct List {
@@ -59,14 +58,14 @@ pub fn read_lists(
     Ok(texts(finder, files, MAX_LIST_BYTES + 1)?.into_iter().zip(files).map(checked).collect())
 }
 
-/// By their roots, the lists of the groups whose folders tell no split. `find` gives the folder of
+/// By their roots, the lists of the groups whose folders are not several splits. `find` gives the folder of
 /// lists for a root.
 pub fn lists_of(
     finder: &Finder,
     groups: &[Group],
     find: impl Fn(FolderId) -> Option<FolderId>,
 ) -> Result<Lists> {
-    let roots = groups.iter().filter(|group| !group.has_splits()).map(|group| group.place().root);
+    let roots = groups.iter().filter(|group| !group.is_cut()).map(|group| group.place().root);
     let mut found = Vec::new();
     for root in roots.collect::<HashSet<_>>().into_iter().filter(|&it| is_open(finder.tree, it)) {
         let mut lists = find(root).map(|it| lists_in(finder.tree, it)).unwrap_or_default();
@@ -83,11 +82,15 @@ pub fn lists_of(
     Ok(lists)
 }
 
-/// VOC's lists, from the folder of this `task` if `ImageSets` has one.
+/// VOC's lists, from the folder of this `task` if `ImageSets` has one, or else any lists of splits.
 pub fn image_sets(finder: &Finder, groups: &[Group], task: &str) -> Result<Lists> {
+    let child = |folder, name| child_named(finder.tree, folder, name);
     lists_of(finder, groups, |root| {
-        let sets = child_named(finder.tree, root, "imagesets")?;
-        child_named(finder.tree, sets, task).or(Some(sets))
+        let sets = child(root, "imagesets").map(|sets| child(sets, task).unwrap_or(sets));
+        sets.or_else(|| {
+            ["splits", "split", "lists", "list"].iter().find_map(|name| child(root, name))
+        })
+        .or(Some(root))
     })
 }
 
@@ -101,10 +104,16 @@ pub fn split_by_image_sets(
     dataset: &mut Dataset,
     content: impl Fn(Vec<FileId>) -> Content,
 ) {
-    let Some(lists) = sets.get(&group.place().root).filter(|_| !group.has_splits()) else {
-        return group.split_by_folders(dataset, content);
+    let lists = sets.get(&group.place().root).filter(|_| !group.is_cut());
+    let listed = lists.map(|lists| listed(tree, group, lists)).unwrap_or_default();
+    let is_declared = |it: &Listed| {
+        let mut above = tree.above(tree.files[it.list.file].folder).take(2);
+        above.any(|folder| tree.folders[folder].name().eq_ignore_ascii_case("imagesets"))
     };
-    let listed = listed(tree, group, lists);
+    let tells = |it: &Listed| !it.files.is_empty() || (is_declared(it) && it.list.text.is_err());
+    if !listed.iter().any(tells) {
+        return group.split_by_folders(dataset, content);
+    }
     // A test split is often listed while its labels are kept back, so some must be there.
     for own in listed.iter().filter(|it| !it.files.is_empty() && !it.lacking.is_empty()) {
         let more = match own.lacking.len() - 1 {
@@ -206,60 +215,4 @@ pub fn media_path(line: &str) -> Option<(&str, &str)> {
         start = end;
     }
     None
-}
-
-/// Finds a file by its stem and, where several have that stem, by the folders above it.
-pub struct Index<'a> {
-    /// `None` where several files have the key.
-    by_stem: HashMap<&'a str, Option<FileId>>,
-    by_path: HashMap<String, Option<FileId>>,
-}
-
-impl<'a> Index<'a> {
-    pub fn new(tree: &'a Tree, mut files: Vec<FileId>) -> Self {
-        let mut index = Self { by_stem: HashMap::default(), by_path: HashMap::default() };
-        let stem_of = |file: FileId| stem(&tree.files[file].name);
-        for &file in &files {
-            index.by_stem.entry(stem_of(file)).and_modify(|it| *it = None).or_insert(Some(file));
-        }
-        files.retain(|&file| index.by_stem[stem_of(file)].is_none());
-        for file in files {
-            let mut key = stem_of(file).to_owned();
-            for folder in tree.above(tree.files[file].folder).take(DEPTH) {
-                extend(&mut key, tree.folders[folder].name());
-                index.by_path.entry(key.clone()).and_modify(|it| *it = None).or_insert(Some(file));
-            }
-        }
-        index
-    }
-
-    /// `path` has no extension, and either kind of slash.
-    pub fn get(&self, path: &str) -> Option<FileId> {
-        let mut names = path.rsplit(['/', '\\']);
-        let stem = names.next()?;
-        if let Some(file) = self.by_stem.get(stem)? {
-            return Some(*file);
-        }
-        let mut key = stem.to_owned();
-        names.take(DEPTH).find_map(|name| {
-            extend(&mut key, name);
-            *self.by_path.get(&key)?
-        })
-    }
-
-    /// A line is a picture's name or path, with or without its extension, and perhaps more.
-    pub fn named_by(&self, line: &str) -> Option<FileId> {
-        match media_path(line) {
-            Some((path, _)) => self.get(stem(path)),
-            None => [line, stem(line), line.split_whitespace().next()?]
-                .iter()
-                .find_map(|it| self.get(it)),
-        }
-    }
-}
-
-/// A list names the pictures, whose labels lie in a folder of their own.
-fn extend(key: &mut String, folder: &str) {
-    key.push('/');
-    key.push_str(if folder == "labels" { "images" } else { folder });
 }

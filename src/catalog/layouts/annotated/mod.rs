@@ -5,6 +5,8 @@
 //! and hands all the drafts to [`add_all`].
 
 pub mod groups;
+pub mod index;
+mod legend_tables;
 pub mod legends;
 pub mod lists;
 pub mod places;
@@ -13,7 +15,7 @@ pub mod words;
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
 use lrid_read::sniff::refused::check_signature;
-use lrid_store::tree::{FileId, FileType, FolderId, Tree};
+use lrid_store::tree::{File, FileId, FileType, FolderId, Tree};
 
 use self::groups::Files;
 use self::words::{FILLER, MASK_HINT, has_extension, sure_split, word_in};
@@ -34,6 +36,14 @@ pub struct Draft {
     pub root: FolderId,
     /// Folders elsewhere whose pictures are its own.
     pub folders: Vec<FolderId>,
+    /// Whether the pictures around it may still be taken for classes.
+    pub leaves_pictures: bool,
+}
+
+impl Draft {
+    pub fn new(dataset: Dataset, root: FolderId, folders: Vec<FolderId>) -> Self {
+        Self { dataset, root, folders, leaves_pictures: false }
+    }
 }
 
 /// Whether a folder was walked, or stands for several paths that were given side by side, as in
@@ -62,14 +72,21 @@ pub fn media_in(finder: &Finder, folder: FolderId) -> impl Iterator<Item = FileI
     finder.tree.folders[folder].files.clone().filter(|&file| finder.kinds[file] == Kind::Media)
 }
 
-/// Why a folder could not be listed, if this entry of the tree is such a folder.
-pub fn unlisted(tree: &Tree, file: FileId) -> Option<String> {
-    match &tree.files[file].kind {
-        FileType::Broken(reason) if !tree.files[file].name.contains('.') => {
-            Some(format!("{}: {reason}", tree.path(file)))
-        }
-        _ => None,
+/// The name of a folder that cannot be listed or was never downloaded, and an error for it.
+///
+/// A link that leads to nothing, or back to a folder above, is one only if it is named as a split.
+pub fn unlisted(tree: &Tree, file: FileId) -> Option<(&str, String)> {
+    let File { name, kind, folder, .. } = &tree.files[file];
+    if let Some(name) = name.strip_suffix(".dvc").filter(|name| !name.contains('.')) {
+        let is_there = tree.folder_at(&[&tree.folders[*folder].path, name, "/"].concat()).is_some();
+        let error =
+            format!("{}: this is a DVC pointer, not the data: run dvc pull", tree.path(file));
+        return (!is_there).then_some((name, error));
     }
+    let FileType::Broken(reason) = kind else { return None };
+    let is_link = reason.starts_with("No such file") || reason.contains("link");
+    (!name.contains('.') && (!is_link || sure_split(name).is_some()))
+        .then(|| (&**name, format!("{}: {reason}", tree.path(file))))
 }
 
 /// UTF-8, or what a byte-order mark says.
@@ -97,7 +114,10 @@ pub fn add_all(finder: &mut Finder, drafts: Vec<Draft>) -> Result<()> {
     let mut roots = Vec::new();
     for draft in drafts {
         let at = finder.datasets.len();
-        if is_open(tree, draft.root) && *owners.entry(draft.root).or_insert(at) == at {
+        if !draft.leaves_pictures
+            && is_open(tree, draft.root)
+            && *owners.entry(draft.root).or_insert(at) == at
+        {
             roots.push((at, draft.root));
         }
         folders.extend(draft.folders.iter().map(|&folder| (at, folder)));
@@ -189,16 +209,23 @@ fn fail_unlisted(finder: &mut Finder, owners: &HashMap<FolderId, usize>) {
     let tree = finder.tree;
     let mut failed = HashSet::default();
     for file in (0..tree.files.len()).filter(|_| !owners.is_empty()) {
-        let Some(error) = unlisted(tree, file).filter(|_| finder.is_free(file)) else { continue };
+        let Some((name, error)) = unlisted(tree, file).filter(|_| finder.is_free(file)) else {
+            continue;
+        };
         let mut above = tree.above(tree.files[file].folder).take(LEVELS);
         let Some((root, &at)) = above.find_map(|folder| owners.get_key_value(&folder)) else {
             continue;
         };
-        let path = tree.path(file).split_off(tree.folders[*root].path.len());
+        let path =
+            [&tree.folders[tree.files[file].folder].path[tree.folders[*root].path.len()..], name]
+                .concat();
         let dataset = &mut finder.datasets[at];
-        if let Some(split) = path.split('/').find_map(sure_split) {
+        // Labels are counted without their pictures.
+        if path.split('/').any(|name| name == "images") {
+            continue;
+        } else if let Some(split) = path.split('/').find_map(sure_split) {
             dataset.errors.push((Some(split.to_owned()), error));
-        } else if path.to_ascii_lowercase().starts_with("imagesets") || FILLER.matches(&path) {
+        } else if path.to_ascii_lowercase().starts_with("imagesets") || MASK_HINT.matches(&path) {
             if failed.insert(at) {
                 fail_all(dataset, &error);
             }

@@ -41,7 +41,7 @@ impl Pattern {
 pub static FILLER: Pattern = Pattern::whole(
     "(?:annotat(?:ions?|ed)|annots?|anns?|labels?|masks?|segmentations?|segs?|semantic|class(?:es)?\
      |gt(?:fine|coarse)?|ground_?truths?|jpe?g|png|npy|images?|imgs?|pictures?|photos?|frames|left\
-     |bit|obj(?:ects?)?|data|dir|xmls?|txts?|raw|aug|visualizations?|panoptic|zip|tar|t?gz\
+     |bit|obj(?:ects?)?|data|dir|xmls?|txts?|raw|aug|visualizations?|panoptic|lists?|ids|zip|tar|t?gz\
      |[[:punct:] 0-9])*",
 );
 /// The name of all the splits together.
@@ -79,6 +79,13 @@ pub fn sure_split(name: &str) -> Option<&'static str> {
 
 pub fn stem(name: &str) -> &str {
     name.rsplit_once('.').map(|it| it.0).filter(|stem| !stem.is_empty()).unwrap_or(name)
+}
+
+/// The stem of the picture that a mask is named after: `a` for `a_mask`.
+pub fn without_mask_ending(stem: &str) -> Option<&str> {
+    let (picture, ending) = stem.rsplit_once(['_', '-', '.', ' '])?;
+    let endings = ["mask", "gt", "label", "seg", "segmentation"];
+    endings.iter().any(|known| known.eq_ignore_ascii_case(ending)).then_some(picture)
 }
 
 /// `extension` is in lower case, and has no dot.

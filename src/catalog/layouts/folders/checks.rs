@@ -10,13 +10,12 @@ use crate::dataset::{Dataset, Split};
 use crate::finder::Finder;
 use crate::kinds::Kind;
 use crate::layouts::annotated::unlisted;
-use crate::layouts::annotated::words::{Pattern, stem, sure_split};
+use crate::layouts::annotated::words::{Pattern, stem, sure_split, without_mask_ending};
 
 /// Files that are no samples of another kind of media.
 static NOT_MEDIA: Pattern = Pattern::anywhere(
     "^[^.]*$|[.](csv|tsv|txt|jsonl?|parquet|xlsx?|xml|md|py|ipynb|ya?ml|pth?|pkl|h5|onnx|log|pyc)$",
 );
-static MASK_ENDING: Pattern = Pattern::anywhere("[-_. ](mask|gt|label|seg(mentation)?)$");
 /// So many names are shown in a note.
 const SHOWN: usize = 3;
 /// So many files of so many classes are looked at for pairs.
@@ -63,7 +62,9 @@ pub fn check(
     let above =
         parents.iter().filter(|it| it.0.is_some()).filter_map(|it| tree.folders[it.1].parent);
     for file in above.take(1).flat_map(|folder| tree.folders[folder].files.clone()) {
-        if let Some((error, split)) = unlisted(tree, file).zip(sure_split(&tree.files[file].name)) {
+        if let Some((name, error)) = unlisted(tree, file)
+            && let Some(split) = sure_split(name)
+        {
             dataset.errors.push((Some(split.to_owned()), error));
             dataset.used.push((file, UNLISTED));
         }
@@ -78,7 +79,7 @@ const UNLISTED: &str = "a folder of the data set that cannot be listed";
 
 fn fail_unlisted(tree: &Tree, folder: FolderId, split: &Split, dataset: &mut Dataset) {
     for file in tree.folders[folder].files.clone() {
-        if let Some(error) = unlisted(tree, file) {
+        if let Some((_, error)) = unlisted(tree, file) {
             dataset.errors.push((split.clone(), error));
             dataset.used.push((file, UNLISTED));
         }
@@ -105,8 +106,8 @@ fn twin_note(tree: &Tree, dataset: &Dataset) -> Option<String> {
             (&part.files()[..part.files().len().min(LOOKED_AT)], HashMap::default());
         let twins = files.iter().filter_map(|&file| {
             let stem = stem(name(file));
-            let end = MASK_ENDING.regex().find(stem.as_bytes()).map_or(stem.len(), |it| it.start());
-            let first = *firsts.entry((tree.files[file].folder, &stem[..end])).or_insert(file);
+            let picture = without_mask_ending(stem).unwrap_or(stem);
+            let first = *firsts.entry((tree.files[file].folder, picture)).or_insert(file);
             (first != file).then_some([first, file])
         });
         let twins: Vec<_> = twins.collect();

@@ -2,6 +2,7 @@
 
 mod census;
 mod checks;
+mod listed;
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
@@ -10,6 +11,7 @@ use lrid_read::text::shown;
 use lrid_store::tree::{FileId, FolderId};
 
 use self::census::Census;
+use super::about_media;
 use super::annotated::is_open;
 use super::annotated::words::{Pattern, UNMASKED, sure_split};
 use crate::dataset::{Content, Dataset, Part, Split};
@@ -30,15 +32,17 @@ const NEGATIONS: [&str; 6] = ["in", "not", "not_", "not-", "non_", "non-"];
 
 /// With `is_named`, files of text count too, and at last folders of any name.
 pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
-    let before = finder.datasets.len();
+    // A user who names the layout overrules the tables.
+    let descriptions = if is_named { Vec::new() } else { about_media::descriptions(finder)? };
+    about_media::hand_to_tables(finder, &descriptions)?;
     let census = Census::new(finder, is_named);
-    let mut search = Search { finder, census, takes_any_name: false };
+    let mut search = Search { finder, census, takes_any_name: false, roots: HashMap::default() };
     search.run()?;
-    if is_named && search.finder.datasets.len() == before {
+    if is_named && search.roots.is_empty() {
         search.takes_any_name = true;
         search.run()?;
     }
-    Ok(())
+    listed::apply(search.finder, &search.roots, &descriptions)
 }
 
 struct Search<'a, 'b> {
@@ -46,6 +50,8 @@ struct Search<'a, 'b> {
     census: Census,
     /// Whether `photos` or `icons` is a sign of classes too.
     takes_any_name: bool,
+    /// The folder of each data set that was found, with its position in the finder.
+    roots: HashMap<FolderId, usize>,
 }
 
 /// A data set, and the folders that it would take.
@@ -77,6 +83,7 @@ impl<'b> Search<'_, 'b> {
             }
             for mut found in found {
                 checks::check(self.finder, &self.census, &found.parents, &mut found.dataset);
+                self.roots.entry(folder).or_insert(self.finder.datasets.len());
                 self.finder.add(found.dataset);
                 found.tops.into_iter().for_each(|top| self.census.take(self.finder, top));
             }

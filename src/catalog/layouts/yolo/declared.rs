@@ -202,7 +202,7 @@ fn draft(
                 .push(format!("{yaml_name} names {lost} for validation, which was not found"));
         }
     }
-    let mut draft = Draft { dataset, root, folders };
+    let mut draft = Draft::new(dataset, root, folders);
     note_pairs(finder, pairs, &mut draft);
     draft
 }

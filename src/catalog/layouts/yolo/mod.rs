@@ -3,6 +3,7 @@
 //! A YAML file that leads to labels says what the splits are. Names and lists tell the rest.
 
 mod declared;
+mod named;
 mod pairs;
 mod paths;
 
@@ -10,6 +11,7 @@ use foldhash::HashSet;
 use lrid_core::error::Result;
 use lrid_store::tree::{FileId, FolderId};
 
+pub use self::named::paths_in_yaml;
 use self::pairs::{Pairs, note_pairs};
 use super::annotated::groups::{Files, Group, groups_of, sampled, without_copies};
 use super::annotated::legends::{Legends, NAMES_FILES, is_yaml};
@@ -158,7 +160,7 @@ fn by_names(finder: &mut Finder, mut group: Group, lists: &Lists, pairs: &Pairs)
         member.files.clone_from(&pairs[member.folder].labels);
     }
     note_pairs(finder, pairs, &mut draft);
-    let lists = lists.get(&draft.root).filter(|_| !group.has_splits());
+    let lists = lists.get(&draft.root).filter(|_| !group.is_cut());
     let listed = lists.map(|lists| listed(tree, &group, lists)).unwrap_or_default();
     let telling = listed.iter().filter(|it| !it.files.is_empty() || it.list.text.is_err());
     if listed.iter().any(|it| !it.files.is_empty())

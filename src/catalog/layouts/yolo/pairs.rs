@@ -6,6 +6,7 @@ use std::ops::Index;
 use foldhash::{HashMap, HashSet};
 use lrid_store::tree::{FileId, FolderId, Tree};
 
+use super::paths::with_other_folder;
 use crate::dataset::{Content, Dataset, Part, Split};
 use crate::finder::Finder;
 use crate::layouts::annotated::groups::{Files, Group};
@@ -67,9 +68,7 @@ pub fn unlabelled(split: &Split, files: Vec<FileId>) -> Option<Part> {
 
 /// The folder whose path has `new` in place of the last folder named `old`.
 pub fn counterpart(tree: &Tree, path: &str, old: &str, new: &str) -> Option<FolderId> {
-    let mut names: Vec<_> = path.split('/').collect();
-    *names.iter_mut().rfind(|name| **name == old)? = new;
-    tree.folder_at(&names.join("/"))
+    tree.folder_at(&with_other_folder(path, old, new)?)
 }
 
 /// The pictures lie beside the labels, or where `images` stands for the last `labels`.

@@ -42,6 +42,8 @@ pub fn meanings(folder: &str, base: &str, path: &str) -> Vec<String> {
         found.push(joined(folder, &own.join("/")));
     }
     found.extend([joined(&joined(folder, base), path), joined(folder, path)]);
+    // The trainer takes `path:` to start in the working folder.
+    found.extend(has_base.then(|| joined(&joined("", base), path)));
 
     let all = if has_base { [names(base), own.clone()].concat() } else { own.clone() };
     // An end without the name of its split would be the same for all splits.
@@ -55,4 +57,11 @@ pub fn meanings(folder: &str, base: &str, path: &str) -> Vec<String> {
         found.extend((0..=levels).map(|up| joined(folder, &("../".repeat(up) + &end))));
     }
     found
+}
+
+/// The path with `new` in place of its last folder named `old`.
+pub fn with_other_folder(path: &str, old: &str, new: &str) -> Option<String> {
+    let mut names: Vec<_> = path.split('/').collect();
+    *names.iter_mut().rfind(|name| **name == old)? = new;
+    Some(names.join("/"))
 }

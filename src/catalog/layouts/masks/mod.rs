@@ -1,5 +1,9 @@
 //! PNG masks: in a folder whose name says so, or each beside its picture, as `a_mask.png`.
 
+mod colours;
+mod pairs;
+mod per_class;
+
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
 use lrid_store::tree::{FileId, FolderId, Tree};
@@ -44,10 +48,15 @@ const SAMPLE_BYTES: usize = 1 << 18;
 /// With `is_named`, any folder of PNG files is taken, unless some have the names of masks.
 pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     let tree = finder.tree;
-    let mut groups = grouped(members(finder, is_named));
+    let mut pngs = files_ending(finder, "png");
+    let beside = pairs::groups(finder, &pngs)?;
+    let paired: HashSet<_> = beside.iter().flat_map(|it| &it.members).map(|it| it.folder).collect();
+    pngs.retain(|(folder, _)| !paired.contains(folder));
+    let mut groups = grouped(members(finder, pngs, is_named && beside.is_empty()));
     if !is_named {
         groups = likely(finder, groups)?;
     }
+    groups.extend(beside);
     let mut groups = without_copies(finder, groups);
     groups.iter_mut().for_each(|group| keep_one_kind(tree, group));
     let (legends, sets) =
@@ -59,23 +68,41 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     for group in &groups {
         let needs_steps = !group.has_splits() || in_root[&group.place().root] > 1;
         let mut draft = group.draft(finder, "masks", needs_steps);
-        let others = skip_others(finder, group);
+        let is_paired = paired.contains(&group.members[0].folder);
+        // Pairs may lie in class folders, whose pictures are then counted too.
+        if is_paired && group.members.iter().all(|member| member.folder != member.place.top) {
+            draft.folders.clear();
+            draft.leaves_pictures = true;
+        }
+        let others = if is_paired { 0 } else { skip_others(finder, group) };
         if others > 0 {
             let others = counted(others, "other picture");
             draft.dataset.notes.push(format!("{others} among the masks passed over"));
         }
         let content = |files| Content::Annotations { format: "masks", files };
         split_by_image_sets(tree, group, &sets, "PNG", &mut draft.dataset, content);
-        legends.name_classes(tree, draft.root, None, &mut draft.dataset);
+        if !is_paired && per_class::has_class_folders(finder, group) {
+            per_class::count_by_class(tree, &mut draft.dataset);
+        } else {
+            legends.name_classes(tree, draft.root, None, &mut draft.dataset);
+        }
+        // Where masks are sorted by the kind of a fault, the pictures are in class folders too.
+        draft.leaves_pictures |= !group.has_splits()
+            && group.members[0].folder != group.place().top
+            && has_split_folders(tree, draft.root);
         drafts.push(draft);
     }
+    colours::fit_legends(finder, &legends, &mut drafts)?;
     add_all(finder, drafts)
 }
 
+fn has_split_folders(tree: &Tree, folder: FolderId) -> bool {
+    tree.folders[folder].folders.iter().any(|&child| word_in(tree.folders[child].name()).is_some())
+}
+
 /// The folders whose pictures are mostly PNG, and whose names speak of masks.
-fn members(finder: &Finder, is_named: bool) -> Vec<Member> {
+fn members(finder: &Finder, mut files: Vec<Files>, is_named: bool) -> Vec<Member> {
     let tree = finder.tree;
-    let mut files: Vec<Files> = files_ending(finder, "png");
     files.retain(|(folder, files)| {
         (is_named || MASK_HINT.matches(&tree.folders[*folder].path))
             && 2 * files.len() >= media_in(finder, *folder).count()
