@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from lrid import _core
 from lrid._base.libraries import is_instance
 from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX
-from lrid._collection.finding import Found, Paths, search
+from lrid._base.runtime import thread_count
+from lrid._collection.finding import Paths, path_list, walk
 from lrid._collection.plan import Plan, check_plan
 from lrid._core import DEFAULT_CONFIDENCE, score_small
 from lrid._labels.arrow_sources import is_arrow_dataset
@@ -425,6 +427,7 @@ def score_files(
     per_class: bool = False,
     cache: str | os.PathLike[str] | None = None,
     difficulty: bool = False,
+    explain: bool = False,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -495,6 +498,9 @@ def score_files(
     difficulty : bool, default False
         Read the features too, and add the three figures of `lrid.difficulty`. Of more than 20,000
         rows, 10,000 are asked about. Where they cannot be had they are NaN, and ``note`` says why.
+    explain : bool, default False
+        In place of the metrics, give a row for each file: its ``path``, its ``outcome`` (counted,
+        used, skipped or failed), its ``dataset`` and ``split``, and the ``reason``.
     scheduler : str or distributed.Client, optional
         Read the files on a Dask cluster, whose workers must see them at the same paths.
     threads : int, optional
@@ -544,6 +550,7 @@ def audit(
     per_class: bool = False,
     cache: str | os.PathLike[str] | None = None,
     difficulty: bool = False,
+    explain: bool = False,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -588,21 +595,28 @@ def audit(
 
 
 def _table_of(by_split: bool, paths: Paths, **arguments: Any) -> "pl.DataFrame":
-    plan = check_plan(by_split, **arguments)
-    results = results_of(search(paths), plan)
+    from lrid._collection.outcomes import explanation
+
+    plan, roots = check_plan(by_split, **arguments), path_list(paths)
+    results, run = results_of(walk(roots, thread_count(plan.threads)), roots, plan)
+    if plan.explain:
+        return explanation(run)
     return results.scores if results.per_class is None else results.per_class
 
 
-def results_of(found: Found, plan: Plan, watch: "Watch | None" = None) -> "Results":
+def results_of(
+    catalog: _core.Catalog, roots: list[str], plan: Plan, watch: "Watch | None" = None
+) -> "tuple[Results, _core.Run]":
     """The files are read on the Dask cluster of the plan's scheduler, or else here."""
-    from lrid._collection.running import run
+    from lrid._collection.running import Cluster, run
 
     if plan.scheduler is None:
-        return run(found, plan, None, None, watch)
-    from lrid._engines.dask.files import measure_on, read_files_on
+        return run(catalog, roots, plan, None, watch)
+    from lrid._engines.dask.files import measure_on, read_on
 
-    cluster = plan.scheduler, plan.threads
-    return run(found, plan, partial(read_files_on, *cluster), partial(measure_on, *cluster), watch)
+    where = plan.scheduler, plan.threads
+    cluster = Cluster(partial(read_on, *where), partial(measure_on, *where))
+    return run(catalog, roots, plan, cluster, watch)
 
 
 def _is_second(name: str, value: object, choices: tuple[str, str]) -> bool:

@@ -91,6 +91,11 @@ impl Dataset {
         Self { name: name.into(), layout, ..Self::default() }
     }
 
+    /// A path that leads to nothing that can be counted.
+    pub fn failed(name: &str, layout: &'static str, error: impl Into<String>) -> Self {
+        Self { errors: vec![(None, error.into())], ..Self::new(name, layout) }
+    }
+
     /// Each once, in the order of their first parts.
     pub fn splits(&self) -> Vec<Option<&str>> {
         let all = self.parts.iter().map(|it| &it.split).chain(self.errors.iter().map(|it| &it.0));

@@ -1,76 +1,57 @@
-//! A batch of counted files, and the records that one is gathered from.
+//! A batch of counted data sets.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple};
-
-use super::runtime::detached;
-use super::tally::arranged;
-use lrid_catalog::scan::counted::{self, About};
-use lrid_catalog::scan::gather::Dataset;
-use lrid_catalog::scan::record::Record;
+use lrid_catalog::scan::counted::{self, Summary};
+use lrid_catalog::scan::finished::Head;
 use lrid_catalog::scan::spellings::{self, Spellings};
+use lrid_read::splits;
 use lrid_read::text::decode;
 use lrid_tally::Values;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::tally::arranged;
 
 type Integers<'py> = Bound<'py, PyArray1<i64>>;
+/// The position of a data set, one of its splits, and a text.
+type OfSplits<'a> = Vec<(usize, Option<&'a str>, &'a str)>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BINARY", spellings::BINARY)?;
     module.add("DECLARED", spellings::DECLARED)?;
     module.add("NOT_UTF8", spellings::NOT_UTF8)?;
-    module.add_function(wrap_pyfunction!(gather, module)?)?;
-    module.add_function(wrap_pyfunction!(items_of, module)?)?;
-    module.add_function(wrap_pyfunction!(record_of, module)?)?;
+    module.add("TRAIN", splits::TRAIN)?;
+    module.add_function(wrap_pyfunction!(split_order, module)?)?;
+    module.add_function(wrap_pyfunction!(usual_split_name, module)?)?;
     module.add_class::<Counted>()
 }
 
-type Records<'py> = (Vec<Bound<'py, PyBytes>>, Vec<Option<String>>, Option<Vec<(i64, String)>>);
-
-/// For each data set: its records, the split of each if it is known, and the names of its codes.
 #[pyfunction]
-fn gather(
-    py: Python<'_>,
-    mut datasets: Vec<Records<'_>>,
-    keys: usize,
-    ignore_case: bool,
-) -> PyResult<Counted> {
-    let datasets = datasets.iter_mut().map(|(records, splits, names)| {
-        let splits = splits.iter().map(Option::as_deref).chain(std::iter::repeat(None));
-        let records = records.iter().map(PyBytesMethods::as_bytes).zip(splits).collect();
-        Dataset { records, names: names.take() }
-    });
-    let datasets: Vec<_> = datasets.collect();
-    let gathered = detached(py, |stop| {
-        lrid_catalog::scan::gather::gather(&datasets, keys, ignore_case, stop)
-    })?;
-    Ok(Counted(gathered.counted, gathered.items))
+fn usual_split_name(split: &str) -> &str {
+    splits::usual_name(split)
 }
 
 #[pyfunction]
-#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
-fn record_of(counts: Vec<(Vec<u8>, i64)>, items: u64, keys: usize) -> Vec<u8> {
-    lrid_catalog::scan::gather::record_of(&counts, items, keys).to_bytes()
+fn split_order(split: Option<&str>) -> (usize, &str) {
+    splits::split_order(split)
 }
 
-/// The rows, files or pictures of a record.
-#[pyfunction]
-fn items_of(record: &[u8]) -> Option<u64> {
-    Record::from_bytes(record)?.items.into_iter().sum()
-}
-
-/// A batch of files or data sets, and the items of each group where they were gathered.
 #[pyclass(frozen, module = "lrid._core")]
-pub struct Counted(pub counted::Counted, pub Vec<i64>);
+pub struct Counted(pub counted::Counted);
 
 impl Counted {
-    /// What some files have, by their positions.
-    fn sparse<T>(&self, field: impl Fn(&counted::Outcome) -> Option<T>) -> Vec<(usize, T)> {
-        self.0.files.iter().enumerate().filter_map(|(at, file)| Some((at, field(file)?))).collect()
+    /// What some data sets have, by their positions.
+    fn sparse<'a, T>(&'a self, field: impl Fn(&'a Summary) -> Option<T>) -> Vec<(usize, T)> {
+        self.0.datasets.iter().enumerate().filter_map(|(at, it)| Some((at, field(it)?))).collect()
     }
 
-    fn abouts(&self) -> impl Iterator<Item = Option<&About>> {
-        self.0.files.iter().map(|file| file.about.as_ref().ok())
+    fn heads(&self) -> impl Iterator<Item = &Head> {
+        self.0.datasets.iter().map(|dataset| &dataset.head)
+    }
+
+    fn of_splits(&self, field: fn(&Head) -> &[(Option<String>, String)]) -> OfSplits<'_> {
+        let all = self.heads().map(field).enumerate();
+        all.flat_map(|(at, own)| own.iter().map(move |it| (at, it.0.as_deref(), &*it.1))).collect()
     }
 
     fn labels(&self) -> impl Iterator<Item = spellings::Spelling<'_>> {
@@ -94,44 +75,67 @@ fn texts(py: Python<'_>, spellings: &Spellings, values: &Values) -> PyResult<Vec
 #[pymethods]
 #[allow(clippy::needless_pass_by_value)]
 impl Counted {
-    fn inputs(&self) -> Vec<usize> {
-        self.0.files.iter().map(|file| file.input).collect()
+    /// A batch of no data sets, with this many keys.
+    #[new]
+    fn new(keys: usize) -> Self {
+        Self(counted::Counted::empty(keys))
     }
 
-    fn members(&self) -> Vec<(usize, (usize, String))> {
-        self.sparse(|file| file.member.clone())
+    fn names(&self) -> Vec<&str> {
+        self.heads().map(|head| &*head.name).collect()
+    }
+
+    fn layouts(&self) -> Vec<&str> {
+        self.heads().map(|head| head.layout).collect()
+    }
+
+    fn places<'py>(&self, py: Python<'py>) -> Integers<'py> {
+        PyArray1::from_iter(py, self.heads().map(|head| head.place as i64))
+    }
+
+    fn rules<'py>(&self, py: Python<'py>) -> Integers<'py> {
+        PyArray1::from_iter(py, self.heads().map(|head| head.rule.map_or(-1, |rule| rule as i64)))
     }
 
     fn targets(&self) -> Vec<Option<&str>> {
-        self.abouts().map(|about| about.map(|about| &*about.target)).collect()
+        self.heads().map(|head| head.target.as_deref()).collect()
     }
 
-    fn notes(&self) -> Vec<(usize, Vec<String>)> {
-        self.sparse(|file| {
-            let notes = Some(&file.about.as_ref().ok()?.notes).filter(|notes| !notes.is_empty())?;
-            Some(notes.iter().map(ToString::to_string).collect())
-        })
+    fn notes(&self) -> Vec<(usize, &Vec<String>)> {
+        self.sparse(|dataset| Some(&dataset.head.notes).filter(|notes| !notes.is_empty()))
     }
 
-    fn errors(&self) -> Vec<(usize, String)> {
-        self.sparse(|file| file.about.as_ref().err().map(ToString::to_string))
+    fn errors(&self) -> Vec<(usize, &str)> {
+        self.sparse(|dataset| dataset.head.error.as_deref())
     }
 
-    fn not_data(&self) -> Vec<usize> {
-        let faults = self.sparse(|file| file.about.as_ref().err()?.is_not_data().then_some(()));
-        faults.into_iter().map(|(at, ())| at).collect()
+    fn split_notes(&self) -> OfSplits<'_> {
+        self.of_splits(|head| &head.split_notes)
+    }
+
+    fn split_errors(&self) -> OfSplits<'_> {
+        self.of_splits(|head| &head.split_errors)
+    }
+
+    /// For each data set, the split, the job and the target of each of its tables.
+    fn tables(&self) -> Vec<Vec<(Option<&str>, Vec<u8>, &str)>> {
+        let tables = self.heads().map(|head| head.tables.iter());
+        tables
+            .map(|own| own.map(|it| (it.0.as_deref(), it.1.to_bytes(), &*it.2)).collect())
+            .collect()
+    }
+
+    fn are_clustered<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
+        PyArray1::from_iter(py, self.heads().map(|head| head.is_clustered))
     }
 
     fn has_nulls<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
-        PyArray1::from_iter(
-            py,
-            self.abouts().map(|about| about.is_some_and(|about| about.has_nulls)),
-        )
+        PyArray1::from_iter(py, self.0.datasets.iter().map(|dataset| dataset.has_nulls))
     }
 
     fn declared(&self) -> Vec<(usize, Vec<u32>)> {
-        self.sparse(|file| {
-            let codes = file.about.as_ref().ok()?.declared.as_ref()?;
+        self.sparse(|dataset| {
+            let codes = dataset.declared.as_ref()?;
             Some(codes.iter().map(|code| self.0.labels.positions[*code as usize]).collect())
         })
     }
@@ -158,7 +162,7 @@ impl Counted {
     }
 
     fn group_items<'py>(&self, py: Python<'py>) -> Integers<'py> {
-        PyArray1::from_slice(py, &self.1)
+        PyArray1::from_iter(py, self.0.items.iter().map(|items| items.map_or(-1, |it| it as i64)))
     }
 
     fn label_marks<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u8>> {
@@ -183,8 +187,8 @@ impl Counted {
             .collect()
     }
 
-    fn file_of_row<'py>(&self, py: Python<'py>) -> Integers<'py> {
-        PyArray1::from_slice(py, &self.0.file_of_row)
+    fn dataset_of_row<'py>(&self, py: Python<'py>) -> Integers<'py> {
+        PyArray1::from_slice(py, &self.0.dataset_of_row)
     }
 
     fn row_of_group<'py>(&self, py: Python<'py>) -> Integers<'py> {

@@ -1,26 +1,26 @@
 //! A data file read whole, and the features that come as text.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use super::arrow::ArrowColumn;
+use super::jobs::{Stores, job_of};
 use super::request::Reading;
 use super::runtime::isa;
 use super::table::{one_source, reading};
 use lrid_catalog::scan::feature_text::{Content, content_of};
 use lrid_catalog::scan::features::{Held, check_cells};
-use lrid_core::isa::Isa;
-use lrid_core::parallel::Stop;
+use lrid_catalog::scan::job::select;
 use lrid_read::fault;
 use lrid_read::formats::{self, Context};
 use lrid_read::request::{Choice, Purpose, Request};
 use lrid_read::sniff::profile;
-use lrid_read::{Table, target};
+use lrid_read::target;
 
 /// A file of more rows has its width looked at before its text is held in memory.
 const MANY_ROWS: usize = 10_000;
@@ -30,18 +30,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(read_again, module)?)?;
     module.add_function(wrap_pyfunction!(read_features, module)?)?;
     module.add_function(wrap_pyfunction!(text_content, module)?)
-}
-
-fn open(
-    path: &Path,
-    _member: Option<usize>,
-    request: &Request,
-    isa: Isa,
-    stop: &Stop,
-) -> fault::Result<Table> {
-    let stores = &lrid_store::Stores::default();
-    let (source, path) = one_source(stores, path, stop)?;
-    formats::open(source, &Context { stores, path: &path, request, isa, stop })
 }
 
 /// The positions of the target and the features, the names of all columns, and the former's cells.
@@ -57,7 +45,10 @@ fn read_features(
 ) -> PyResult<(Vec<usize>, Vec<String>, Vec<ArrowColumn>)> {
     let (request, isa) = (options.request(Purpose::Features), isa()?);
     reading(py, |stop| {
-        let mut table = open(&path, None, &request, isa, stop)?;
+        let stores = &lrid_store::Stores::default();
+        let (source, path) = one_source(stores, &path, stop)?;
+        let context = Context { stores, path: &path, request: &request, isa, stop };
+        let mut table = formats::open(source, &context)?;
         let target = target::select(&mut table, &request)?[0];
         let columns = &table.columns;
         // An index in text has always been a feature, and stored fits depend on that.
@@ -76,12 +67,10 @@ fn read_features(
     })
 }
 
-/// The fields of `lrid._files.features.CountedFile`.
+/// The fields of `lrid._collection.features.CountedFile`.
 #[derive(FromPyObject)]
 struct CountedFile {
-    path: PathBuf,
-    member: Option<usize>,
-    folders: Vec<(String, Option<Vec<u8>>)>,
+    job: Vec<u8>,
     reading: Reading,
     target: String,
     by_split: bool,
@@ -100,33 +89,33 @@ struct Reread<'py> {
 /// The rows of a file whose labels were counted. `None` if they have several labels each.
 #[pyfunction]
 #[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
-fn read_again(
-    py: Python<'_>,
+fn read_again<'py>(
+    py: Python<'py>,
     file: CountedFile,
+    stores: &Stores,
     classes: Vec<Vec<u8>>,
     missing: Vec<Vec<u8>>,
     max_cells: usize,
-) -> PyResult<Option<Reread<'_>>> {
-    let (mut counting, isa) = (file.reading.request(Purpose::Labels), isa()?);
+) -> PyResult<Option<Reread<'py>>> {
+    let (job, isa) = (job_of(&file.job)?, isa()?);
+    if job.is_stream {
+        return Err(PyValueError::new_err("a pipe cannot be read twice, so save it to a file"));
+    }
+    let mut counting = job.request(&file.reading.request(Purpose::Labels)).into_owned();
     let read = reading(py, |stop| {
-        let open = |request: &Request| open(&file.path, file.member, request, isa, stop);
+        let open = |request: &Request| job.open(&stores.0, request, isa, stop);
         if file.rows > MANY_ROWS {
             check_cells(file.rows, open(&counting)?.columns.own, max_cells)?;
         }
         let mut table = open(&Request { purpose: Purpose::Features, ..counting.clone() })?;
         check_cells(file.rows, table.columns.own, max_cells)?;
-        for (name, cell) in &file.folders {
-            table.columns.add_constant(name, cell.clone());
-        }
         let width = table.columns.names.len();
         // With the whole file in sight, the rule might now guess another target.
         let counted = Choice::Name(file.target);
         if counting.label_columns.is_empty() && table.columns.find(&counted).is_ok() {
             counting.target.get_or_insert(counted);
         }
-        let split = file.by_split.then(|| target::set_split_aside(&mut table, &counting));
-        let mut selected = target::select(&mut table, &counting)?;
-        selected.splice(1..1, split);
+        let selected = select(&mut table, &counting, file.by_split)?;
         let columns = &table.columns;
         if !columns.label_columns.is_empty() {
             return Ok(None);

@@ -16,7 +16,7 @@ pub mod waiting;
 mod index;
 mod local;
 mod memory;
-mod pattern;
+pub mod pattern;
 mod pipe;
 mod store;
 mod stores;

@@ -18,7 +18,7 @@ from polars.testing import assert_frame_equal
 
 import lrid
 from file_helpers import command, labelled, save
-from lrid._collection import running
+from lrid._collection import cache, running
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 CACHE = "counts.db"
@@ -27,18 +27,21 @@ CACHE = "counts.db"
 @pytest.fixture
 def opened(monkeypatch):
     """Gives the names that the core was asked to read since the last call."""
-    names, read_files = [], running.read_files
+    names, read_here = [], running.read_here
 
-    def watched(entries, *arguments):
-        names.extend(Path(entry.path).name for entry in entries)
-        return read_files(entries, *arguments)
+    def watched(jobs, source):
+        names.extend(path.name for path in jobs.paths())
+        return read_here(jobs, source)
 
     def since():
         found = sorted(names)
         names.clear()
         return found
 
-    monkeypatch.setattr(running, "read_files", watched)
+    def cached(path, read, real=cache.cached):
+        return real(path, watched if read is read_here else read)
+
+    monkeypatch.setattr(cache, "cached", cached)
     return since
 
 
@@ -279,8 +282,8 @@ def test_a_cluster_matches_targets_against_the_given_paths(cluster_client):
 SLOW_RUN = f"""
 import time, lrid
 from lrid._collection import running
-read_files = running.read_files
-running.read_files = lambda *given: read_files(*given[:3], lambda _: time.sleep(0.05))
+read, wait = running.read_here, lambda _: time.sleep(0.05)
+running.read_here = lambda jobs, source: read(jobs, source._replace(advance=wait))
 lrid.score_files("data", cache={CACHE!r}, threads=1)
 """
 

@@ -10,9 +10,10 @@ from polars.testing import assert_frame_equal
 
 import lrid
 from clusters import killing_once
+from lrid._api import results_of
 from lrid._cli import main
-from lrid._collection.finding import Entry
-from lrid._collection.options import check_options, check_reading
+from lrid._collection.finding import walk
+from lrid._collection.plan import check_plan
 from lrid._engines.dask import files
 
 
@@ -44,23 +45,22 @@ def test_the_command_gives_the_local_output(cluster_client, folder, capfd):
 
 
 def test_many_small_files_make_few_tasks_and_all_are_reported(cluster_client, folder):
-    entries = [Entry(f"{nth}.csv", 1000) for nth in range(100_000)]
-    batches = list(files._batches(entries, list(range(100_000)), 16))
+    batches = list(files._batches([1000] * 100_000, 16))
     assert 16 <= len(batches) <= 100
-    assert [at for batch in batches for at in batch] == list(range(100_000))
+    assert [at for batch in batches for at in range(100_000)[batch]] == list(range(100_000))
 
-    progress, entries = [], [Entry(str(path), 7) for path in folder.iterdir()]
-    options = check_options(check_reading())
-    list(files.read_files_on(cluster_client, None, entries, options, progress.append))
-    assert sum(progress) == 7 * len(entries)
+    progress, totals = [], []
+    plan = check_plan(False, scheduler=cluster_client)
+    results_of(walk(folder), [], plan, lambda _, total: totals.append(total) or progress.append)
+    assert [sum(progress)] == totals == [sum(path.stat().st_size for path in folder.iterdir())]
 
 
 def test_a_killed_worker_loses_and_repeats_nothing(own_client, folder, tmp_path):
     def install(kill):
         from lrid._engines.dask import files
 
-        count = files.read_files
-        files.read_files = lambda *arguments: kill(count(*arguments))
+        count = files.read_here
+        files.read_here = lambda *arguments: kill(count(*arguments))
 
     own_client.run(install, killing_once(tmp_path / "k"))
     assert_frame_equal(lrid.score_files(folder, scheduler=own_client), lrid.score_files(folder))
@@ -68,10 +68,9 @@ def test_a_killed_worker_loses_and_repeats_nothing(own_client, folder, tmp_path)
 
 
 def test_a_path_that_a_worker_cannot_see(cluster_client, tmp_path):
-    entries, options = [Entry(str(tmp_path / "gone.csv"), 9)], check_options(check_reading())
-    ((file,),) = files.read_files_on(cluster_client, None, entries, options)
-    assert "cannot see" in file.error
-    assert "every worker" in file.error
+    (error,) = lrid.score_files(tmp_path / "gone.csv", scheduler=cluster_client)["error"]
+    assert "cannot see" in error
+    assert "every worker" in error
 
 
 def test_a_worker_with_another_version_or_none(own_client, folder):

@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import lzma
-import pickle
 
 import openpyxl
 import pandas as pd
@@ -16,11 +15,7 @@ import pytest
 
 import lrid
 from file_helpers import BODY, CLEAN, HEADER, PETS, ROWS, lines, result, save
-from lrid._collection.counting import count_reads
 from lrid._collection.features import read_table
-from lrid._collection.finding import search
-from lrid._collection.options import check_options, check_reading
-from lrid._collection.reading import read_files
 
 FRAME = pl.DataFrame(ROWS, HEADER, orient="row")
 ATTRIBUTES = (
@@ -190,11 +185,3 @@ def test_cells_of_a_sheet(tmp_path):
     row = result(save(tmp_path, workbook(x=[["n", "class"], *enumerate(labels)])))
     assert row["counts"] == {"1": 2, 'a "b", c': 1, "TRUE": 1, "2020-01-02": 1}
     assert row["n_missing"] == 1
-
-
-def test_the_work_on_a_batch_pickles(tmp_path):
-    work = read_files, search(save(tmp_path, CLEAN)).entries, check_options(check_reading())
-    count, entries, options = pickle.loads(pickle.dumps(work))
-    reads = pickle.loads(pickle.dumps(list(count(entries, options, 1))))
-    (file,) = count_reads(reads, entries, options)
-    assert dict(zip(file.counts.classes, file.counts.counts[0], strict=True)) == PETS

@@ -3,7 +3,7 @@
 import argparse
 
 from lrid._cli.files import add_flags
-from lrid._collection.layouts import LAYOUTS
+from lrid._core import LAYOUTS
 
 _DESCRIPTION = """\
 Find the data sets under some paths, and rank them by class imbalance: one row

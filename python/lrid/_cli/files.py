@@ -92,6 +92,9 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         action="store_true",
         help="read a table's features too, and add how much its classes mix",
     )
+    output.add_argument(
+        "--explain", action="store_true", help="list every file with what became of it, and why"
+    )
     output.add_argument("--counts", action="store_true", help="add the classes and their counts")
     output.add_argument(
         "--sort",

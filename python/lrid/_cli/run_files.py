@@ -1,47 +1,37 @@
 """``lrid score`` and ``lrid audit``: count files, and write the results."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lrid import _core
 from lrid._api import results_of
 from lrid._base.measures import DIFFICULTY, MEASURES, metric_names
+from lrid._cli.inputs import catalog_of
 from lrid._collection.assemble import Results, keys_in_result
-from lrid._collection.finding import Entry, Found, measured, same_files, search
-from lrid._collection.layouts import has_larger_datasets
-from lrid._collection.layouts.tree import Tree
+from lrid._collection.outcomes import explanation, skipped_messages
 from lrid._collection.plan import Plan
 from lrid._collection.reading import Advance
-from lrid._collection.vectors import column_names
 from lrid._report import destination
 from lrid._report.gate import find_breaches
-from lrid._report.messages import CONDITION_MET, FAILED, UsageError, say, wrong_call
+from lrid._report.messages import CONDITION_MET, FAILED, UsageError, say
 from lrid._report.output import PAGE_EXTENSIONS, Output
 from lrid._report.ranked_results import SIZES, Standings, counted
 from lrid._report.ranking import DEFAULT_ORDER
 from lrid._report.terminal.audit_table import print_audit
 from lrid._report.terminal.class_table import print_classes
 from lrid._report.terminal.files_table import print_ranking
+from lrid._report.terminal.outcomes_table import print_outcomes
 from lrid._report.terminal.progress import progress_bar
 from lrid._report.writers import write_blocks
 
 _LISTED_ERRORS = 20
-_LISTED_SKIPS = 3
-_OWN_OUTPUT_STARTS = (
-    b"dataset,target,",
-    b"dataset,split,layout,",
-    b'{"dataset":',
-    b'[\n{"dataset":',
-    b"dataset  ",
-)
 
 
 def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
@@ -53,10 +43,12 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
         plot.check(output.plot)
     if output.report and output.report.suffix.lower() not in PAGE_EXTENSIONS:
         raise UsageError(f"--report {output.report}: end the name in .html")
-    found = _inputs(paths, plan, output)
+    catalog = catalog_of(paths, plan, output)
+    if not plan.options.by_split and catalog.has_larger_datasets():
+        say("some files are parts of larger data sets: lrid audit scores each as a whole")
 
-    results = _results(found, _widened(plan, output, order_by))
-    passed_over = _skipped(found)
+    results, run = _results(catalog, paths, _widened(plan, output, order_by))
+    passed_over = skipped_messages(run)
     if results.n_small:
         rows = counted(results.n_small, "row")
         passed_over.append(f"left out {rows} with fewer than {plan.min_samples:,} samples")
@@ -64,9 +56,12 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
         say(message)
     standings = Standings(results, plan, order_by)
     # With nothing scored, an earlier result is worth more than a list of errors.
-    if standings.is_sound.any() or not len(results.scores) or not output.path:
+    if standings.is_sound.any() or plan.explain or not len(results.scores) or not output.path:
         with destination.opened(output.path) as file:
-            _write(file, standings, output)
+            if plan.explain:
+                _write_outcomes(file, explanation(run), output)
+            else:
+                _write(file, standings, output)
             file.flush()
     _report_errors(standings)
     breaches = find_breaches(standings, output.conditions)
@@ -103,16 +98,21 @@ def _write(file: BinaryIO, standings: Standings, output: Output) -> None:
             say(warning)
 
 
-def _results(found: Found, plan: Plan) -> Results:
+def _write_outcomes(file: BinaryIO, files: pl.DataFrame, output: Output) -> None:
+    if output.kind == "table":
+        print_outcomes(file, files)
+    else:
+        write_blocks([files], output.kind, file)
+
+
+def _results(catalog: _core.Catalog, paths: Sequence[str], plan: Plan) -> tuple[Results, _core.Run]:
     with contextlib.ExitStack() as stack:
 
-        def watch(title: str, entries: Sequence[Entry]) -> Advance:
+        def watch(title: str, size: int | None) -> Advance:
             stack.close()
-            is_sized = not any(entry.is_stream for entry in entries)
-            size = sum(entry.size for entry in measured(entries)) if is_sized else None
             return stack.enter_context(progress_bar(title, size))
 
-        return results_of(found, plan, watch if sys.stderr.isatty() else None)
+        return results_of(catalog, list(paths), plan, watch if sys.stderr.isatty() else None)
 
 
 def _written(standings: Standings, order: NDArray[np.int64] | None) -> pl.DataFrame:
@@ -136,69 +136,6 @@ def _sort_column(name: str | None, plan: Plan) -> str:
     if name is not None and name not in choices:
         raise UsageError(f"cannot sort by {name!r}: choose from {', '.join(choices)}")
     return name or DEFAULT_ORDER
-
-
-def _inputs(paths: Sequence[str], plan: Plan, output: Output) -> Found:
-    """The files to read, none of which will be written."""
-    with wrong_call():
-        found = search(paths)
-    # This run's output, or the last one's, may lie in the folder that is being scored.
-    outputs = same_files(1, found.entries)
-    if output.path and _is_own_output(output.path):
-        outputs += same_files(output.path, found.entries)
-    found.pass_over(entry for entry in outputs if not entry.named)
-    _check_outputs(output, plan.cache, found)
-    if not plan.options.by_split:
-        if has_larger_datasets(Tree(found)):
-            say("some files are parts of larger data sets: lrid audit scores each as a whole")
-        if not found.entries:
-            for message in _skipped(found):
-                say(message)
-            raise ValueError("no data files were found: name a file to have it read")
-    return found
-
-
-def _check_outputs(output: Output, cache: Path | None, found: Found) -> None:
-    flags = {os.path.realpath(cache): "--cache"} if cache else {}
-    for flag, path in [("-o", output.path), ("--plot", output.plot), ("--report", output.report)]:
-        if path:
-            others = (
-                search(output.flag_inputs).entries if output.flag_inputs and path.exists() else []
-            )
-            named = [entry for entry in others if entry.named or not _is_own_output(path)]
-            destination.check_destination(flag, path, [*found.entries, *named])
-            if (other := flags.setdefault(os.path.realpath(path), flag)) != flag:
-                raise UsageError(f"{other} and {flag} both name {path}: choose another name")
-
-
-def _skipped(found: Found) -> list[str]:
-    """What is said of the files that were not read."""
-
-    def first(paths: Sequence[str], count: int) -> str:
-        names = ", ".join(Path(path).name for path in paths[:_LISTED_SKIPS])
-        return names + ", ..." * (count > _LISTED_SKIPS)
-
-    messages = []
-    if count := len(found.skipped) + found.n_unnamed:
-        verb = "is" if count == 1 else "are"
-        messages.append(f"skipped {count:,} that {verb} not data: {first(found.skipped, count)}")
-    if count := len(found.doubles):
-        names = first(found.doubles, count)
-        messages.append(f"skipped {count:,} that would count samples twice: {names}")
-    return messages
-
-
-def _is_own_output(path: Path) -> bool:
-    try:
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            start = file.read(32)
-        if start.startswith(b"PAR1"):
-            return {"dataset", "target", "note", "error"} <= set(column_names(path))
-        return start.startswith(_OWN_OUTPUT_STARTS)
-    except (OSError, ValueError):
-        return False
 
 
 def _report_errors(standings: Standings) -> None:

@@ -12,7 +12,7 @@ import polars as pl
 from lrid._base.errors import InvalidCountError
 from lrid._base.keys import key_names
 from lrid._base.measures import MEASURES
-from lrid._collection.finding import Entry
+from lrid._collection.finding import is_same_file
 from lrid._collection.options import Reading
 from lrid._collection.vectors import Block, open_vectors
 from lrid._counts.batch import Batch
@@ -32,7 +32,7 @@ def report_vectors(path: str, reading: Reading, settings: Settings, output: Outp
     if Path(path).is_dir():
         raise UsageError(f"{path} is a folder: name one file, or use lrid score")
     if output.path:
-        destination.check_destination("-o", output.path, [Entry(path)])
+        destination.check_destination("-o", output.path, is_same_file(output.path, path))
 
     notes: list[str] = []
     try:

@@ -1,5 +1,4 @@
-"""Data files to scores: find them, count their labels, and score the counts a batch at a time.
+"""From paths to scores: the core finds and counts the data sets, and they are scored in batches.
 
-The core reads every file. polars only holds results, and is imported only by modules that are
-loaded at the first call.
+polars only holds results, and is imported only by modules that are loaded at the first call.
 """

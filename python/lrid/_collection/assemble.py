@@ -12,15 +12,14 @@ from lrid._base.keys import key_names
 from lrid._base.measures import DIFFICULTY, MEASURES
 from lrid._base.runtime import thread_count
 from lrid._collection.class_summaries import Shapes
+from lrid._collection.classes import classified
 from lrid._collection.columns import as_frame, number_column, taken, text_column
-from lrid._collection.counting import no_counts
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.difficulty import listed_figures, row_figures
 from lrid._collection.lists import in_row_order, listed
-from lrid._collection.options import printable
 from lrid._collection.plan import Plan
 from lrid._collection.references import References, Spans, reference_shares, shift_scores
-from lrid._core import ArrowColumn
+from lrid._core import ArrowColumn, Counted
 from lrid._counts.batch import Batch
 from lrid._counts.ragged import offsets_of
 from lrid._scoring.per_class import class_figures, rarest_first
@@ -38,8 +37,6 @@ class Results(NamedTuple):
     per_class: pl.DataFrame | None
     row_of_class: NDArray[np.int64]
     shapes: Shapes
-    #: The files that proved to hold no labelled rows.
-    skipped: list[str]
     #: The rows that were left out for having too few samples.
     n_small: int
 
@@ -55,7 +52,7 @@ def assemble(batches: Iterable[DatasetCounts], plan: Plan, references: Reference
     """The table of `score_files`, in the order of the input, or that of `audit`, by name."""
     table = _Gathered(plan, references)
     # An empty batch gives every column its type.
-    table.add(no_counts(plan.options))
+    table.add(classified(Counted(plan.options.n_keys), plan.options))
     for batch in batches:
         table.add(batch)
     return table.results()
@@ -95,13 +92,12 @@ class _Gathered:
         self.parts = defaultdict[str, list[NDArray[Any]]](list)
         self.classes: list[str] = []
         self.class_names: list[str | None] = []
-        self.shapes, self.skipped = Shapes(plan.is_drawn_whole), list[int]()
+        self.shapes = Shapes(plan.is_drawn_whole)
 
     def add(self, batch: DatasetCounts) -> None:
         heads, datasets, first = batch.heads, batch.dataset_of_row, len(self.texts["dataset"].texts)
         spans = self.references(batch)
         self.add_texts(batch)
-        self.skipped += [first + dataset for dataset in heads.skipped]
         parts = self.scores(batch, spans) | (row_figures(batch) if self.plan.difficulty else {})
         parts |= {"n_missing": batch.counts._sums.n_missing, "is sound": batch.is_sound()}
         parts |= {"places": heads.places, "dataset": first + datasets}
@@ -119,9 +115,7 @@ class _Gathered:
 
     def add_texts(self, batch: DatasetCounts) -> None:
         heads, datasets, is_sound = batch.heads, batch.dataset_of_row, batch.is_sound()
-        self.texts["dataset"].add(
-            [n if n.isascii() else printable(n) for n in heads.names], datasets
-        )
+        self.texts["dataset"].add(heads.names, datasets)
         self.texts["target"].add(heads.targets, datasets)
         if self.plan.options.by_split:
             self.texts["layout"].add(heads.layouts, datasets)
@@ -168,15 +162,12 @@ class _Gathered:
 
     def results(self) -> Results:
         names, datasets = self.texts["dataset"].texts, self.whole("dataset")
-        # Where nothing else is left, the reasons are worth more than an empty table.
-        skipped = self.skipped if len(self.skipped) < len(names) else []
         if self.plan.options.by_split:
             layouts = self.texts["layout"].texts
             by_place = np.array(sorted(range(len(names)), key=lambda at: (names[at], layouts[at])))
         else:
-            by_place = np.lexsort(self.whole("places").T[::-1])
+            by_place = np.argsort(self.whole("places"), kind="stable")
         order = np.argsort(np.argsort(by_place)[datasets], kind="stable")
-        order = order[~np.isin(datasets[order], skipped)] if skipped else order
         n_rows = len(order)
         if self.plan.min_samples:
             order = order[~(self.whole("is small") & self.whole("is sound"))[order]]
@@ -184,11 +175,8 @@ class _Gathered:
         per_class, row_of_class = (
             self.per_class(order) if self.plan.per_class else (None, order[:0])
         )
-        passed_over = [str(names[dataset]) for dataset in skipped]
         scores = as_frame(self.columns(order))
-        return Results(
-            scores, per_class, row_of_class, self.shapes, passed_over, n_rows - len(order)
-        )
+        return Results(scores, per_class, row_of_class, self.shapes, n_rows - len(order))
 
     def naming(self, rows: NDArray[np.int64], per_class: bool) -> dict[str, ArrowColumn]:
         """The columns that say which data set, split and group a row is."""

@@ -5,13 +5,12 @@ import sqlite3
 import struct
 import threading
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from lrid._base.errors import warn
-from lrid._collection.reading import Read
 
 FORMAT = 1
 #: SQLite's header has a place for the application that owns the file. The core knows it too.
@@ -27,10 +26,6 @@ _CREATION = (
         checksum INTEGER NOT NULL, PRIMARY KEY (setup, key)
     ) WITHOUT ROWID""",
 )
-#: A read's place in its archive, and the lengths of its text and its record.
-_LENGTHS = struct.Struct("<3Q")
-#: Parts the fields of a read's text. No UTF-8 has this byte.
-_PART = b"\xff"
 # To close a file drops every lock that the process has on it, those of its other threads too.
 _IN_USE = threading.Lock()
 
@@ -88,29 +83,28 @@ class CacheFile:
                 self._connection.close()
             self._connection = None
 
-    def find(self, wanted: Iterable[tuple[int, bytes, bytes]]) -> list[Read]:
-        """The reads of those entries, given as a position, a key and a stamp, that it has."""
-        found: list[Read] = []
+    def find(self, wanted: Mapping[int, tuple[bytes, bytes]]) -> dict[int, bytes]:
+        """The counts that it has of these jobs, each given with its key and its stamp."""
+        found: dict[int, bytes] = {}
         if self._connection is None or self.is_new:
             return found
         query = "SELECT reads, checksum FROM files WHERE setup = ? AND key = ? AND stamp = ?"
         with self._guarded(), self._transaction("DEFERRED") as connection:
-            for entry, key, stamp in wanted:
+            for job, (key, stamp) in wanted.items():
                 row = connection.execute(query, (self._id, key, stamp)).fetchone()
                 if row and isinstance(row[0], bytes) and _checksum(stamp, row[0]) == row[1]:
-                    found += _unpacked(entry, row[0])
+                    found[job] = row[0]
         return found
 
-    def keep(self, files: Sequence[tuple[bytes, bytes, list[Read]]]) -> None:
-        """Each is a key, a stamp and the reads. What a key held before is replaced."""
+    def keep(self, files: Sequence[tuple[bytes, bytes, bytes]]) -> None:
+        """Each is a key, a stamp and the counts. What a key held before is replaced."""
         if self._connection is None or not files:
             return
-        packed = [(key, stamp, b"".join(map(_packed, reads))) for key, stamp, reads in files]
         with self._guarded(), self._transaction("IMMEDIATE") as connection:
             self._id = self._id or self._known_id(connection) or self._new_id(connection)
             connection.executemany(
                 "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-                [(self._id, *file, _checksum(*file[1:])) for file in packed],
+                [(self._id, *file, _checksum(*file[1:])) for file in files],
             )
 
     def _known_id(self, connection: sqlite3.Connection) -> int | None:
@@ -150,22 +144,3 @@ def _is_empty(connection: sqlite3.Connection) -> bool:
 
 def _checksum(stamp: bytes, reads: bytes) -> int:
     return zlib.crc32(reads, zlib.crc32(stamp))
-
-
-def _packed(read: Read) -> bytes:
-    fields = read.member or "", read.target, read.columns, read.error or "", *read.notes
-    text = _PART.join([field.encode(errors="surrogatepass") for field in fields])
-    return _LENGTHS.pack(read.nth, len(text), len(read.record)) + text + read.record
-
-
-def _unpacked(entry: int, packed: bytes) -> Iterator[Read]:
-    end = 0
-    while end < len(packed):
-        nth, text_size, record_size = _LENGTHS.unpack_from(packed, end)
-        start = end + _LENGTHS.size + text_size
-        fields = packed[start - text_size : start].split(_PART)
-        member, target, columns, error, *notes = [f.decode(errors="surrogatepass") for f in fields]
-        end = start + record_size
-        # The only fault that is kept is that of a file that was passed over.
-        about = member or None, target, tuple(notes), columns, packed[start:end]
-        yield Read(entry, nth, *about, error or None, "not data" if error else None)

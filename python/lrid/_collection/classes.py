@@ -1,6 +1,8 @@
 """From a batch of the core's tally to classes and counts, with the class-set rule run once."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,6 @@ from lrid._collection.dataset_counts import DatasetCounts, Heads
 from lrid._collection.label_table import SpelledLabels, Totals
 from lrid._collection.notes import label_notes, mask_notes, unused_notes
 from lrid._collection.options import Options, printable
-from lrid._collection.splits import split_order, usual_name
 from lrid._counts.class_counts import ClassCounts, Grouping
 from lrid._counts.levels import combinations, objects
 from lrid._counts.ragged import offsets_of
@@ -22,10 +23,47 @@ from lrid._labels.rule import STRAY
 _INTEGERS = np.dtype(np.int64)
 
 
-def classified(counted: _core.Counted, heads: Heads, options: Options) -> DatasetCounts:
-    """The errors and the notes that the labels give are added to `heads`."""
+def classified(
+    counted: _core.Counted, options: Options, with_tables: bool = False
+) -> DatasetCounts:
+    """With the notes and the errors of the core, and those that the labels give."""
+    heads = Heads(
+        *(counted.places(), counted.names(), counted.layouts(), counted.targets()),
+        *(dict(counted.notes()), dict(counted.errors()), counted.rules(), counted.are_clustered()),
+        tables=counted.tables() if with_tables else (),
+    )
+    batch = _counts(counted, heads, options)
+    if options.by_split:
+        _tell_of_splits(counted, batch)
+    return batch
+
+
+def _tell_of_splits(counted: _core.Counted, batch: DatasetCounts) -> None:
+    """Give each row the notes and the error of its split."""
+    notes = defaultdict[tuple[int, str | None], list[str]](list)
+    for dataset, split, note in counted.split_notes():
+        notes[dataset, split].append(note)
+    errors = {(dataset, split): error for dataset, split, error in counted.split_errors()}
+    datasets, is_labelled = batch.dataset_of_row, batch.row_totals() > 0
+    told = [dataset for dataset, _ in (*notes, *errors)]
+    rows = np.flatnonzero(np.isin(datasets, np.append(datasets[~is_labelled], told)))
+    splits = list(zip(datasets[rows].tolist(), batch.keys[0][rows].tolist(), strict=True))
+    labelled = set(compress(splits, is_labelled[rows]))
+    with_labels = {dataset for dataset, _ in labelled}
+    for row, split in zip(rows.tolist(), splits, strict=True):
+        # The files of no split may have a column that tells it.
+        own = notes.get(split, notes.get((split[0], None), []))
+        if split in errors:
+            batch.row_errors[row] = errors[split]
+        elif split not in labelled and split[0] in with_labels:
+            batch.row_notes[row] = [*own, "the split has no labels"]
+        elif own:
+            batch.row_notes[row] = own
+
+
+def _counts(counted: _core.Counted, heads: Heads, options: Options) -> DatasetCounts:
     labels, declared = SpelledLabels(counted, options), dict(counted.declared())
-    dataset_of_row, row_of_group = counted.file_of_row(), counted.row_of_group()
+    dataset_of_row, row_of_group = counted.dataset_of_row(), counted.row_of_group()
     size, each_label = len(heads.names), labels.in_tally(np.arange(len(labels.texts)))
     sums = arrange(counted, dataset_of_row[row_of_group], size, each_label, _INTEGERS)
     totals = Totals(size, sums.entry_rows(), sums.positions, sums.values)
@@ -83,13 +121,15 @@ def _rows(
     counted: _core.Counted, is_sound: NDArray[np.bool_], by_split: bool
 ) -> tuple[NDArray[np.int64], list[NDArray[Any]], NDArray[np.int64]]:
     """The data set and the keys of each row of the result, and the row of each of the core's."""
-    datasets, keys = counted.file_of_row(), counted.row_keys()
+    datasets, keys = counted.dataset_of_row(), counted.row_keys()
     # The groups of a data set that has failed since it was counted become one row.
     texts = [objects([*own, None]) for own, _ in keys]
     codes = [np.where(is_sound[datasets], of_row, len(own)) for own, of_row in keys]
     if by_split:
-        splits = [text and usual_name(text) for text in texts[0]]
-        ranks = {split: rank for rank, split in enumerate(sorted(set(splits), key=split_order))}
+        splits = [text and _core.usual_split_name(text) for text in texts[0]]
+        ranks = {
+            split: rank for rank, split in enumerate(sorted(set(splits), key=_core.split_order))
+        }
         texts[0], codes[0] = objects(list(ranks)), np.array([*map(ranks.get, splits)])[codes[0]]
     row_map = np.arange(len(datasets))
     if keys and (by_split or not is_sound[datasets].all()):

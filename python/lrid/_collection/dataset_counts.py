@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._collection.settling import Part
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Rows
 from lrid._counts.class_counts import ClassCounts
@@ -18,17 +17,19 @@ from lrid._difficulty.scores import Difficulty
 class Heads(NamedTuple):
     """What is known of data sets besides their counts. The mappings are by position."""
 
-    #: Two numbers for each, by which the output is ordered.
+    #: The position of each among those that were found.
     places: NDArray[np.int64]
     names: list[str]
+    layouts: list[str]
     targets: list[str | None]
     notes: dict[int, list[str]]
     errors: dict[int, str]
-    #: Files that are sound, but hold no labelled rows, and that the user did not name.
-    skipped: Sequence[int] = ()
-    layouts: Sequence[str] = ()
-    #: The files of each, where it may have several.
-    parts: Sequence[Sequence[Part]] = ()
+    #: The position of the rule that each has matched, or -1.
+    rules: NDArray[np.int64]
+    #: Whether one item may give several samples, which are then not independent.
+    are_clustered: NDArray[np.bool_]
+    #: Where they are to be read again: the split, the job and the target of each of its tables.
+    tables: Sequence[Sequence[tuple[str | None, bytes, str]]] = ()
 
 
 @dataclass

@@ -7,7 +7,6 @@ measured as if it were a table of its own.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +16,8 @@ from lrid import _core
 from lrid._base.runtime import thread_count
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.features import CountedFile, Reread, joined, read_again
-from lrid._collection.finding import Entry, measured
-from lrid._collection.options import printable
 from lrid._collection.plan import Plan
-from lrid._collection.reading import Read, Watch
-from lrid._collection.settling import Part
-from lrid._collection.splits import usual_name
-from lrid._collection.targets import TargetFinder
+from lrid._collection.reading import Watch
 from lrid._counts.levels import combinations
 from lrid._difficulty.encoding import Cells, Changes
 from lrid._difficulty.scores import Asking, Difficulty, of_table, usual_sample
@@ -62,20 +56,20 @@ Measurer = Callable[[Sequence[Job]], Iterable[list[Measured]]]
 
 def add_difficulty(
     batches: Sequence[DatasetCounts],
-    entries: Sequence[Entry],
+    stores: _core.Stores,
     plan: Plan,
     measurer: Measurer | None,
     watch: Watch | None,
 ) -> None:
     """Fill in each batch's `difficulty`, and add to the notes of its rows."""
-    jobs = [(batch, job) for batch in batches for job in _jobs(batch, entries, plan)]
+    jobs = [(batch, job) for batch in batches for job in _jobs(batch, plan)]
     work, threads = [job for _, job in jobs], thread_count(plan.threads)
-    files = [measured([Entry(file.path) for file, _ in job.files]) if watch else [] for job in work]
-    advance = watch("Difficulty", [entry for own in files for entry in own]) if watch else None
-    answers = measurer(work) if measurer else (measure(job, threads) for job in work)
-    for (batch, job), found, own in zip(jobs, answers, files, strict=True):
+    sizes = [_size(job, stores) if watch else 0 for job in work]
+    advance = watch("Difficulty", sum(sizes)) if watch else None
+    answers = measurer(work) if measurer else (measure(job, stores, threads) for job in work)
+    for (batch, job), found, size in zip(jobs, answers, sizes, strict=True):
         if advance:
-            advance(sum(entry.size for entry in own))
+            advance(size)
         for wanted, (difficulty, notes) in zip(job.wanted, found, strict=True):
             if difficulty is not None:
                 batch.difficulty[wanted.row] = difficulty
@@ -87,58 +81,39 @@ def _note(batch: DatasetCounts, row: int, *notes: str) -> None:
     batch.row_notes[row] = [*batch.row_notes.get(row, ()), *notes]
 
 
-def _jobs(batch: DatasetCounts, entries: Sequence[Entry], plan: Plan) -> Iterator[Job]:
-    sums, totals, finder = (
-        batch.counts._sums,
-        batch.row_totals(),
-        TargetFinder(plan.options.targets),
-    )
+def _size(job: Job, stores: _core.Stores) -> int:
+    return sum(filter(None, _core.Jobs([(0, file.job) for file, _ in job.files]).sizes(stores)))
+
+
+def _jobs(batch: DatasetCounts, plan: Plan) -> Iterator[Job]:
+    sums, totals, options = batch.counts._sums, batch.row_totals(), plan.options
     rows_of = defaultdict[int, list[Wanted]](list)
     for row in np.flatnonzero(batch.is_sound() & (totals >= max(plan.min_samples, 1))).tolist():
         own, keys = slice(*sums.offsets[row : row + 2]), tuple(key[row] for key in batch.keys)
         wanted = Wanted(row, keys, sums.positions[own], sums.values[own])
         rows_of[int(batch.dataset_of_row[row])].append(wanted)
 
-    def counted(part: Part, rows: int) -> tuple[CountedFile, str | None]:
-        entry, read, reading = part.entry, part.read, plan.options.reading
-        choices = entry.target, finder.target_of(part.path), finder.target_of(entry.path)
-        reading = replace(
-            reading, target=next((it for it in choices if it is not None), reading.target)
-        )
-        member, by_split = None if read.member is None else read.nth, plan.options.by_split
-        file = CountedFile(entry.path, member, entry.folders, reading, read.target, by_split, rows)
-        return file, part.split and usual_name(printable(part.split))
-
     for dataset, rows in rows_of.items():
-        parts, by_split = _parts(batch, dataset, entries), defaultdict(list)
-        is_apart = all(part.split for part in parts)
+        tables, by_split = batch.heads.tables[dataset], defaultdict(list)
+        is_apart = all(split for split, _, _ in tables)
         for wanted in rows:
-            if reason := _why_not(batch, dataset, parts, wanted):
+            if reason := _why_not(batch, dataset, wanted):
                 _note(batch, wanted.row, f"no difficulty: {reason}")
             else:
                 by_split[wanted.keys[0] if is_apart else None].append(wanted)
-        for split, some in by_split.items():
+        for own, some in by_split.items():
             n_rows = sum(int(totals[wanted.row]) for wanted in some)
-            files = [counted(part, n_rows) for part in parts]
-            own_files = [file for file in files if not is_apart or file[1] == split]
-            yield Job(own_files, _class_texts(batch, dataset), some)
+            files = [
+                (CountedFile(job, options.reading, target, options.by_split, n_rows), split)
+                for split, job, target in tables
+                if not is_apart or split == own
+            ]
+            yield Job(files, _class_texts(batch, dataset), some)
 
 
-def _parts(batch: DatasetCounts, dataset: int, entries: Sequence[Entry]) -> list[Part]:
-    heads = batch.heads
-    if heads.parts:
-        return [part for part in heads.parts[dataset] if not part.read.error]
-    (at, nth), path = heads.places[dataset].tolist(), heads.names[dataset]
-    member = path[len(entries[at].path) + 1 :] or None
-    read = Read(at, nth, member, heads.targets[dataset] or "", (), "", b"")
-    return [Part(None, path, entries[at], read)]
-
-
-def _why_not(batch: DatasetCounts, dataset: int, parts: list[Part], wanted: Wanted) -> str | None:
-    if batch.heads.layouts and batch.heads.layouts[dataset] != "table":
+def _why_not(batch: DatasetCounts, dataset: int, wanted: Wanted) -> str | None:
+    if batch.heads.layouts[dataset] != "table" or not batch.heads.tables[dataset]:
         return "it needs a table of features"
-    if any(part.entry.is_stream for part in parts):
-        return "a pipe cannot be read twice, so save it to a file"
     return "it needs two classes of two rows or more" if (wanted.counts > 1).sum() < 2 else None
 
 
@@ -147,10 +122,10 @@ def _class_texts(batch: DatasetCounts, dataset: int) -> dict[str, int]:
     return {texts[at]: at for texts in (batch.identities, batch.counts._classes) for at in own}
 
 
-def measure(job: Job, threads: int) -> list[Measured]:
+def measure(job: Job, stores: _core.Stores, threads: int) -> list[Measured]:
     """For each row that is wanted. What cannot be measured is told in a note, and not raised."""
     try:
-        parts = [read_again(file, list(job.classes)) for file, _ in job.files]
+        parts = [read_again(file, stores, list(job.classes)) for file, _ in job.files]
     except (ValueError, OSError) as error:
         return [Measured(None, [f"no difficulty: {error}"])] * len(job.wanted)
     positions = np.array([*job.classes.values(), -1])
@@ -174,7 +149,7 @@ def _groups(
         return np.zeros(len(part.classes), np.int64)
     texts = [own for own, _ in part.keys]
     if file.by_split:
-        texts[0] = [split or (text and usual_name(text)) for text in texts[0]]
+        texts[0] = [split or (text and _core.usual_split_name(text)) for text in texts[0]]
     distinct, of_row = combinations([codes for _, codes in part.keys])
     keys = zip(
         *([own[at] for at in codes] for own, codes in zip(texts, distinct, strict=True)),

@@ -46,10 +46,8 @@ def read_cells(path: str | os.PathLike[str]) -> list[tuple[str, ...]]:
 class CountedFile(NamedTuple):
     """A file whose labels were counted, and how it was read."""
 
-    path: str
-    #: Its position in an archive.
-    member: int | None
-    folders: tuple[tuple[str, bytes | None], ...]
+    #: The job that counted it, as the core packs it.
+    job: bytes
     reading: Reading
     #: The name of the column that was counted.
     target: str
@@ -69,9 +67,9 @@ class Reread(NamedTuple):
     features: dict[str, Cells]
 
 
-def read_again(file: CountedFile, classes: Sequence[str]) -> Reread:
+def read_again(file: CountedFile, stores: _core.Stores, classes: Sequence[str]) -> Reread:
     """Or raise `ValueError` with the reason."""
-    read = _core.read_again(file, list(map(bytes_of, classes)), _GAPS, MAX_CELLS)
+    read = _core.read_again(file, stores, list(map(bytes_of, classes)), _GAPS, MAX_CELLS)
     if read is None:
         raise ValueError("it needs one label a row")
     names, columns = distinct_names(read["names"]), map(pl.Series, read["features"])

@@ -70,8 +70,6 @@ class Options:
     missing: tuple[str, ...] | None
     #: The most counts that a file may list, if they are to be listed.
     max_listed: int | None
-    #: Patterns of paths, each with a target that stands before that of `reading`.
-    targets: tuple[tuple[str, str | int], ...] = ()
     #: Whether files are the parts of data sets, whose first key is the split.
     by_split: bool = False
 
@@ -154,7 +152,6 @@ def check_options(
     missing: Any = None,
     ignore_case: bool = False,
     lists_counts: bool = False,
-    targets: tuple[tuple[str, str | int], ...] = (),
 ) -> Options:
     """Refuse what would be wrong for any file."""
     reading = replace(reading, ignore_case=bool(ignore_case))
@@ -181,7 +178,7 @@ def check_options(
     reading = replace(
         reading, missing_marks=in_columns(marks or ()), ignored_marks=in_columns(rule.ignored)
     )
-    options = Options(reading, rule, marks, MAX_LISTED_CELLS if lists_counts else None, targets)
+    options = Options(reading, rule, marks, MAX_LISTED_CELLS if lists_counts else None)
     for label in set(options.marks).intersection(rule.listed or ()):
         raise ValueError(
             f"the class {label!r} is also a mark of a missing label: give other marks with "

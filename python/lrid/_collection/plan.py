@@ -9,10 +9,9 @@ from typing import Any
 
 from lrid._base.measures import DEFAULT_METRICS, metric_names
 from lrid._base.runtime import thread_count
-from lrid._collection.layouts import check_layout
 from lrid._collection.options import Options, check_options, check_reading, with_several_labels
-from lrid._collection.targets import check_targets
-from lrid._core import DEFAULT_CONFIDENCE, DIFFICULTY_NAMES
+from lrid._collection.rules import DatasetRule, check_targets
+from lrid._core import DEFAULT_CONFIDENCE, DIFFICULTY_NAMES, LAYOUTS
 from lrid._scoring.reference import metrics_to_score
 from lrid._scoring.score import check_confidence
 
@@ -27,14 +26,17 @@ class Plan:
     options: Options
     metrics: tuple[str, ...]
     layout: str | None = None
-    #: Where `options.targets` came from, which is no data.
-    targets_file: Path | None = None
+    rules: tuple[DatasetRule, ...] = ()
+    #: Where the rules came from. These files are no data.
+    settings_files: tuple[Path, ...] = ()
     #: `POOLED`, or a path.
     reference: str | None = None
     confidence: float = DEFAULT_CONFIDENCE
     counts: bool = False
     per_class: bool = False
     difficulty: bool = False
+    #: Whether the result is the outcome of each file, in place of the measures.
+    explain: bool = False
     min_samples: int = 0
     #: Whether enough of each row's counts is kept to draw it, and whether all of them are.
     is_drawn: bool = False
@@ -78,6 +80,7 @@ def check_plan(
     counts: bool = False,
     per_class: bool = False,
     difficulty: bool = False,
+    explain: bool = False,
     min_samples: Any = None,
     cache: Any = None,
     scheduler: Any = None,
@@ -92,24 +95,34 @@ def check_plan(
         names = metrics_to_score(metrics, reference)
     if counts and per_class:
         raise ValueError("counts and per_class give the same counts in two forms: choose one")
+    if explain and (counts or per_class):
+        raise ValueError("explain lists files and no classes: leave out counts and per_class")
     reading = check_reading(target, by, header, separator, encoding, quote, weights)
     reading = with_several_labels(reading, label_columns, label_separator)
-    labels = classes, ignore, missing, ignore_case, counts or per_class, check_targets(targets)
+    labels = classes, ignore, missing, ignore_case, counts or per_class
     return Plan(
         options=replace(check_options(reading, *labels), by_split=by_split),
         metrics=names,
         layout=check_layout(layout),
-        targets_file=Path(targets) if isinstance(targets, str | os.PathLike) else None,
+        rules=check_targets(targets),
+        settings_files=(Path(targets),) if isinstance(targets, str | os.PathLike) else (),
         reference=reference,
         confidence=check_confidence(confidence),
         counts=bool(counts),
         per_class=bool(per_class),
         difficulty=bool(difficulty),
+        explain=bool(explain),
         min_samples=_min_samples(min_samples),
         cache=_cache(cache),
         scheduler=scheduler,
         threads=threads,
     )
+
+
+def check_layout(layout: object) -> str | None:
+    if layout is None or (isinstance(layout, str) and layout in LAYOUTS):
+        return layout
+    raise ValueError(f"unknown layout {layout!r}: choose from {', '.join(LAYOUTS)}")
 
 
 def _reference(reference: Any) -> str | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lrid._base.errors import label_text
 from lrid._collection.dataset_counts import DatasetCounts
-from lrid._collection.splits import TRAIN
+from lrid._core import TRAIN
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Rows
 from lrid._counts.ragged import offsets_of

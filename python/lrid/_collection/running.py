@@ -1,22 +1,19 @@
-"""From the files that were found to the results, for `score_files` and `audit` alike."""
+"""From paths to results: the one pipeline of `score_files` and `audit`."""
 
-import fnmatch
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from lrid import _core
 from lrid._base.runtime import thread_count
 from lrid._collection.assemble import Results, assemble
-from lrid._collection.auditing import count_datasets, files_of
-from lrid._collection.counting import count_files, count_reads
+from lrid._collection.classes import classified
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.difficulty import Measurer, add_difficulty
-from lrid._collection.finding import Entry, Found, same_files, search
-from lrid._collection.layouts import find_datasets
-from lrid._collection.layouts.tree import Dataset, Tree, parent_and_name
-from lrid._collection.options import Options
+from lrid._collection.finding import same_files, walk
+from lrid._collection.options import Options, Reading
 from lrid._collection.plan import POOLED, Plan
-from lrid._collection.reading import Advance, Read, Reader, Watch, read_files
+from lrid._collection.reading import Reader, Source, Watch, read_here, watched
 from lrid._collection.references import (
     References,
     all_rows,
@@ -25,126 +22,102 @@ from lrid._collection.references import (
     pooled_splits,
     training_splits,
 )
+from lrid._collection.rules import DatasetRule
 
-#: Reads files on a cluster.
-Remote = Callable[[Sequence[Entry], Options, Advance | None], Iterator[list[Read]]]
+
+class Cluster(NamedTuple):
+    """Does the work of a run elsewhere."""
+
+    read: Reader
+    measure: Measurer
+
+
+class Setup(NamedTuple):
+    """What the core needs to find the data sets and to plan their reading."""
+
+    reading: Reading
+    by_split: bool
+    layout: str | None
+    #: Each with the position of its options among those of the run.
+    rules: list[tuple[DatasetRule, int]]
+    is_on_cluster: bool
+
+
+class Counting:
+    """Finds the data sets of a catalog, and counts them."""
+
+    def __init__(self, catalog: _core.Catalog, plan: Plan, cluster: Cluster | None = None) -> None:
+        for path in plan.settings_files:
+            catalog.skip([file.number for file in same_files(path, catalog) if not file.is_named])
+        self.plan, self.threads = plan, thread_count(plan.threads)
+        self.read: Reader = cluster.read if cluster else read_here
+        if plan.cache is not None:
+            from lrid._collection.cache import cached
+
+            self.read = cached(plan.cache, self.read)
+        options, numbers = plan.options, {plan.options: 0}
+        rules = [(r, numbers.setdefault(r.options or options, len(numbers))) for r in plan.rules]
+        self.options: list[Options] = list(numbers)
+        setup = Setup(options.reading, options.by_split, plan.layout, rules, cluster is not None)
+        self.run = _core.Run(catalog, setup, self.threads)
+
+    def batches(self, watch: Watch | None = None) -> Iterator[DatasetCounts]:
+        """In no set order. Each data set is whole within one batch."""
+        run = self.run
+        yield from self._finished()
+        # A file that was read under another target than its data set's comes back as a new job.
+        while jobs := run.take_jobs():
+            advance = watched(watch, "Reading", jobs, run.stores)
+            for reads in self.read(
+                jobs, Source(run.stores, self.plan.options, self.threads, advance)
+            ):
+                run.deliver(reads, jobs)
+                yield from self._finished()
+
+    def _finished(self) -> Iterator[DatasetCounts]:
+        while batch := self.run.next_batch():
+            yield classified(batch[1], self.options[batch[0]], with_tables=self.plan.difficulty)
 
 
 def run(
-    found: Found,
+    catalog: _core.Catalog,
+    roots: Sequence[str],
     plan: Plan,
-    remote: Remote | None,
-    measurer: Measurer | None,
+    cluster: Cluster | None = None,
     watch: Watch | None = None,
-) -> Results:
-    """What proves to be no data, or a copy, is added to `found`."""
+) -> tuple[Results, _core.Run]:
+    """`roots` are the paths that were given. The run that is returned knows each file's outcome."""
     references: References = training_splits if plan.options.by_split else no_reference
     if plan.reference not in (None, POOLED):
-        references = _read_reference(str(plan.reference), found.given, plan, remote)
-    batches: Iterable[DatasetCounts] = _counted(found, plan, remote, watch)
+        references = _read_reference(str(plan.reference), roots, plan, cluster)
+    counting = Counting(catalog, plan, cluster)
+    batches: Iterable[DatasetCounts] = counting.batches(watch)
     if plan.difficulty:
         batches = list(batches)
-        add_difficulty(batches, found.entries, plan, measurer, watch)
+        add_difficulty(batches, counting.run.stores, plan, cluster and cluster.measure, watch)
     if plan.reference == POOLED and plan.options.by_split:
         references = pooled_splits
     elif plan.reference == POOLED:
         batches = list(batches)
         references = all_rows(batches, is_pooled=True)
-    results = assemble(batches, plan, references)
-    found.skipped += results.skipped
-    return results
-
-
-def _counted(
-    found: Found, plan: Plan, remote: Remote | None, watch: Watch | None
-) -> Iterator[DatasetCounts]:
-    if plan.targets_file and len(found.entries) > 1:
-        found.pass_over(same_files(plan.targets_file, found.entries))
-    options, threads, entries = plan.options, thread_count(plan.threads), found.entries
-    datasets = _datasets(found, plan.layout) if options.by_split else []
-    if options.by_split:
-        entries = [entry for dataset in datasets for entry in files_of(dataset)]
-    advance = watch("Reading", entries) if watch else None
-
-    def read(some: Sequence[Entry]) -> Iterator[list[Read]]:
-        return (
-            remote(some, options, advance)
-            if remote
-            else read_files(some, options, threads, advance)
-        )
-
-    reader: Reader = read
-    if plan.cache is not None:
-        from lrid._collection.cache import cached
-
-        reader = cached(plan.cache, options, read, advance)
-    if options.by_split:
-        return count_datasets(datasets, options, reader, found)
-    if remote is None and plan.cache is None:
-        return count_files(entries, options, threads, advance)
-    return count_reads(reader(entries), entries, options)
-
-
-def _datasets(found: Found, layout: str | None) -> list[Dataset]:
-    """`found.skipped` is left with what none of them uses."""
-    bad = {entry.path for entry in found.entries if entry.error}
-    tree = Tree(found)
-    # A folder of pictures has no data files, and may be a data set all the same.
-    tree.claim(found.empty)
-    datasets = find_datasets(tree, layout)
-    if layout not in (None, "table"):
-        entries = (entry for path, entry in tree.entries.items() if path in bad)
-        datasets += [Dataset(entry.path, layout, [(None, entry)]) for entry in entries]
-    for path in list(_unused(found.empty, datasets, tree)) if datasets else found.given:
-        kind = f" of the layout {layout}" if layout else ""
-        error = f"no data set{kind} was found: name a file to have it read, or pass --layout"
-        datasets.append(Dataset(path, layout or "table", errors={None: error}))
-
-    used = (
-        {entry.path for dataset in datasets for entry in files_of(dataset)}
-        | tree.used
-        | bad
-        | {*found.doubles}
-        | {path + name for path in tree.counted for name in tree.folders[path].named_media}
-    )
-    unused = (entry.path for entry in found.entries if entry.path not in used)
-    others = (path for path in found.skipped if path not in used)
-    found.skipped = list(dict.fromkeys([*unused, *others]))
-    found.n_unnamed -= sum(tree.folders[path].n_unnamed for path in tree.counted)
-    return datasets
-
-
-def _unused(paths: list[str], datasets: list[Dataset], tree: Tree) -> Iterator[str]:
-    """The folders and patterns that hold no part of a data set, and lie in none."""
-
-    def upwards(path: str) -> Iterator[str]:
-        while path:
-            yield path
-            path = parent_and_name(path)[0]
-
-    if paths:
-        own = {os.path.join(dataset.name, "") for dataset in datasets}  # noqa: PTH118
-        own |= tree.annotated | tree.counted
-        holders = {above for path in own for above in upwards(path)} | tree.claimed
-        for path in paths:
-            start = os.path.join(path, "")  # noqa: PTH118
-            is_used = start in holders or not own.isdisjoint(upwards(start))
-            if not is_used and (start in tree.folders or not fnmatch.filter(holders, start)):
-                yield path
+    return assemble(batches, plan, references), counting.run
 
 
 def _read_reference(
-    path: str, roots: Sequence[str], plan: Plan, remote: Remote | None
+    path: str, roots: Sequence[str], plan: Plan, cluster: Cluster | None
 ) -> References:
     """It is read as the data is, but has no groups. A reference that is not whole is an error."""
-    options = plan.options
-    options = replace(options, reading=replace(options.reading, by=()), max_listed=None)
-    batches = list(_counted(search(path), replace(plan, options=options), remote, None))
+
+    def ungrouped(options: Options) -> Options:
+        return replace(options, reading=replace(options.reading, by=()), max_listed=None)
+
+    rules = tuple(r._replace(options=r.options and ungrouped(r.options)) for r in plan.rules)
+    plan = replace(plan, options=ungrouped(plan.options), rules=rules, difficulty=False)
+    batches = list(Counting(walk(path, thread_count(plan.threads)), plan, cluster).batches())
     for batch in batches:
-        errors = {at: e for at, e in batch.heads.errors.items() if at not in batch.heads.skipped}
-        errors |= {batch.dataset_of_row[row]: error for row, error in batch.row_errors.items()}
-        for dataset, error in errors.items():
+        errors = {batch.dataset_of_row[row]: error for row, error in batch.row_errors.items()}
+        for dataset, error in (batch.heads.errors | errors).items():
             raise ValueError(f"the reference {batch.heads.names[dataset]} cannot be read: {error}")
-    if not any(len(batch.counts._sums.values) for batch in batches):
+    if not any(batch.row_totals().any() for batch in batches):
         raise ValueError(f"the reference {path} has no labels: check its target")
-    return namesakes(batches, path, roots) if options.by_split else all_rows(batches, False)
+    return namesakes(batches, path, roots) if plan.options.by_split else all_rows(batches, False)

@@ -6,18 +6,17 @@ import signal
 import stat
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from lrid._collection.finding import Entry, same_files
 from lrid._report.messages import UsageError
 
 # Each ends the process without running its `finally` blocks.
 _ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP", "SIGQUIT")]
 
 
-def check_destination(flag: str, path: Path, inputs: Sequence[Entry]) -> None:
+def check_destination(flag: str, path: Path, is_input: bool) -> None:
     """Refuse, before any work is done, a file that cannot or must not be written."""
     if path.is_dir():
         raise UsageError(f"{flag} {path} is a folder: name a file")
@@ -25,7 +24,7 @@ def check_destination(flag: str, path: Path, inputs: Sequence[Entry]) -> None:
         raise UsageError(f"{flag} {path}: there is no folder {path.parent}")
     if not os.access(path if path.exists() else path.parent, os.W_OK):
         raise UsageError(f"{flag} {path} cannot be written: choose another place")
-    if same_files(path, inputs):
+    if is_input:
         raise UsageError(f"{flag} {path} is one of the inputs: choose another name")
 
 

@@ -48,6 +48,8 @@ pub struct Tallied {
     pub tally: Tally,
     /// Not the number of labels, where rows have several.
     pub rows: u64,
+    /// How many labels came in lists.
+    pub listed: u64,
     /// Those of each group, if they were wanted and may not be its labels.
     pub group_rows: Option<Vec<i64>>,
     pub note: Option<Note>,
@@ -123,7 +125,7 @@ impl Counting<'_> {
             Some(key_rows) => Some(rows_of_groups(&mut tally, &key_rows)?),
             None => (tally.group_rows().len() == 1 && self.counts_rows).then(|| vec![rows as i64]),
         };
-        Ok(Tallied { tally, rows, group_rows, note })
+        Ok(Tallied { tally, rows, listed, group_rows, note })
     }
 
     fn empty(&self) -> Tally {

@@ -3,15 +3,21 @@
 pub mod counted;
 pub mod feature_text;
 pub mod features;
-pub mod files;
+pub mod file_counts;
+pub mod finished;
 pub mod gather;
-pub mod listing;
-pub mod record;
+pub mod job;
+pub mod jobs;
+pub mod run;
 pub mod spellings;
+pub mod stamps;
 pub mod vectors;
 mod weights;
 
+mod bytes;
+mod compact;
+mod draft;
 mod items;
 mod labels;
-#[cfg(test)]
-mod tests;
+mod reconcile;
+mod record;

@@ -1,12 +1,12 @@
-//! The counts of one file as bytes, to be kept, sent to another process, or added to others.
-//!
-//! A record holds the labels as the file has them, before any rule on classes. Numbers take seven
-//! bits a byte, and a list starts with its length.
+//! The counts of one file, with its labels as the file has them, before any rule on classes.
 
-use lrid_read::text::varint;
-use lrid_tally::{Value, Values};
+use lrid_core::error::Result;
+use lrid_tally::{Legend, Tally, Value, Values};
 
-#[derive(Default)]
+use super::bytes::{Parser, Writer};
+use super::spellings::spelled_text;
+
+#[derive(Default, Clone)]
 pub struct Record {
     pub has_nulls: bool,
     pub labels: Values,
@@ -19,59 +19,56 @@ pub struct Record {
     pub pairs: Vec<(u32, u32, i64)>,
 }
 
-struct Writer(Vec<u8>);
-
-impl Writer {
-    fn number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.0.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.0.push(number as u8);
-    }
-
-    fn list<T>(&mut self, items: impl ExactSizeIterator<Item = T>, write: impl Fn(&mut Self, T)) {
-        self.number(items.len() as u64);
-        items.for_each(|item| write(self, item));
-    }
-
-    fn values(&mut self, values: &Values) {
-        self.list(values.iter(), |out, value| match value {
-            Value::Bytes(bytes) => {
-                out.number(bytes.len() as u64 + 1);
-                out.0.extend(bytes);
-            }
-            Value::Null | Value::Integer(_) => out.number(0),
-        });
-    }
+/// The one place where records are added up.
+pub struct Sum {
+    pub tally: Tally,
+    /// For each group of the tally.
+    pub items: Vec<Option<u64>>,
 }
 
-struct Parser<'a>(&'a [u8]);
-
-impl<'a> Parser<'a> {
-    fn number<T: TryFrom<u64>>(&mut self) -> Option<T> {
-        varint(&mut self.0)?.try_into().ok()
+impl Sum {
+    pub fn new(keys: usize) -> Self {
+        Self { tally: Tally::new(keys), items: Vec::new() }
     }
 
-    /// Each item takes a byte or more, so a false length soon runs out of them.
-    fn list<T, List: FromIterator<T>>(
-        &mut self,
-        read: impl Fn(&mut Self) -> Option<T>,
-    ) -> Option<List> {
-        (0..self.number::<usize>()?).map(|_| read(self)).collect()
+    /// `first` are the first keys of all its groups, and replace `replaced` of the record's own.
+    pub fn add(&mut self, record: &Record, first: &[Value], replaced: usize) -> Result<()> {
+        let keys = record.keys.iter().skip(replaced).map(|(values, codes)| (values, &codes[..]));
+        let (keys, group_rows) = (&keys.collect::<Vec<_>>(), &vec![0; record.items.len()]);
+        let legend = Legend { labels: &record.labels, shared: first, keys, group_rows };
+        let groups = self.tally.add(&legend, &record.pairs)?;
+        self.items.resize(self.tally.group_rows().len(), Some(0));
+        for (group, more) in groups.into_iter().zip(&record.items) {
+            let sum = &mut self.items[group as usize];
+            *sum = sum.zip(*more).map(|(sum, more)| sum.saturating_add(more));
+        }
+        Ok(())
     }
 
-    fn values(&mut self) -> Option<Values> {
-        self.list(|input| -> Option<Value<'a>> {
-            Some(match input.number::<usize>()?.checked_sub(1) {
-                Some(length) => Value::Bytes(input.0.split_off(..length)?),
-                None => Value::Null,
-            })
-        })
+    pub fn into_record(self) -> Record {
+        Record {
+            labels: self.tally.labels().clone(),
+            keys: self.tally.keys().cloned().zip(self.tally.group_keys()).collect(),
+            pairs: self.tally.entries().collect(),
+            items: self.items,
+            ..Record::default()
+        }
     }
 }
 
 impl Record {
+    /// Labels that were counted without reading, in one group with null keys.
+    pub fn of_counts(counts: &[(&[u8], usize)], items: usize, keys: usize) -> Self {
+        let texts: Vec<_> = counts.iter().map(|(label, _)| spelled_text(label)).collect();
+        Self {
+            labels: texts.iter().map(|text| Value::Bytes(text)).collect(),
+            keys: vec![([Value::Null].into_iter().collect(), vec![0]); keys],
+            items: vec![Some(items as u64)],
+            pairs: counts.iter().zip(0..).map(|(it, label)| (0, label, it.1 as i64)).collect(),
+            ..Self::default()
+        }
+    }
+
     /// From the rows of each group, and the `items` of the whole file where those are not its rows.
     pub(super) fn set_items(&mut self, rows: &[i64], items: Option<u64>) {
         self.items = match items {
@@ -85,35 +82,49 @@ impl Record {
         }
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = Writer(Vec::with_capacity(64));
-        out.number(self.has_nulls.into());
-        out.values(&self.labels);
-        out.list(self.declared.iter(), Writer::values);
-        out.list(self.keys.iter(), |out, (values, codes)| {
-            out.values(values);
-            out.list(codes.iter(), |out, code| out.number((*code).into()));
+    /// The bytes of its distinct labels and keys.
+    pub fn text_bytes(&self) -> usize {
+        self.keys.iter().map(|key| &key.0).chain([&self.labels]).map(Values::text_bytes).sum()
+    }
+
+    pub(super) fn write(&self, out: &mut Writer) {
+        out.number(self.has_nulls);
+        write_values(out, &self.labels);
+        out.list(&self.declared, write_values);
+        out.list(&self.keys, |out, (values, codes)| {
+            write_values(out, values);
+            out.list(codes, |out, code| out.number(*code));
         });
-        out.list(self.items.iter(), |out, items| out.number(items.map_or(0, |items| items + 1)));
-        out.list(self.pairs.iter(), |out, &(group, label, count)| {
-            for number in [group.into(), label.into(), count as u64] {
+        out.list(&self.items, |out, items| out.list(*items, Writer::number));
+        out.list(&self.pairs, |out, &(group, label, count)| {
+            for number in [group.into(), label.into(), count.cast_unsigned()] {
                 out.number(number);
             }
         });
-        out.0
     }
 
-    /// `None` if these are not the bytes of one.
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mut input = Parser(bytes);
-        let record = Self {
-            has_nulls: input.number::<u8>()? != 0,
-            labels: input.values()?,
-            declared: input.list::<_, Vec<_>>(Parser::values)?.pop(),
-            keys: input.list(|input| Some((input.values()?, input.list(Parser::number)?)))?,
-            items: input.list(|input| Some(input.number::<u64>()?.checked_sub(1)))?,
+    pub(super) fn parse(input: &mut Parser) -> Option<Self> {
+        Some(Self {
+            has_nulls: input.flag()?,
+            labels: parse_values(input)?,
+            declared: input.option(parse_values)?,
+            keys: input.list(|input| Some((parse_values(input)?, input.list(Parser::number)?)))?,
+            items: input.list(|input| input.option(Parser::number))?,
             pairs: input.list(|input| Some((input.number()?, input.number()?, input.number()?)))?,
-        };
-        input.0.is_empty().then_some(record)
+        })
     }
+}
+
+/// A spelled value is never empty, since it starts with its marks.
+fn write_values(out: &mut Writer, values: &Values) {
+    out.list(values.iter(), |out, value| match value {
+        Value::Bytes(bytes) => out.bytes(bytes),
+        Value::Null | Value::Integer(_) => out.bytes([]),
+    });
+}
+
+fn parse_values(input: &mut Parser) -> Option<Values> {
+    input.list(|input| {
+        input.bytes().map(|it| if it.is_empty() { Value::Null } else { Value::Bytes(it) })
+    })
 }

@@ -57,6 +57,11 @@ const LAYOUTS: &[(&str, Open)] = &[
     ("class masks", |opening| masks::open_for_class(opening, false)),
 ];
 
+/// Whether the files of a format are small, and so are read many to a job.
+pub fn is_bundled(format: &str) -> bool {
+    !matches!(format, "coco" | "masks")
+}
+
 pub fn open(opening: &Opening) -> Result<Table> {
     let layout = &opening.annotated.layout;
     match LAYOUTS.iter().find(|(name, _)| name == layout) {

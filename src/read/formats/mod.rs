@@ -13,6 +13,7 @@ pub use crate::columnar::arrow_schema;
 use crate::columnar::{ipc, parquet};
 use crate::nested::json;
 pub use crate::sniff::refused;
+pub use crate::text::arff_outputs::companions;
 use crate::text::blocks::{Blocks, Sample};
 use crate::text::{
     arff, coded_lines, conll, delimited, fasttext, libsvm, orange, path_list, time_series,

@@ -117,6 +117,16 @@ fn meka_count(relation: &str) -> Option<isize> {
     words.skip_while(|word| *word != "-C").nth(1)?.parse().ok().filter(|count| *count != 0)
 }
 
+/// The other files that the reading of this one may open: those that could hold Mulan's labels.
+pub fn companions(path: &str) -> Vec<String> {
+    let (folder, name) = parent_and_name(path);
+    let Some(whole) = name.to_ascii_lowercase().rfind(".arff") else {
+        return Vec::new();
+    };
+    let shorter = name[..whole].rmatch_indices(['-', '_', '.', ' ']).map(|(length, _)| length);
+    [whole].into_iter().chain(shorter).map(|end| format!("{folder}{}.xml", &name[..end])).collect()
+}
+
 /// The columns that a Mulan file beside this one names, or else a name that is no column.
 ///
 /// `birds-train.arff` has `birds-train.xml` or, if all its names fit, `birds.xml`.
@@ -124,14 +134,8 @@ fn mulan_labels(
     context: &Context,
     columns: &Columns,
 ) -> Result<Option<std::result::Result<Vec<usize>, String>>> {
-    let (folder, name) = parent_and_name(context.path);
-    let Some(whole) = name.to_ascii_lowercase().rfind(".arff") else {
-        return Ok(None);
-    };
-    let shorter = name[..whole].rmatch_indices(['-', '_', '.', ' ']).map(|(length, _)| length);
-    for length in std::iter::once(whole).chain(shorter) {
-        let Some(labels) = names_in(context.stores, &format!("{folder}{}.xml", &name[..length]))?
-        else {
+    for (nth, path) in companions(context.path).iter().enumerate() {
+        let Some(labels) = names_in(context.stores, path)? else {
             continue;
         };
         let positions: HashMap<_, _> = columns.names.iter().map(|it| it.trim()).zip(0..).collect();
@@ -142,7 +146,7 @@ fn mulan_labels(
                 found.dedup();
                 return Ok(Some(Ok(found)));
             }
-            Err(unknown) if length == whole || labels.iter().any(|it| position(it).is_ok()) => {
+            Err(unknown) if nth == 0 || labels.iter().any(|it| position(it).is_ok()) => {
                 return Ok(Some(Err(unknown)));
             }
             Err(_) => {}

@@ -2,7 +2,7 @@
 
 pub(crate) mod arff;
 mod arff_header;
-mod arff_outputs;
+pub(crate) mod arff_outputs;
 pub(crate) mod blocks;
 pub(crate) mod cells;
 pub(crate) mod coded_lines;

@@ -1,17 +1,16 @@
 """Reads files on Dask workers. Only their counts and their difficulty come back."""
 
-import os
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from lrid import _core
 from lrid._base.errors import warn
 from lrid._collection.difficulty import Job, Measured, measure
-from lrid._collection.finding import Entry, measured
 from lrid._collection.options import Options
-from lrid._collection.reading import Advance, Read, placed, read_files
+from lrid._collection.reading import Source, read_here
 from lrid._engines.dask.workers import TaskSetup, check_workers
 
 try:
@@ -27,33 +26,28 @@ _MAX_BATCH_BYTES = 1 << 28
 _BYTES_PER_FILE = 1 << 17
 
 
-def read_files_on(
-    scheduler: Any,
-    threads: int | None,
-    entries: Sequence[Entry],
-    options: Options,
-    advance: Advance | None = None,
-) -> Iterator[list[Read]]:
-    """As `read_files`. `threads` is for each task."""
-    entries = measured(entries)
-    here = [at for at, entry in enumerate(entries) if entry.is_stream or entry.error]
-    there = sorted(set(range(len(entries))).difference(here))
+def read_on(
+    scheduler: Any, threads: int | None, jobs: _core.Jobs, source: Source
+) -> Iterator[_core.Reads]:
+    """As a `Reader`. `threads` is for each task. A pipe can only be read here."""
+    sized = zip(jobs.packed(), jobs.sizes(source.stores), strict=True)
+    there = [(job, size) for job, size in sized if size is not None]
+    jobs.remove({number for (number, _), _ in there}, 0, len(jobs))
     with _connected(scheduler) as client:
         check_workers(client)
         if not (slots := sum(client.nthreads().values())):
             warn("the Dask cluster has no workers yet: waiting for one")
-        batches = list(_batches(entries, there, max(slots, 1) * _TASKS_PER_THREAD))
+        batches = list(_batches([size for _, size in there], max(slots, 1) * _TASKS_PER_THREAD))
         # Each is wrapped, or Dask would search the lists for tasks.
-        work = [_Task([entries[at] for at in batch], options, threads) for batch in batches]
+        work = [_Task([job for job, _ in there[own]], source.options, threads) for own in batches]
         futures = client.map(_Task.read, work, key="lrid-files", pure=False)
         with _pending(futures):
-            for reads in read_files([entries[at] for at in here], options, 1):
-                yield placed(reads, here)
+            yield from read_here(jobs, source)
             batch_of = dict(zip(futures, batches, strict=True))
             for future in distributed.as_completed(futures, loop=client.loop):
-                yield placed(future.result(), batch_of[future])
-                if advance:
-                    advance(sum(entries[at].size for at in batch_of[future]))
+                yield _core.Reads(future.result())
+                if source.advance:
+                    source.advance(sum(size for _, size in there[batch_of[future]]))
 
 
 def measure_on(
@@ -79,45 +73,49 @@ def _pending(futures: list[Any]) -> Iterator[None]:
 
 
 class _Measuring:
-    """A job, whose paths no longer depend on the client's folder."""
+    """A job, with the folder that the client's relative paths start from."""
 
     def __init__(self, job: Job, threads: int | None) -> None:
-        files = [(it._replace(path=str(Path.cwd() / it.path)), split) for it, split in job.files]
-        self.job, self.setup = job._replace(files=files), TaskSetup(threads)
+        self.job, self.setup, self.folder = job, TaskSetup(threads), Path.cwd()
 
     def run(self) -> list[Measured]:
-        return measure(self.job, self.setup.enter())
+        return measure(self.job, _core.Stores(self.folder), self.setup.enter())
 
 
 class _Task:
     """Files to read, with the folder that the client's relative paths start from."""
 
-    def __init__(self, entries: list[Entry], options: Options, threads: int | None) -> None:
-        self.entries, self.options = entries, options
+    def __init__(
+        self, jobs: list[tuple[int, bytes]], options: Options, threads: int | None
+    ) -> None:
+        self.jobs, self.options = jobs, options
         self.setup, self.folder = TaskSetup(threads), Path.cwd()
 
-    def read(self) -> list[Read]:
-        batches = read_files(self.entries, self.options, self.setup.enter(), None, self.folder)
-        reads = [read for batch in batches for read in batch]
-        for at, read in enumerate(reads):
-            if read.error and not os.path.lexists(
-                path := self.folder / self.entries[read.entry].path
-            ):
-                reads[at] = read._replace(
-                    error=f"the Dask worker on {socket.gethostname()} cannot see {path}: put the "
-                    "files on storage that every worker has at that path"
-                )
-        return reads
+    def read(self) -> list[tuple[int, bytes | str]]:
+        jobs, stores = _core.Jobs(self.jobs), _core.Stores(self.folder)
+        paths = dict(zip((number for number, _ in self.jobs), jobs.paths(), strict=True))
+        batches = read_here(jobs, Source(stores, self.options, self.setup.enter()))
+        return [
+            (number, counts if lasts or stores.has(paths[number]) else self._unseen(paths[number]))
+            for reads in batches
+            for number, counts, lasts in reads.packed()
+        ]
+
+    def _unseen(self, path: Path) -> str:
+        return (
+            f"the Dask worker on {socket.gethostname()} cannot see {self.folder / path}: put the "
+            "files on storage that every worker has at that path"
+        )
 
 
-def _batches(entries: Sequence[Entry], chosen: list[int], tasks: int) -> Iterator[list[int]]:
-    """About `tasks` batches of equal work, or more where they would be too large."""
-    costs = [entries[at].size + _BYTES_PER_FILE for at in chosen]
+def _batches(sizes: Sequence[int], tasks: int) -> Iterator[slice]:
+    """About `tasks` runs of files with equal work, or more where they would be too large."""
+    costs = [size + _BYTES_PER_FILE for size in sizes]
     limit, start, cost = min(sum(costs) / tasks, _MAX_BATCH_BYTES), 0, 0
     for stop, file_cost in enumerate(costs, 1):
         cost += file_cost
         if cost >= limit or stop == len(costs):
-            yield chosen[start:stop]
+            yield slice(start, stop)
             start, cost = stop, 0
 
 

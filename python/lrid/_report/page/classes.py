@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._collection.splits import TRAIN
+from lrid._core import TRAIN
 from lrid._report.page.payload import LABEL_WIDTH, bytes_in_page, readable
 from lrid._report.page.ranking import PageRanking
 from lrid._report.ranked_results import Standings

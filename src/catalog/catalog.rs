@@ -1,0 +1,195 @@
+//! From the paths that were given to the data sets that they hold.
+
+use lrid_core::error::{Error, Result};
+use lrid_core::parallel::Stop;
+use lrid_store::Stores;
+use lrid_store::tree::{FileId, FileType, Tree};
+
+use crate::dataset::{Content, Dataset, Part, TableFile};
+use crate::finder::{Claim, Finder};
+use crate::kinds::{self, Kind};
+use crate::layouts::LAYOUTS;
+use crate::layouts::table::{self, Hive};
+use crate::rules::{Rules, first};
+use crate::sift::sift;
+
+pub const BY_SETTINGS: &str = "the settings say to skip it";
+const OTHER_LAYOUT: &str = "it is not of the layout that was asked for";
+
+pub struct Catalog {
+    pub stores: Stores,
+    pub tree: Tree,
+    /// For each file, who has taken it.
+    pub claims: Vec<Claim>,
+    pub datasets: Vec<Dataset>,
+}
+
+impl Catalog {
+    /// Lists every file. None is in a data set yet.
+    pub fn walk(stores: Stores, given: &[String], threads: usize, stop: &Stop) -> Result<Self> {
+        if given.iter().filter(|path| *path == "-").count() > 1 {
+            return Err(Error::shape("standard input can be read only once: give - once"));
+        }
+        let mut tree = lrid_store::walk(&stores, given, &kinds::enters, threads, stop)?;
+        // A pattern that matches no name of data, such as `*.names`, means those very files.
+        for pattern in tree.given.iter().filter(|given| given.folders.is_empty()) {
+            let may_be_data = |file: &FileId| kinds::of_name(&tree.files[*file].name) == Kind::Data;
+            if !pattern.files.iter().any(may_be_data) {
+                pattern.files.iter().for_each(|file| tree.files[*file].is_named = true);
+            }
+        }
+        let claims = vec![Claim::Free; tree.files.len()];
+        Ok(Self { stores, tree, claims, datasets: Vec::new() })
+    }
+
+    /// The files of this size that may be read. One of them may be about to be overwritten.
+    pub fn files_of_size(&self, size: u64) -> impl Iterator<Item = FileId> {
+        (0..self.tree.files.len()).filter(move |&id| {
+            let file = &self.tree.files[id];
+            (file.is_named || kinds::of_name(&file.name) == Kind::Data)
+                && self.claims[id] == Claim::Free
+                && self
+                    .stores
+                    .stat(&self.tree.path(id))
+                    .is_ok_and(|meta| meta.size == size || file.kind == FileType::Stream)
+        })
+    }
+
+    /// Leaves out the run's own settings and results.
+    pub fn skip_own(&mut self, files: &[FileId]) {
+        for file in files {
+            if let Some(claim) = self.claims.get_mut(*file) {
+                *claim = Claim::Skipped("it holds settings or results of lrid");
+            }
+        }
+    }
+
+    /// For `score`: each data file is a data set, in the order that the paths were given.
+    pub fn find_files(&mut self, threads: usize, stop: &Stop) -> Result<()> {
+        self.with_finder(threads, stop, |finder| {
+            let (tree, hive) = (finder.tree, Hive::new(finder.tree));
+            let may_be_data = |finder: &Finder, id: FileId| {
+                let (file, kind) = (&tree.files[id], finder.kinds[id]);
+                let is_file = matches!(file.kind, FileType::Regular | FileType::Broken(_));
+                (file.is_named || (is_file && kind == Kind::Data))
+                    && !matches!(finder.claims[id], Claim::Skipped(_))
+            };
+            let files: Vec<_> = (0..tree.files.len()).filter(|id| may_be_data(finder, *id)).collect();
+            sift(finder, &files)?;
+            for given in &tree.given {
+                let before = finder.datasets.len();
+                for &file in &given.files {
+                    if may_be_data(finder, file) {
+                        finder.add(one_table(tree, &hive, file));
+                    }
+                }
+                if finder.datasets.len() == before {
+                    let error = "no data files were found: name a file to have it read whatever it is called";
+                    finder.add(Dataset::failed(&given.text, "table", error));
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// For `audit`. `layout` serves wherever no rule names one.
+    pub fn find_datasets(
+        &mut self,
+        layout: Option<&str>,
+        rules: &Rules,
+        threads: usize,
+        stop: &Stop,
+    ) -> Result<()> {
+        self.with_finder(threads, stop, |finder| {
+            let ruled = layouts_by_rule(finder.tree, rules);
+            let wanted = |file: FileId| ruled.get(file).copied().flatten().or(layout);
+            let files = 0..finder.tree.files.len();
+            for scope in LAYOUTS.iter().map(|(name, _)| Some(*name)).chain([None]) {
+                if scope != layout && !ruled.iter().any(|it| it.is_some() && *it == scope) {
+                    continue;
+                }
+                let outside =
+                    files.clone().filter(|it| wanted(*it) != scope && finder.is_free(*it));
+                let outside: Vec<_> = outside.collect();
+                outside.iter().for_each(|file| finder.skip(*file, OTHER_LAYOUT));
+                for (_, find) in LAYOUTS.iter().filter(|it| scope.is_none_or(|name| name == it.0)) {
+                    find(finder, scope.is_some())?;
+                }
+                for file in outside {
+                    if finder.claims[file] == Claim::Skipped(OTHER_LAYOUT) {
+                        finder.claims[file] = Claim::Free;
+                    }
+                }
+            }
+            let hive = Hive::new(finder.tree);
+            for id in files {
+                let file = &finder.tree.files[id];
+                if file.is_named && matches!(file.kind, FileType::Broken(_)) && finder.is_free(id) {
+                    finder.add(one_table(finder.tree, &hive, id));
+                } else if wanted(id).is_some() && finder.kinds[id] == Kind::Data {
+                    finder.skip(id, OTHER_LAYOUT);
+                }
+            }
+            tell_names_apart(&mut finder.datasets);
+            Ok(())
+        })
+    }
+
+    /// Whether some files look like parts of a data set, which `score` would take apart.
+    pub fn has_larger_datasets(&self) -> bool {
+        let has_media = |folder: &&lrid_store::tree::Folder| {
+            let files = &self.tree.files[folder.files.clone()];
+            files.iter().take(8).any(|file| kinds::of_name(&file.name) == Kind::Media)
+        };
+        table::has_shards(&self.tree) || self.tree.folders.iter().filter(has_media).nth(1).is_some()
+    }
+
+    fn with_finder(
+        &mut self,
+        threads: usize,
+        stop: &Stop,
+        find: impl FnOnce(&mut Finder) -> Result<()>,
+    ) -> Result<()> {
+        let mut finder = Finder::new(&self.tree, &self.stores, threads, stop);
+        finder.claims = std::mem::take(&mut self.claims);
+        let found = find(&mut finder);
+        (self.claims, self.datasets) = (finder.claims, finder.datasets);
+        found
+    }
+}
+
+fn one_table(tree: &Tree, hive: &Hive, file: FileId) -> Dataset {
+    let table = TableFile { file, partitions: hive.partitions(file), target: None };
+    let parts = vec![Part::new(None, Content::Table(table))];
+    Dataset { parts, ..Dataset::new(tree.path(file), "table") }
+}
+
+/// For each file, the layout of the rule that it or a folder above it matches. Empty if none has any.
+fn layouts_by_rule<'a>(tree: &Tree, rules: &'a Rules) -> Vec<Option<&'a str>> {
+    if rules.list.iter().all(|rule| rule.layout.is_none()) {
+        return Vec::new();
+    }
+    let mut of_folders = Vec::<Option<usize>>::new();
+    for folder in &tree.folders {
+        let above =
+            folder.parent.filter(|it| tree.folders[*it].is_walked).and_then(|it| of_folders[it]);
+        of_folders.push(first([above, rules.of_name(&folder.path)]));
+    }
+    let layout = |id: FileId| {
+        let rule = first([of_folders[tree.files[id].folder], rules.of_path(&tree.path(id))])?;
+        rules.list[rule].layout.as_deref()
+    };
+    (0..tree.files.len()).map(layout).collect()
+}
+
+/// Class folders may lie beside tables, or masks beside boxes. The surer layout keeps the name.
+fn tell_names_apart(datasets: &mut [Dataset]) {
+    let mut layouts = foldhash::HashMap::default();
+    let is_taken =
+        datasets.iter().map(|it| *layouts.entry(&*it.name).or_insert(it.layout) != it.layout);
+    for (is_taken, dataset) in is_taken.collect::<Vec<_>>().into_iter().zip(datasets) {
+        if is_taken {
+            dataset.name = format!("{} ({})", dataset.name, dataset.layout);
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! The one pipeline: it hands out jobs, takes their counts back, and gives finished data sets.
+//!
+//! It does not know where a job is done: here, on a cluster, or earlier and kept in a cache.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use lrid_core::error::Result;
+use lrid_core::parallel::Stop;
+use lrid_read::request::Request;
+use lrid_store::Stores;
+use lrid_store::tree::{FileType, Tree};
+
+use super::counted::Counted;
+use super::draft::Draft;
+use super::finished::Finished;
+use super::gather::gather;
+use super::jobs::{BATCH_BYTES, BATCH_PAIRS, JobId, Jobs, Reads};
+use crate::catalog::{BY_SETTINGS, Catalog};
+use crate::dataset::Dataset;
+use crate::layouts::LAYOUTS;
+use crate::outcomes::Outcomes;
+use crate::rules::Rules;
+
+/// A batch takes no more data sets once their files have this many labels.
+const BATCH_LABELS: usize = 1 << 17;
+
+#[derive(Default)]
+pub struct Settings {
+    pub request: Request,
+    /// Whether files are grouped into data sets with splits, as in `audit`.
+    pub by_split: bool,
+    pub layout: Option<String>,
+    pub rules: Rules,
+    /// Whether the jobs go to machines that may see files which this one does not.
+    pub is_on_cluster: bool,
+}
+
+pub struct Run {
+    pub stores: Stores,
+    pub tree: Tree,
+    pub outcomes: Outcomes,
+    pub settings: Settings,
+    /// For each rule, whether it has matched.
+    pub is_rule_used: Vec<bool>,
+    drafts: Vec<Option<Draft>>,
+    /// For each job, its draft and its piece there.
+    owners: Vec<(usize, usize)>,
+    untaken: Jobs,
+    unfinished: usize,
+    /// By the number of their rule on labels.
+    finished: BTreeMap<usize, VecDeque<Finished>>,
+    /// In `score`, the files that hold no labelled rows. They get rows if nothing else does.
+    non_data: Option<Vec<Draft>>,
+}
+
+impl Run {
+    pub fn new(
+        mut catalog: Catalog,
+        settings: Settings,
+        threads: usize,
+        stop: &Stop,
+    ) -> Result<Self> {
+        if settings.by_split {
+            catalog.find_datasets(settings.layout.as_deref(), &settings.rules, threads, stop)?;
+        } else {
+            catalog.find_files(threads, stop)?;
+        }
+        let Catalog { stores, tree, claims, datasets } = catalog;
+        let mut run = Self {
+            outcomes: Outcomes::new(&tree, &claims),
+            is_rule_used: vec![false; settings.rules.list.len()],
+            non_data: (!settings.by_split).then(Vec::new),
+            drafts: Vec::new(),
+            owners: Vec::new(),
+            untaken: Jobs::new(),
+            // The last step waits until all are added.
+            unfinished: 1,
+            finished: BTreeMap::new(),
+            stores,
+            tree,
+            settings,
+        };
+        for (place, dataset) in datasets.into_iter().enumerate() {
+            stop.check()?;
+            run.add(place, dataset);
+        }
+        run.count_down();
+        Ok(run)
+    }
+
+    fn add(&mut self, place: usize, dataset: Dataset) {
+        let Settings { rules, request, is_on_cluster, .. } = &self.settings;
+        let mut draft = Draft {
+            place,
+            ..Draft::new(dataset, &self.tree, &self.stores, rules, request.target.is_some())
+        };
+        if let Some(rule) = draft.rule {
+            self.is_rule_used[rule] = true;
+            if rules.list[rule].skip {
+                return self.outcomes.skip(&draft.files(), BY_SETTINGS);
+            }
+        }
+        for piece in &mut draft.pieces {
+            let is_unseen = matches!(self.tree.files[piece.files[0]].kind, FileType::Broken(_));
+            piece.is_pending |= *is_on_cluster && piece.is_named && is_unseen;
+        }
+        let pending = (0..draft.pieces.len()).filter(|nth| draft.pieces[*nth].is_pending).collect();
+        self.unfinished += 1;
+        self.wait_for(draft, pending);
+    }
+
+    fn wait_for(&mut self, mut draft: Draft, pieces: Vec<usize>) {
+        if pieces.is_empty() {
+            return self.settle(draft);
+        }
+        draft.pending = pieces.len();
+        for nth in pieces {
+            self.untaken.push_back((self.owners.len(), draft.pieces[nth].job.clone()));
+            self.owners.push((self.drafts.len(), nth));
+        }
+        self.drafts.push(Some(draft));
+    }
+
+    /// Those that are not yet handed out. Their counts may call for more.
+    pub fn take_jobs(&mut self) -> Jobs {
+        let mut jobs = std::mem::take(&mut self.untaken);
+        jobs.make_contiguous().sort_by_cached_key(|(_, job)| {
+            let first = job.members().first().map(|name| [&*job.path, name].concat());
+            self.stores.order(first.as_deref().unwrap_or(&job.path))
+        });
+        jobs
+    }
+
+    /// Whether a job that was handed out still needs doing.
+    pub fn wants(&self, job: JobId) -> bool {
+        let piece = self
+            .owners
+            .get(job)
+            .and_then(|&(draft, nth)| self.drafts[draft].as_ref()?.pieces.get(nth));
+        piece.is_some_and(|piece| piece.is_pending)
+    }
+
+    /// Returns whether some jobs that are still out have ceased to be wanted.
+    pub fn deliver(&mut self, reads: Reads, stop: &Stop) -> Result<bool> {
+        let mut has_dropped = false;
+        for (job, counts) in reads {
+            if !self.wants(job) {
+                continue;
+            }
+            let (at, nth) = self.owners[job];
+            if let Some(draft) = &mut self.drafts[at] {
+                (draft.pieces[nth].counts, draft.pieces[nth].is_pending) = (counts, false);
+                draft.pending -= 1;
+                has_dropped |= draft.hold_to_limit(nth, !self.settings.request.by.is_empty())?;
+            }
+            if let Some(draft) = self.drafts[at].take_if(|draft| draft.pending == 0) {
+                stop.check()?;
+                self.settle(draft);
+            }
+        }
+        Ok(has_dropped)
+    }
+
+    /// All its pieces are read. It is finished, falls into several, or waits for a second reading.
+    fn settle(&mut self, mut draft: Draft) {
+        let had_pieces = !draft.pieces.is_empty();
+        for piece in draft.take_non_data() {
+            let reason = piece.counts.failure.as_ref().map_or("", |failure| &failure.message);
+            self.outcomes.skip(&piece.files, reason);
+            if let Some(non_data) = &mut self.non_data {
+                non_data.push(draft.offshoot(vec![piece]));
+            }
+        }
+        let mut others = draft.settle_wholes(&mut self.outcomes);
+        draft.settle_target(self.settings.request.target.is_some());
+        let stale = draft.renew_stale();
+        if stale.is_empty() {
+            others.extend(draft.separate());
+        }
+        self.unfinished += others.len();
+        others.into_iter().for_each(|other| self.settle(other));
+        if !stale.is_empty() {
+            return self.wait_for(draft, stale);
+        }
+        if had_pieces && draft.pieces.is_empty() && draft.dataset.parts.is_empty() {
+            self.outcomes.skip(&draft.files(), "it describes files that hold no labelled rows");
+        } else {
+            draft.note_variants();
+            self.non_data = None;
+            self.finish(draft);
+        }
+        self.count_down();
+    }
+
+    fn finish(&mut self, draft: Draft) {
+        let Settings { by_split, rules, .. } = &self.settings;
+        let labels = draft.rule.map_or(0, |rule| rules.list[rule].labels);
+        let finished = draft.finish(*by_split, self.keys(), &mut self.outcomes);
+        self.finished.entry(labels).or_default().push_back(finished);
+    }
+
+    /// After the last data set, a path that has given nothing gets a row that says so.
+    fn count_down(&mut self) {
+        self.unfinished -= 1;
+        if self.unfinished > 0 {
+            return;
+        }
+        self.non_data.take().into_iter().flatten().for_each(|draft| self.finish(draft));
+        let layout =
+            LAYOUTS.iter().map(|it| it.0).find(|it| Some(*it) == self.settings.layout.as_deref());
+        let kind = layout.map(|name| format!(" of the layout {name}")).unwrap_or_default();
+        let error =
+            format!("no data set{kind} was found: name a file to have it read, or pass --layout");
+        let given = self.tree.given.iter().filter(|_| self.settings.by_split);
+        let barren =
+            given.filter(|given| !given.files.iter().any(|it| self.outcomes.is_placed(*it)));
+        let barren: Vec<_> =
+            barren.map(|it| Dataset::failed(&it.text, layout.unwrap_or("table"), &error)).collect();
+        for dataset in barren {
+            self.finish(Draft { dataset, ..Draft::default() });
+        }
+    }
+
+    fn keys(&self) -> usize {
+        usize::from(self.settings.by_split) + self.settings.request.by.len()
+    }
+
+    /// Some finished data sets that share a rule on labels, after the number of that rule.
+    pub fn next_batch(&mut self, stop: &Stop) -> Result<Option<(usize, Counted)>> {
+        let Some((rule, mut waiting)) = self.finished.pop_first() else {
+            return Ok(None);
+        };
+        let (mut batch, mut labels, mut pairs, mut bytes) = (Vec::new(), 0, 0, 0);
+        while labels < BATCH_LABELS
+            && pairs < BATCH_PAIRS
+            && bytes < BATCH_BYTES
+            && let Some(dataset) = waiting.pop_front()
+        {
+            for record in dataset.shares.iter().map(|share| &share.record) {
+                labels += record.labels.len();
+                pairs += record.pairs.len();
+                bytes += record.text_bytes();
+            }
+            batch.push(dataset);
+        }
+        self.finished.extend((!waiting.is_empty()).then_some((rule, waiting)));
+        Ok(Some((rule, gather(batch, self.keys(), self.settings.request.ignore_case, stop)?)))
+    }
+}

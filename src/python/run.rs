@@ -1,0 +1,189 @@
+//! The pipeline: a catalog of files, and the run that counts its data sets.
+
+use std::path::PathBuf;
+
+use lrid_catalog::catalog;
+use lrid_catalog::finder::TWICE;
+use lrid_catalog::layouts::LAYOUTS;
+use lrid_catalog::outcomes::{Outcome, Text, Verdict};
+use lrid_catalog::rules::{self, Rules};
+use lrid_catalog::scan::run::{self, Settings};
+use lrid_read::request::Purpose;
+use lrid_store::tree::FileId;
+use lrid_store::{from_os, printable, to_os};
+use numpy::PyArray1;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::counted::Counted;
+use super::jobs::{Jobs, Reads, Stores};
+use super::request::{Column, Reading};
+use super::runtime::{Raise, detached};
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("LAYOUTS", PyTuple::new(module.py(), LAYOUTS.iter().map(|(name, _)| name))?)?;
+    module.add("OUTCOMES", Outcome::NAMES)?;
+    module.add_class::<Catalog>()?;
+    module.add_class::<Run>()
+}
+
+/// Every file under some paths. A run takes it over.
+#[pyclass(module = "lrid._core")]
+struct Catalog(Option<catalog::Catalog>);
+
+fn spent() -> PyErr {
+    PyValueError::new_err("this catalog has been run")
+}
+
+#[pymethods]
+#[allow(clippy::needless_pass_by_value)]
+impl Catalog {
+    #[new]
+    fn new(py: Python<'_>, paths: Vec<PathBuf>, stores: &Stores, threads: usize) -> PyResult<Self> {
+        let given: Vec<_> = paths.iter().map(from_os).collect();
+        let walked =
+            detached(py, |stop| catalog::Catalog::walk(stores.0.clone(), &given, threads, stop));
+        Ok(Self(Some(walked?)))
+    }
+
+    /// Each with its number, its path and whether the user named it.
+    fn files_of_size(&self, py: Python<'_>, size: u64) -> PyResult<Vec<(FileId, PathBuf, bool)>> {
+        let catalog = self.0.as_ref().ok_or_else(spent)?;
+        let about = |file| {
+            (file, to_os(&catalog.tree.path(file)).into_owned(), catalog.tree.files[file].is_named)
+        };
+        Ok(py.detach(|| catalog.files_of_size(size).map(about).collect()))
+    }
+
+    /// Leaves out files that are the run's own settings or results.
+    fn skip(&mut self, files: Vec<FileId>) -> PyResult<()> {
+        self.0.as_mut().ok_or_else(spent)?.skip_own(&files);
+        Ok(())
+    }
+
+    fn has_larger_datasets(&self) -> PyResult<bool> {
+        Ok(self.0.as_ref().ok_or_else(spent)?.has_larger_datasets())
+    }
+
+    /// Those that `score` would read, and any path that leads to none.
+    fn data_files(&mut self, py: Python<'_>) -> PyResult<Vec<PathBuf>> {
+        let mut catalog = self.0.take().ok_or_else(spent)?;
+        detached(py, |stop| catalog.find_files(1, stop))?;
+        Ok(catalog.datasets.iter().map(|dataset| to_os(&dataset.name).into_owned()).collect())
+    }
+}
+
+/// The fields of `lrid._collection.rules.DatasetRule`.
+#[derive(FromPyObject)]
+struct Rule {
+    pattern: PathBuf,
+    target: Option<Column>,
+    layout: Option<String>,
+    skip: bool,
+}
+
+/// The fields of `lrid._collection.running.Setup`.
+#[derive(FromPyObject)]
+struct Setup {
+    reading: Reading,
+    by_split: bool,
+    layout: Option<String>,
+    /// Each with the number of its rule on labels.
+    rules: Vec<(Rule, usize)>,
+    is_on_cluster: bool,
+}
+
+#[pyclass(module = "lrid._core")]
+struct Run(run::Run);
+
+#[derive(IntoPyObject)]
+struct Explanation<'py> {
+    paths: Vec<String>,
+    outcome: Bound<'py, PyArray1<i32>>,
+    /// The next three are positions in these, or -1.
+    texts: Vec<String>,
+    dataset: Bound<'py, PyArray1<i32>>,
+    split: Bound<'py, PyArray1<i32>>,
+    reason: Bound<'py, PyArray1<i32>>,
+}
+
+#[pymethods]
+impl Run {
+    /// Finds the data sets.
+    #[new]
+    fn new(py: Python<'_>, catalog: &mut Catalog, setup: Setup, threads: usize) -> PyResult<Self> {
+        let rule = |(Rule { pattern, target, layout, skip }, labels)| rules::Rule {
+            pattern: from_os(pattern),
+            target: target.map(Into::into),
+            layout,
+            skip,
+            labels,
+        };
+        let settings = Settings {
+            request: setup.reading.request(Purpose::Labels),
+            by_split: setup.by_split,
+            layout: setup.layout,
+            rules: Rules::new(setup.rules.into_iter().map(rule).collect()).map_err(Raise::raise)?,
+            is_on_cluster: setup.is_on_cluster,
+        };
+        let catalog = catalog.0.take().ok_or_else(spent)?;
+        detached(py, |stop| run::Run::new(catalog, settings, threads, stop)).map(Self)
+    }
+
+    #[getter]
+    fn stores(&self) -> Stores {
+        Stores(self.0.stores.clone())
+    }
+
+    fn take_jobs(&mut self) -> Jobs {
+        Jobs(self.0.take_jobs())
+    }
+
+    /// Of the jobs that are `waiting`, those that have become needless are taken out.
+    fn deliver(&mut self, py: Python<'_>, reads: &mut Reads, waiting: &mut Jobs) -> PyResult<()> {
+        if detached(py, |stop| self.0.deliver(std::mem::take(&mut reads.0), stop))? {
+            waiting.0.retain(|(job, _)| self.0.wants(*job));
+        }
+        Ok(())
+    }
+
+    fn next_batch(&mut self, py: Python<'_>) -> PyResult<Option<(usize, Counted)>> {
+        let batch = detached(py, |stop| self.0.next_batch(stop))?;
+        Ok(batch.map(|(labels, counted)| (labels, Counted(counted))))
+    }
+
+    fn unused_rules(&self) -> Vec<usize> {
+        (0..).zip(&self.0.is_rule_used).filter(|(_, is_used)| !**is_used).map(|it| it.0).collect()
+    }
+
+    /// How many files were skipped as copies, or else as no data; and the names of the first.
+    fn skipped(&self, as_copies: bool, named: usize) -> (usize, Vec<String>) {
+        let run::Run { tree, outcomes, .. } = &self.0;
+        let files = (0..tree.files.len()).filter(|&file| {
+            outcomes.verdicts[file].outcome == Outcome::Skipped
+                && (outcomes.reason(file) == TWICE) == as_copies
+        });
+        let name = |file: FileId| printable(&tree.files[file].name).into_owned();
+        (files.clone().count(), files.take(named).map(name).collect())
+    }
+
+    /// A row for each file, in order of path.
+    fn explain<'py>(&self, py: Python<'py>) -> Explanation<'py> {
+        let run::Run { tree, outcomes, .. } = &self.0;
+        let path = |file| printable(&tree.path(file)).into_owned();
+        let mut rows: Vec<_> = (0..tree.files.len()).map(path).zip(&outcomes.verdicts).collect();
+        rows.sort_by(|one, other| one.0.cmp(&other.0));
+        let column = |field: fn(&Verdict) -> Text| {
+            PyArray1::from_iter(py, rows.iter().map(|row| field(row.1).map_or(-1, |at| at as i32)))
+        };
+        Explanation {
+            outcome: column(|verdict| Some(verdict.outcome as u32)),
+            texts: outcomes.texts.iter().map(|text| printable(text).into_owned()).collect(),
+            dataset: column(|verdict| verdict.dataset),
+            split: column(|verdict| verdict.split),
+            reason: column(|verdict| verdict.reason),
+            paths: rows.into_iter().map(|(path, _)| path).collect(),
+        }
+    }
+}
