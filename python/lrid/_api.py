@@ -601,7 +601,7 @@ def _table_of(by_split: bool, paths: Paths, **arguments: Any) -> "pl.DataFrame":
     results, run = results_of(walk(roots, thread_count(plan.threads)), roots, plan)
     if plan.explain:
         return explanation(run)
-    return results.scores if results.per_class is None else results.per_class
+    return results.scores if results.per_class is None else results.per_class.frame()
 
 
 def results_of(

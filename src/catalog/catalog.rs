@@ -3,7 +3,7 @@
 use lrid_core::error::{Error, Result};
 use lrid_core::parallel::Stop;
 use lrid_store::Stores;
-use lrid_store::tree::{FileId, FileType, Tree};
+use lrid_store::tree::{FileId, FileType, Folder, Tree};
 
 use crate::dataset::{Content, Dataset, Part, TableFile};
 use crate::finder::{Claim, Finder};
@@ -61,6 +61,10 @@ impl Catalog {
             if let Some(claim) = self.claims.get_mut(*file) {
                 *claim = Claim::Skipped("it holds settings or results of lrid");
             }
+        }
+        // A shell's `*.csv` names them too.
+        if self.tree.given.len() > 1 {
+            self.tree.given.retain(|given| !matches!(&given.files[..], [only] if files.contains(only) && self.tree.files[*only].is_named));
         }
     }
 
@@ -135,15 +139,6 @@ impl Catalog {
         })
     }
 
-    /// Whether some files look like parts of a data set, which `score` would take apart.
-    pub fn has_larger_datasets(&self) -> bool {
-        let has_media = |folder: &&lrid_store::tree::Folder| {
-            let files = &self.tree.files[folder.files.clone()];
-            files.iter().take(8).any(|file| kinds::of_name(&file.name) == Kind::Media)
-        };
-        table::has_shards(&self.tree) || self.tree.folders.iter().filter(has_media).nth(1).is_some()
-    }
-
     fn with_finder(
         &mut self,
         threads: usize,
@@ -176,7 +171,7 @@ fn layouts_by_rule<'a>(tree: &Tree, rules: &'a Rules) -> Vec<Option<&'a str>> {
         of_folders.push(first([above, rules.of_name(&folder.path)]));
     }
     let layout = |id: FileId| {
-        let rule = first([of_folders[tree.files[id].folder], rules.of_path(&tree.path(id))])?;
+        let rule = first([of_folders[tree.files[id].folder], rules.of_file(&tree.path(id))])?;
         rules.list[rule].layout.as_deref()
     };
     (0..tree.files.len()).map(layout).collect()
@@ -192,4 +187,20 @@ fn tell_names_apart(datasets: &mut [Dataset]) {
             dataset.name = format!("{} ({})", dataset.name, dataset.layout);
         }
     }
+}
+
+/// Whether the names show parts of a data set, which `score` would take apart: shards, pictures
+/// in several folders, or a folder of annotations.
+pub fn shows_larger_datasets(tree: &Tree) -> bool {
+    let has_media = |folder: &&Folder| {
+        let files = &tree.files[folder.files.clone()];
+        files.iter().take(8).any(|file| kinds::of_name(&file.name) == Kind::Media)
+    };
+    let has_annotations = |folder: &Folder| {
+        ["labels", "annotations"].iter().any(|name| folder.name().eq_ignore_ascii_case(name))
+    };
+    let walked = tree.folders.iter().filter(|folder| folder.is_walked);
+    table::has_shards(tree)
+        || walked.clone().any(has_annotations)
+        || walked.filter(has_media).nth(1).is_some()
 }

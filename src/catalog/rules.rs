@@ -7,6 +7,7 @@ use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 use lrid_core::error::{Error, Result};
 use lrid_read::request::Choice;
+use lrid_store::archive::has_suffix;
 use lrid_store::pattern::fits;
 
 #[derive(Debug, Clone, Default)]
@@ -51,8 +52,14 @@ impl Rules {
         Ok(Self { list, patterns, pieces, of_piece })
     }
 
-    /// The first rule that matches.
-    pub fn of_path(&self, path: &str) -> Option<usize> {
+    /// The first rule that matches a file, or an archive that it lies in.
+    pub fn of_file(&self, path: &str) -> Option<usize> {
+        let outer =
+            self.pieces.iter().flat_map(|_| path.match_indices('/')).map(|it| &path[..it.0]);
+        first(outer.filter(|it| has_suffix(it)).chain([path]).map(|path| self.of_path(path)))
+    }
+
+    fn of_path(&self, path: &str) -> Option<usize> {
         let (pieces, path) = (self.pieces.as_ref()?, slashed(path));
         // A name with brackets also matches itself.
         let matches = |rule: &&usize| {

@@ -20,6 +20,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BINARY", spellings::BINARY)?;
     module.add("DECLARED", spellings::DECLARED)?;
     module.add("NOT_UTF8", spellings::NOT_UTF8)?;
+    module.add("VERBATIM", spellings::VERBATIM)?;
     module.add("TRAIN", splits::TRAIN)?;
     module.add_function(wrap_pyfunction!(split_order, module)?)?;
     module.add_function(wrap_pyfunction!(usual_split_name, module)?)?;

@@ -11,6 +11,7 @@ use lrid_read::{limits, target};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_DISTINCT", limits::MAX_DISTINCT)?;
+    module.add_function(wrap_pyfunction!(bare_label, module)?)?;
     module.add_function(wrap_pyfunction!(class_names, module)?)?;
     module.add_function(wrap_pyfunction!(compared, module)?)?;
     module.add_function(wrap_pyfunction!(is_encoding, module)?)?;
@@ -98,6 +99,11 @@ fn class_names(metadata: &str, path: Vec<String>) -> Option<Vec<String>> {
 #[pyfunction]
 fn compared(label: &[u8], ignore_case: bool) -> Vec<u8> {
     spelling::compared(label, Nature::Text, ignore_case).into_owned()
+}
+
+#[pyfunction]
+fn bare_label(label: &str) -> String {
+    lrid_read::text::decode(&spelling::bare(label.as_bytes()))
 }
 
 #[pyfunction]

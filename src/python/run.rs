@@ -7,6 +7,7 @@ use lrid_catalog::finder::TWICE;
 use lrid_catalog::layouts::LAYOUTS;
 use lrid_catalog::outcomes::{Outcome, Text, Verdict};
 use lrid_catalog::rules::{self, Rules};
+use lrid_catalog::scan::label_defaults::LabelSettings;
 use lrid_catalog::scan::run::{self, Settings};
 use lrid_read::request::Purpose;
 use lrid_store::tree::FileId;
@@ -62,10 +63,6 @@ impl Catalog {
         Ok(())
     }
 
-    fn has_larger_datasets(&self) -> PyResult<bool> {
-        Ok(self.0.as_ref().ok_or_else(spent)?.has_larger_datasets())
-    }
-
     /// Those that `score` would read, and any path that leads to none.
     fn data_files(&mut self, py: Python<'_>) -> PyResult<Vec<PathBuf>> {
         let mut catalog = self.0.take().ok_or_else(spent)?;
@@ -83,6 +80,8 @@ struct Rule {
     skip: bool,
 }
 
+type Labels = Vec<Vec<u8>>;
+
 /// The fields of `lrid._collection.running.Setup`.
 #[derive(FromPyObject)]
 struct Setup {
@@ -91,6 +90,8 @@ struct Setup {
     layout: Option<String>,
     /// Each with the number of its rule on labels.
     rules: Vec<(Rule, usize)>,
+    /// The marks of a missing label, whether they are the user's, and the labels that are named.
+    labels: Vec<(Labels, bool, Labels)>,
     is_on_cluster: bool,
 }
 
@@ -120,11 +121,13 @@ impl Run {
             skip,
             labels,
         };
+        let labels = |(marks, has_own_marks, named)| LabelSettings { marks, has_own_marks, named };
         let settings = Settings {
             request: setup.reading.request(Purpose::Labels),
             by_split: setup.by_split,
             layout: setup.layout,
             rules: Rules::new(setup.rules.into_iter().map(rule).collect()).map_err(Raise::raise)?,
+            labels: setup.labels.into_iter().map(labels).collect(),
             is_on_cluster: setup.is_on_cluster,
         };
         let catalog = catalog.0.take().ok_or_else(spent)?;
@@ -151,6 +154,10 @@ impl Run {
     fn next_batch(&mut self, py: Python<'_>) -> PyResult<Option<(usize, Counted)>> {
         let batch = detached(py, |stop| self.0.next_batch(stop))?;
         Ok(batch.map(|(labels, counted)| (labels, Counted(counted))))
+    }
+
+    fn has_larger_datasets(&self) -> bool {
+        self.0.has_larger_datasets()
     }
 
     fn unused_rules(&self) -> Vec<usize> {

@@ -14,6 +14,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::columns::{Types, label_field};
 use super::text::is_gap;
 use crate::nested::json_text::{member, unquoted};
+use crate::text::decode;
 use lrid_tally::column::{Chunk, Column};
 use lrid_tally::{Value, Values, numbered};
 
@@ -75,6 +76,21 @@ pub fn compared(text: &[u8], nature: Nature, fold: bool) -> Cow<'_, [u8]> {
         form.extend([valid.as_bytes(), chunk.invalid()].concat());
     }
     form.into()
+}
+
+/// A label without what does not change its meaning: case, runs of spaces, quotes and a last stop.
+pub fn bare(label: &[u8]) -> Vec<u8> {
+    let is_invisible = |c: &char| matches!(c, '\0' | '\u{200b}'..='\u{200d}' | '\u{feff}');
+    let text = decode(label).replace('\u{2019}', "'");
+    let text = text.strip_prefix(['\'', '"']).unwrap_or(&text).trim_end_matches(['\'', '"', '.']);
+    // A terminal's colours, as in `ESC[31m`.
+    let mut parts = text.split("\x1b[");
+    let first = parts.next().into_iter();
+    let text = first.chain(parts.map(|it| it.split_once('m').map_or(it, |(_, rest)| rest)));
+    let plain = text.flat_map(str::chars).filter(|c| !is_invisible(c)).nfkc().default_case_fold();
+    let plain = plain.collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ");
+    // Marks alone, as among parts of speech, are all that there is to such a label.
+    if plain.is_empty() { label.to_vec() } else { plain.into_bytes() }
 }
 
 /// A value as text. `None` is a null.

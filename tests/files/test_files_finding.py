@@ -120,7 +120,7 @@ def test_links(folder):
     (folder / "z").symlink_to("b")
     scores = lrid.score_files(folder)
     errors = dict(scores.select("dataset", "error").drop_nulls().rows())
-    assert list(errors) == ["data/b/up", "data/broken.csv", "data/itself.csv"]
+    assert list(errors) == ["data/b/up", "data/broken.csv", "data/itself.csv", "data/z/up"]
     assert "leads back" in errors["data/b/up"]
     assert len(scores) - len(errors) == len(DATA) + 1 + sum(name.startswith("b/") for name in DATA)
 

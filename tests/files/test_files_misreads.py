@@ -10,7 +10,7 @@ EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 NOTES = {
     "wrong_target.csv": "guessed",
     "label_first.tsv": "guessed",
-    "na_class.jsonl": "'NA' was taken as missing",
+    "na_class.jsonl": "counted as a class: 'NA'",
     "series_header.csv": "the first row",
     "counts_table.csv": "looks like counts",
     "weights.arff": "weights",

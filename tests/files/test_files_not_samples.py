@@ -36,8 +36,9 @@ def test_a_text_mark_beside_real_nulls_has_a_note(write, mark, tmp_path):
     path = tmp_path / "data"
     getattr(pl.DataFrame({"label": ["cat", "cat", "dog", mark, None]}), write)(path)
     row = result(path)
-    assert (row["n_missing"], f"'{mark}' was taken as missing" in row["note"]) == (2, True)
-    assert result(path, missing=[])["counts"] == {"cat": 2, "dog": 1, mark: 1}
+    assert (row["counts"], row["n_missing"]) == ({"cat": 2, "dog": 1, mark: 1}, 1)
+    assert f"counted as a class: '{mark}'" in row["note"]
+    assert result(path, missing=mark)["n_missing"] == 2
 
 
 @pytest.mark.parametrize("index", [True, False])

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -44,10 +44,9 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
     if output.report and output.report.suffix.lower() not in PAGE_EXTENSIONS:
         raise UsageError(f"--report {output.report}: end the name in .html")
     catalog = catalog_of(paths, plan, output)
-    if not plan.options.by_split and catalog.has_larger_datasets():
-        say("some files are parts of larger data sets: lrid audit scores each as a whole")
-
     results, run = _results(catalog, paths, _widened(plan, output, order_by))
+    if not plan.options.by_split and run.has_larger_datasets():
+        say("some files are parts of larger data sets: lrid audit scores each as a whole")
     passed_over = skipped_messages(run)
     if results.n_small:
         rows = counted(results.n_small, "row")
@@ -93,7 +92,7 @@ def _write(file: BinaryIO, standings: Standings, output: Output) -> None:
         (print_audit if standings.is_audit else print_ranking)(file, standings, output)
     else:
         order = standings.order[: output.top] if output.sort or output.top else None
-        write_blocks([_written(standings, order)], output.kind, file)
+        write_blocks(_written(standings, order), output.kind, file)
         if order is not None and (warning := standings.flood_warning()):
             say(warning)
 
@@ -115,18 +114,13 @@ def _results(catalog: _core.Catalog, paths: Sequence[str], plan: Plan) -> tuple[
         return results_of(catalog, list(paths), plan, watch if sys.stderr.isatty() else None)
 
 
-def _written(standings: Standings, order: NDArray[np.int64] | None) -> pl.DataFrame:
+def _written(standings: Standings, order: NDArray[np.int64] | None) -> Iterable[pl.DataFrame]:
     """The rows in `order`, or their classes."""
-    results, scores = standings.results, standings.scores
-    if results.per_class is None:
-        extra = [n for n in scores.columns if n in MEASURES and n not in standings.plan.metrics]
-        return (scores if order is None else scores[order]).drop(extra)
-    if order is None:
-        return results.per_class
-    ranks = np.full(len(scores), -1)
-    ranks[order] = np.arange(len(order))
-    ranks = ranks[results.row_of_class]
-    return results.per_class[np.argsort(ranks, kind="stable")[(ranks < 0).sum() :]]
+    per_class, scores = standings.results.per_class, standings.scores
+    if per_class is not None:
+        return per_class.blocks(order)
+    extra = [n for n in scores.columns if n in MEASURES and n not in standings.plan.metrics]
+    return [(scores if order is None else scores[order]).drop(extra)]
 
 
 def _sort_column(name: str | None, plan: Plan) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,20 +10,19 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid._base.keys import key_names
-from lrid._base.measures import DIFFICULTY, MEASURES
+from lrid._base.measures import MEASURES
 from lrid._base.runtime import thread_count
+from lrid._collection.class_rows import ClassRows, Columns
 from lrid._collection.class_summaries import Shapes
 from lrid._collection.classes import classified
 from lrid._collection.columns import as_frame, number_column, taken, text_column
 from lrid._collection.dataset_counts import DatasetCounts
-from lrid._collection.difficulty import listed_figures, row_figures
-from lrid._collection.lists import in_row_order, listed
+from lrid._collection.difficulty import row_figures
+from lrid._collection.lists import in_row_order, listed, listed_lengths
 from lrid._collection.plan import Plan
-from lrid._collection.references import References, Spans, reference_shares, shift_scores
+from lrid._collection.references import References, Spans, shift_scores
 from lrid._core import ArrowColumn, Counted
 from lrid._counts.batch import Batch
-from lrid._counts.ragged import offsets_of
-from lrid._scoring.per_class import class_figures, rarest_first
 from lrid._scoring.score import Settings, score_batch
 
 _ANY_COLUMNS = ("dataset", "target", "n_missing", "note", "error", "classes", "counts", *MEASURES)
@@ -33,9 +33,8 @@ _FIGURES = ("count", "share", "ir", "weight", "reference_share")
 class Results(NamedTuple):
     #: A failed data set or split has one row, with nulls for its numbers.
     scores: pl.DataFrame
-    #: If they were asked for: a row for each class, and the row of `scores` that it belongs to.
-    per_class: pl.DataFrame | None
-    row_of_class: NDArray[np.int64]
+    #: If it was asked for.
+    per_class: ClassRows | None
     shapes: Shapes
     #: The rows that were left out for having too few samples.
     n_small: int
@@ -78,8 +77,13 @@ class _Texts:
         positions[list(own)] = len(shared) + np.arange(len(own))
         self.add([*shared.values(), *own.values()], positions)
 
+    @cached_property
+    def _whole(self) -> tuple[ArrowColumn, NDArray[np.int64]]:
+        return text_column(self.texts), np.concatenate(self.parts)
+
     def column(self, rows: NDArray[Any]) -> ArrowColumn:
-        return taken(text_column(self.texts), np.concatenate(self.parts)[rows])
+        """Once all are added."""
+        return taken(self._whole[0], self._whole[1][rows])
 
 
 class _Gathered:
@@ -91,7 +95,7 @@ class _Gathered:
         self.texts = defaultdict[str, _Texts](_Texts)
         self.parts = defaultdict[str, list[NDArray[Any]]](list)
         self.classes: list[str] = []
-        self.class_names: list[str | None] = []
+        self.batches: list[tuple[DatasetCounts, Spans]] = []
         self.shapes = Shapes(plan.is_drawn_whole)
 
     def add(self, batch: DatasetCounts) -> None:
@@ -108,8 +112,13 @@ class _Gathered:
             parts["is small"] = batch.row_totals() < self.plan.min_samples
         if self.plan.is_drawn:
             self.shapes.add(batch, spans)
-        if self.plan.counts or self.plan.per_class:
-            parts |= self.lists(batch, spans)
+        if self.plan.per_class:
+            self.batches.append((batch, spans))
+            parts["lengths"] = listed_lengths(batch)
+        if self.plan.counts:
+            lengths, classes, counts = listed(batch, np.arange(len(datasets)))
+            parts |= {"lengths": lengths, "classes": classes + len(self.classes), "counts": counts}
+            self.classes += batch.counts._classes.tolist()
         for name, part in parts.items():
             self.parts[name].append(part)
 
@@ -136,24 +145,6 @@ class _Gathered:
         scores = score_batch(counts, [n for n in metrics if n not in shifts], self.settings)
         return scores | (shift_scores(batch, spans, shifts, self.settings) if shifts else {})
 
-    def lists(self, batch: DatasetCounts, spans: Spans) -> dict[str, NDArray[Any]]:
-        lengths, classes, counts = listed(batch)
-        parts: dict[str, NDArray[Any]] = {"class count": counts}
-        if self.plan.per_class:
-            offsets = offsets_of(lengths)
-            parts |= {f"class {n}": values for n, values in class_figures(counts, offsets).items()}
-            if self.plan.has_reference:
-                parts["class reference_share"] = reference_shares(spans, offsets, classes)
-            if self.plan.difficulty:
-                figures = listed_figures(batch, offsets, classes)
-                parts |= {f"class {name}": values for name, values in figures.items()}
-            order = rarest_first(counts, offsets)
-            parts, classes = {name: part[order] for name, part in parts.items()}, classes[order]
-            self.class_names += map(batch.class_names.get, range(len(batch.counts._classes)))
-        classes += len(self.classes)
-        self.classes += batch.counts._classes.tolist()
-        return parts | {"lengths": lengths, "classes": classes}
-
     def whole(self, name: str) -> NDArray[Any]:
         """Its parts are then let go."""
         filled = [part for part in self.parts[name] if len(part)] or self.parts[name]
@@ -172,17 +163,22 @@ class _Gathered:
         if self.plan.min_samples:
             order = order[~(self.whole("is small") & self.whole("is sound"))[order]]
         self.shapes.order = order
-        per_class, row_of_class = (
-            self.per_class(order) if self.plan.per_class else (None, order[:0])
-        )
+        per_class = None
+        if self.plan.per_class:
+            lengths = self.whole("lengths")[order]
+            per_class = ClassRows(self.plan, self.batches, order, lengths, self.around_classes)
         scores = as_frame(self.columns(order))
-        return Results(scores, per_class, row_of_class, self.shapes, n_rows - len(order))
+        return Results(scores, per_class, self.shapes, n_rows - len(order))
+
+    @cached_property
+    def keys(self) -> list[ArrowColumn]:
+        names = (f"key {nth}" for nth in range(self.plan.options.n_keys))
+        return [text_column(self.whole(name).tolist()) for name in names]
 
     def naming(self, rows: NDArray[np.int64], per_class: bool) -> dict[str, ArrowColumn]:
         """The columns that say which data set, split and group a row is."""
         options = self.plan.options
-        keys = [text_column(self.whole(f"key {nth}").tolist()) for nth in range(options.n_keys)]
-        keys = [taken(key, rows) for key in keys]
+        keys = [taken(key, rows) for key in self.keys]
         columns = {"dataset": self.texts["dataset"].column(rows)}
         if options.by_split:
             columns |= {"split": keys.pop(0), "layout": self.texts["layout"].column(rows)}
@@ -202,20 +198,8 @@ class _Gathered:
             shown, picked = np.where(is_sound, lengths[order], -1), in_row_order(lengths, order)
             classes = taken(text_column(self.classes), self.whole("classes")[picked])
             columns["classes"] = classes.nested(shown)
-            columns["counts"] = number_column(self.whole("class count")[picked]).nested(shown)
+            columns["counts"] = number_column(self.whole("counts")[picked]).nested(shown)
         return columns
 
-    def per_class(self, order: NDArray[np.int64]) -> tuple[pl.DataFrame, NDArray[np.int64]]:
-        """A row with no classes, such as a failed one, stays, with nulls."""
-        lengths = self.whole("lengths")
-        row_of_class = np.repeat(np.arange(len(order)), np.maximum(lengths[order], 1))
-        rows, cells = order[row_of_class], np.full(len(row_of_class), -1)
-        cells[lengths[rows] > 0] = np.arange(lengths.sum())[in_row_order(lengths, order)]
-        classes = np.append(self.whole("classes"), -1)[cells]
-        columns = self.naming(rows, True)
-        columns["class"] = taken(text_column(self.classes), classes)
-        columns["name"] = taken(text_column(self.class_names), classes)
-        for name in (name for name in (*_FIGURES, *DIFFICULTY) if f"class {name}" in self.parts):
-            columns[name] = taken(number_column(self.whole(f"class {name}")), cells)
-        columns |= {name: self.texts[name].column(rows) for name in ("note", "error")}
-        return as_frame(columns), row_of_class
+    def around_classes(self, rows: NDArray[np.int64]) -> tuple[Columns, Columns]:
+        return self.naming(rows, True), {n: self.texts[n].column(rows) for n in ("note", "error")}

@@ -194,12 +194,19 @@ def row_figures(batch: DatasetCounts) -> dict[str, NDArray[np.float64]]:
 
 
 def listed_figures(
-    batch: DatasetCounts, offsets: NDArray[np.int64], classes: NDArray[np.int32]
+    batch: DatasetCounts,
+    rows: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+    classes: NDArray[np.int32],
 ) -> dict[str, NDArray[np.float64]]:
-    """Each figure of the classes that are listed for each row, or NaN."""
+    """Each figure of the classes that are listed for these rows, or NaN."""
     figures, sums = Difficulty.unknown(len(classes)).of_classes, batch.counts._sums
-    for row, difficulty in batch.difficulty.items():
-        listed, own = classes[slice(*offsets[row : row + 2])], slice(*sums.offsets[row : row + 2])
-        _, slots, known = np.intersect1d(listed, sums.positions[own], return_indices=True)
-        figures[offsets[row] + slots] = difficulty.of_classes[known]
+    for nth, row in enumerate(rows.tolist()):
+        if difficulty := batch.difficulty.get(row):
+            listed, own = (
+                classes[slice(*offsets[nth : nth + 2])],
+                slice(*sums.offsets[row : row + 2]),
+            )
+            _, slots, known = np.intersect1d(listed, sums.positions[own], return_indices=True)
+            figures[offsets[nth] + slots] = difficulty.of_classes[known]
     return dict(zip(_core.DIFFICULTY_NAMES, figures.T.copy(), strict=True))

@@ -25,14 +25,14 @@ class SpelledLabels:
         self.of_tally = counted.label_positions()
         self.missing = self.find(options.marks) >= 0
         if options.missing is None:
-            self.missing &= ~self.are(_core.DECLARED)
+            self.missing &= ~self.are(_core.DECLARED | _core.VERBATIM)
 
     def find(self, labels: Sequence[Any]) -> NDArray[np.int64]:
         """For each, the position of the one of `labels` that it is, or else -1."""
         return self._counted.find_labels(list(map(bytes_of, labels)))
 
     def are(self, mark: int) -> NDArray[np.bool_]:
-        """Whether each has this one of the core's marks."""
+        """Whether each has any of these of the core's marks."""
         has: NDArray[np.bool_] = (self._marks & mark) != 0
         return has
 

@@ -18,17 +18,23 @@ class Listed(NamedTuple):
     counts: NDArray[np.int64]
 
 
-def listed(batch: DatasetCounts) -> Listed:
-    sums, datasets, is_sound = batch.counts._sums, batch.dataset_of_row, batch.is_sound()
-    rows = sums.entry_rows()
-    is_kept = is_sound[rows]
-    rows, positions, values = rows[is_kept], sums.positions[is_kept], sums.values[is_kept]
-    lengths = batch.n_classes() * is_sound
+def listed(batch: DatasetCounts, rows: NDArray[np.int64]) -> Listed:
+    """Those of some rows. The work follows these rows, and not the whole batch."""
+    sums, lengths = batch.counts._sums, listed_lengths(batch)[rows]
+    n_stored = (sums.offsets[rows + 1] - sums.offsets[rows]) * (lengths > 0)
+    entries = runs(sums.offsets[rows], n_stored)
+    positions, values = sums.positions[entries], sums.values[entries]
     if batch.counts._kind == "per_group":
         return Listed(lengths, positions, values)
-    counts = np.zeros(lengths.sum(), np.int64)
-    counts[offsets_of(lengths)[rows] + batch.slots(rows, positions)] = values
-    return Listed(lengths, batch.set_positions[runs(batch.set_offsets[datasets], lengths)], counts)
+    counts, starts = np.zeros(lengths.sum(), np.int64), offsets_of(lengths)[:-1]
+    counts[np.repeat(starts, n_stored) + batch.slots(np.repeat(rows, n_stored), positions)] = values
+    classes = batch.set_positions[runs(batch.set_offsets[batch.dataset_of_row[rows]], lengths)]
+    return Listed(lengths, classes, counts)
+
+
+def listed_lengths(batch: DatasetCounts) -> NDArray[np.int64]:
+    """The number of classes that each row lists."""
+    return batch.n_classes() * batch.is_sound()
 
 
 def runs(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:

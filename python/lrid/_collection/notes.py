@@ -5,7 +5,6 @@ looked at alone.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal, InvalidOperation
@@ -32,7 +31,8 @@ _FEWEST_SHADES = 200
 _LIKE_MISSING = re.compile(
     r"|\?+|[-:.]*-[-:.]*|\.|na|n/a|n\.a\.|nan|<?null>?|<na>|\\n|#(?![0-9a-f]+$).+[!?a]"
 )
-_DECORATION = re.compile(r"""^['"]|['".]+$|[\0\u200b-\u200d\ufeff]|\x1b\[[\d;]*m""")
+#: Marks of a missing label that are so seldom seen that a note tells of them.
+_RARE_MARKS = ("\\N", "#N/A")
 
 
 def label_notes(
@@ -88,12 +88,12 @@ def unused_notes(
 
 
 def mask_notes(labels: SpelledLabels, seen: Totals, declaring: Collection[int]) -> Notes:
-    """Values that may be no classes. Beside one other, 255 is the foreground."""
+    """Values that may be no classes. Beside one or two shades, 255 is a class."""
     lengths = seen.lengths()
     for dataset in np.flatnonzero(lengths >= _FEWEST_SHADES).tolist():
         yield dataset, f"{lengths[dataset]:,} values: the masks may be smoothed, or be photographs"
     for dataset, _ in seen.with_labels(labels.numbers == 255).by_dataset():
-        if 2 < lengths[dataset] < _FEWEST_SHADES:
+        if 3 < lengths[dataset] < _FEWEST_SHADES:
             yield dataset, "255 was counted as a class (--ignore 255 leaves it out)"
     unnamed = seen.with_labels(~labels.are(_core.DECLARED) & (labels.numbers != 255))
     for dataset, some in unnamed.only(np.isin(unnamed.datasets, list(declaring))).by_dataset():
@@ -136,14 +136,6 @@ def _minus_ones(labels: SpelledLabels, seen: Totals) -> Notes:
             yield dataset, "counted as a class: '-1' (--missing lists the marks of a missing label)"
 
 
-def _bare(label: str) -> str:
-    if label.isalnum() and label.isascii():
-        return label.lower()
-    plain = unicodedata.normalize("NFKC", _DECORATION.sub("", label)).replace("\u2019", "'")
-    # Marks alone, as among parts of speech, are all that there is to such a label.
-    return " ".join(plain.casefold().split()) or label
-
-
 class _Inspection:
     """The questions that need the text of labels."""
 
@@ -176,7 +168,7 @@ class _Inspection:
         kinds: list[tuple[Callable[[str], Hashable], str]] = [
             (str.casefold, "labels differ only in case: {} (--ignore-case merges them)"),
             (value, "labels spell the same number: {}"),
-            (_bare, "labels differ only in spaces or punctuation: {}"),
+            (_core.bare_label, "labels differ only in spaces or punctuation: {}"),
         ]
         distinct, suspects = set(self.texts), set[str]()
         for form, _ in kinds:
@@ -198,7 +190,9 @@ class _Inspection:
         """Labels that were counted, but may be no class."""
         texts, is_declared = self.labels.texts, self.labels.are(_core.DECLARED)
         # Sodium is no gap, nor is a minus beside a plus.
-        gaps = self.where(lambda text: text != "Na" and _LIKE_MISSING.fullmatch(text.lower()))
+        gaps = self.where(
+            lambda text: text == "None" or (text != "Na" and _LIKE_MISSING.fullmatch(text.lower()))
+        )
         has_plus = self.where("+".__eq__).lengths() > 0
         is_meant = is_declared[gaps.labels] | (
             has_plus[gaps.datasets] & (texts[gaps.labels] == "-")
@@ -248,7 +242,9 @@ class _Inspection:
         codes = self.where(lambda text: len(text) == 2 and text.isalpha() and text.isupper())
         are_codes = (codes.lengths() == seen) & (seen > 0)
         is_code = are_codes[marks.datasets] & (self.labels.texts[marks.labels] == "NA")
-        for dataset, some in marks.only(is_code | has_nulls[marks.datasets]).by_dataset():
+        is_rare = (self.labels.find(_RARE_MARKS) >= 0)[marks.labels]
+        doubted = marks.only(is_code | is_rare | has_nulls[marks.datasets])
+        for dataset, some in doubted.by_dataset():
             texts = self.labels.texts[some]
             way_out = "--missing ''" if all(texts) else "another --missing"
             were, it = ("was", "it a class") if len(texts) == 1 else ("were", "them classes")

@@ -12,7 +12,7 @@ import numpy as np
 from lrid import _core
 from lrid._labels.rule import Rule, named_kind
 
-DEFAULT_MISSING = ("", "?", "NA", "N/A", "NaN", "null", "<null>")
+DEFAULT_MISSING = ("", "?", "NA", "N/A", "NaN", "null", "<null>", "\\N", "#N/A")
 #: Groups times classes in one file, when each group's counts are listed.
 MAX_LISTED_CELLS = 2**26
 QUOTES = ("double", "backslash", "none")

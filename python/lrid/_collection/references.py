@@ -180,10 +180,9 @@ def shift_scores(
 
 
 def reference_shares(
-    spans: Spans, offsets: NDArray[np.int64], classes: NDArray[Any]
+    spans: Spans, rows: NDArray[np.int64], classes: NDArray[Any]
 ) -> NDArray[np.float64]:
-    """For the classes that each row lists."""
-    rows = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    """The share of each class in the reference of the row beside it."""
     sizes = np.append(spans.totals.sizes, np.nan)[spans.of_row[rows]]
     shares: NDArray[np.float64] = spans.counts_of(rows, classes) / sizes
     return shares

@@ -11,7 +11,7 @@ from lrid._collection.classes import classified
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.difficulty import Measurer, add_difficulty
 from lrid._collection.finding import same_files, walk
-from lrid._collection.options import Options, Reading
+from lrid._collection.options import Options, Reading, bytes_of
 from lrid._collection.plan import POOLED, Plan
 from lrid._collection.reading import Reader, Source, Watch, read_here, watched
 from lrid._collection.references import (
@@ -40,6 +40,8 @@ class Setup(NamedTuple):
     layout: str | None
     #: Each with the position of its options among those of the run.
     rules: list[tuple[DatasetRule, int]]
+    #: For each of those options, what `_label_settings` gives.
+    labels: list[tuple[list[bytes], bool, list[bytes]]]
     is_on_cluster: bool
 
 
@@ -48,7 +50,7 @@ class Counting:
 
     def __init__(self, catalog: _core.Catalog, plan: Plan, cluster: Cluster | None = None) -> None:
         for path in plan.settings_files:
-            catalog.skip([file.number for file in same_files(path, catalog) if not file.is_named])
+            catalog.skip([file.number for file in same_files(path, catalog)])
         self.plan, self.threads = plan, thread_count(plan.threads)
         self.read: Reader = cluster.read if cluster else read_here
         if plan.cache is not None:
@@ -58,7 +60,8 @@ class Counting:
         options, numbers = plan.options, {plan.options: 0}
         rules = [(r, numbers.setdefault(r.options or options, len(numbers))) for r in plan.rules]
         self.options: list[Options] = list(numbers)
-        setup = Setup(options.reading, options.by_split, plan.layout, rules, cluster is not None)
+        labels, layout = list(map(_label_settings, self.options)), plan.layout
+        setup = Setup(options.reading, options.by_split, layout, rules, labels, cluster is not None)
         self.run = _core.Run(catalog, setup, self.threads)
 
     def batches(self, watch: Watch | None = None) -> Iterator[DatasetCounts]:
@@ -77,6 +80,12 @@ class Counting:
     def _finished(self) -> Iterator[DatasetCounts]:
         while batch := self.run.next_batch():
             yield classified(batch[1], self.options[batch[0]], with_tables=self.plan.difficulty)
+
+
+def _label_settings(options: Options) -> tuple[list[bytes], bool, list[bytes]]:
+    """The marks of a missing label, whether they are the user's, and the labels that are named."""
+    named = [*(options.rule.listed or ()), *options.rule.ignored]
+    return list(map(bytes_of, options.marks)), options.missing is not None, [*map(bytes_of, named)]
 
 
 def run(

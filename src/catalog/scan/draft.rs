@@ -70,7 +70,7 @@ impl Draft {
         let (mut pieces, mut rule) = (Vec::new(), of_name);
         let mut of_table = |table: TableFile| {
             let path = tree.path(table.file);
-            let own = first([of_name, rules.of_path(&path)]);
+            let own = first([of_name, rules.of_file(&path)]);
             rule = first([rule, own]);
             let asked = own.and_then(|rule| rules.list[rule].target.clone());
             let target = asked.or(table.target.filter(|_| !has_target));

@@ -11,6 +11,7 @@ use lrid_tally::{Value, Values};
 
 use super::counted::{Counted, Summary};
 use super::finished::{Finished, Share};
+use super::label_defaults::{LabelSettings, correct};
 use super::record::Sum;
 use super::spellings::{Spelling, by_names, named_codes, spelled_text};
 
@@ -92,11 +93,21 @@ fn match_labels(shares: &mut [Share], fold: bool) -> Option<Note> {
     is_by_name.then_some(Note::MatchedByName)
 }
 
-/// `keys` counts the split, if there is one, and the groups.
-pub fn gather(datasets: Vec<Finished>, keys: usize, fold: bool, stop: &Stop) -> Result<Counted> {
+pub struct Gathering<'a> {
+    /// The split, if there is one, and the groups.
+    pub keys: usize,
+    pub by_split: bool,
+    /// Whether labels that differ only in case are the same.
+    pub fold: bool,
+    pub labels: &'a LabelSettings,
+}
+
+pub fn gather(datasets: Vec<Finished>, gathering: &Gathering, stop: &Stop) -> Result<Counted> {
+    let &Gathering { keys, by_split, fold, labels } = gathering;
     let (mut sum, mut summaries, mut pace) = (Sum::new(1 + keys), Vec::new(), Pace::new(stop));
     for (Finished { mut head, mut shares }, nth) in datasets.into_iter().zip(0..) {
         head.notes.extend(match_labels(&mut shares, fold).as_ref().map(ToString::to_string));
+        head.notes.extend(correct(&mut shares, head.layout, by_split, labels, fold));
         let mut summary = Summary { head, declared: None, has_nulls: false };
         for Share { split, record, .. } in shares {
             if let Some(levels) = &record.declared {

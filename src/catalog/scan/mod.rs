@@ -8,6 +8,7 @@ pub mod finished;
 pub mod gather;
 pub mod job;
 pub mod jobs;
+pub mod label_defaults;
 pub mod run;
 pub mod spellings;
 pub mod stamps;

@@ -4,7 +4,7 @@ use lrid_core::error::Result;
 use lrid_tally::{Legend, Tally, Value, Values};
 
 use super::bytes::{Parser, Writer};
-use super::spellings::spelled_text;
+use super::spellings::VERBATIM;
 
 #[derive(Default, Clone)]
 pub struct Record {
@@ -59,7 +59,8 @@ impl Sum {
 impl Record {
     /// Labels that were counted without reading, in one group with null keys.
     pub fn of_counts(counts: &[(&[u8], usize)], items: usize, keys: usize) -> Self {
-        let texts: Vec<_> = counts.iter().map(|(label, _)| spelled_text(label)).collect();
+        let texts: Vec<_> =
+            counts.iter().map(|(label, _)| [&[VERBATIM], *label].concat()).collect();
         Self {
             labels: texts.iter().map(|text| Value::Bytes(text)).collect(),
             keys: vec![([Value::Null].into_iter().collect(), vec![0]); keys],

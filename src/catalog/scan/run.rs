@@ -13,13 +13,15 @@ use lrid_store::tree::{FileType, Tree};
 use super::counted::Counted;
 use super::draft::Draft;
 use super::finished::Finished;
-use super::gather::gather;
+use super::gather::{Gathering, gather};
 use super::jobs::{BATCH_BYTES, BATCH_PAIRS, JobId, Jobs, Reads};
-use crate::catalog::{BY_SETTINGS, Catalog};
+use super::label_defaults::LabelSettings;
+use crate::catalog::{BY_SETTINGS, Catalog, shows_larger_datasets};
 use crate::dataset::Dataset;
 use crate::layouts::LAYOUTS;
 use crate::outcomes::Outcomes;
 use crate::rules::Rules;
+use lrid_read::fault::{Cause, Fault, JsonShape};
 
 /// A batch takes no more data sets once their files have this many labels.
 const BATCH_LABELS: usize = 1 << 17;
@@ -31,6 +33,8 @@ pub struct Settings {
     pub by_split: bool,
     pub layout: Option<String>,
     pub rules: Rules,
+    /// One for each number that a rule has. The first serves data sets that match none.
+    pub labels: Vec<LabelSettings>,
     /// Whether the jobs go to machines that may see files which this one does not.
     pub is_on_cluster: bool,
 }
@@ -221,6 +225,13 @@ impl Run {
         }
     }
 
+    /// Whether some files are parts of a data set, which `score` has taken apart or skipped.
+    pub fn has_larger_datasets(&self) -> bool {
+        let coco = Fault::from(Cause::NoJsonRows(JsonShape::Coco)).to_string();
+        let is_coco = |file| !self.outcomes.is_placed(file) && self.outcomes.reason(file) == coco;
+        shows_larger_datasets(&self.tree) || (0..self.tree.files.len()).any(is_coco)
+    }
+
     fn keys(&self) -> usize {
         usize::from(self.settings.by_split) + self.settings.request.by.len()
     }
@@ -244,6 +255,10 @@ impl Run {
             batch.push(dataset);
         }
         self.finished.extend((!waiting.is_empty()).then_some((rule, waiting)));
-        Ok(Some((rule, gather(batch, self.keys(), self.settings.request.ignore_case, stop)?)))
+        let Settings { request, by_split, labels, .. } = &self.settings;
+        let labels = &labels.get(rule).cloned().unwrap_or_default();
+        let gathering =
+            Gathering { keys: self.keys(), by_split: *by_split, fold: request.ignore_case, labels };
+        Ok(Some((rule, gather(batch, &gathering, stop)?)))
     }
 }

@@ -23,6 +23,8 @@ pub const DECLARED: u8 = 4;
 /// A code, whose name follows it after [`NAME_MARK`].
 const NAMED: u8 = 8;
 pub const NOT_UTF8: u8 = 16;
+/// Text from a place that has a null of its own, so that `NA` is a label like any other.
+pub const VERBATIM: u8 = 32;
 const NAME_MARK: u8 = b'=';
 
 /// Spells values, each after a byte of marks.
@@ -92,7 +94,9 @@ pub(super) fn spelled(
             {
                 lossy.get_or_insert_with(|| shown(text));
             }
-            speller.push(marks_of(nature) | if is_declared { DECLARED } else { 0 }, text, None);
+            let is_verbatim = is_label && nature == Nature::Text && !matches!(types, Types::Text);
+            let marks = if is_declared { DECLARED } else { VERBATIM * u8::from(is_verbatim) };
+            speller.push(marks_of(nature) | marks, text, None);
         }
     });
     match (lossy, request.encoding) {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lrid._base.measures import DIFFICULTY
 from lrid._collection.lists import runs
+from lrid._counts.ragged import offsets_of
 from lrid._report.names import told_apart
 from lrid._report.numbers import number_texts, share_texts
 from lrid._report.output import Output
@@ -36,19 +37,17 @@ def print_classes(file: BinaryIO, standings: Standings, output: Output) -> None:
     screen, results = Screen.of(file), standings.results
     assert results.per_class is not None
     rows = (audited_rows if standings.is_audit else ranked_rows)(file, standings, output)
-    starts = np.searchsorted(results.row_of_class, rows)
-    has_classes = results.per_class["count"].is_not_null().to_numpy()[starts]
-    sizes = (np.searchsorted(results.row_of_class, rows, "right") - starts) * has_classes
+    sizes = results.per_class.lengths[rows]
     hidden = np.zeros_like(sizes)
     if file.isatty():
         hidden = np.where(sizes > _RAREST + _LARGEST + 1, sizes - _RAREST - _LARGEST, 0)
         count = (
             len(rows) if output.top else np.searchsorted(np.cumsum(sizes - hidden), _SHOWN_LINES)
         )
-        rows, starts, sizes, hidden = (a[: count + 1] for a in (rows, starts, sizes, hidden))
-    rarest = np.where(hidden > 0, _RAREST, sizes)
+        rows, sizes, hidden = (part[: count + 1] for part in (rows, sizes, hidden))
+    rarest, starts = np.where(hidden > 0, _RAREST, sizes), offsets_of(np.maximum(sizes, 1))[:-1]
     ends = [(starts, starts + rarest + hidden), (rarest, sizes - rarest - hidden)]
-    classes = results.per_class[runs(*(np.column_stack(pair).ravel() for pair in ends))]
+    classes = results.per_class.frame(rows)[runs(*(np.column_stack(pair).ravel() for pair in ends))]
 
     heading, *body = screen.lines_of(_columns(classes, standings.plan.measures, screen))
     marks, footer = marks_and_notes(standings.scores[rows])
