@@ -7,9 +7,10 @@ use lrid_store::tree::{FileId, FileType, Folder, Tree};
 
 use crate::dataset::{Content, Dataset, Part, TableFile};
 use crate::finder::{Claim, Finder};
+use crate::hub_cache;
 use crate::kinds::{self, Kind};
 use crate::layouts::LAYOUTS;
-use crate::layouts::table::{self, Hive};
+use crate::layouts::table::{self, DeltaReader, Hive};
 use crate::rules::{Rules, first};
 use crate::sift::sift;
 
@@ -22,6 +23,7 @@ pub struct Catalog {
     /// For each file, who has taken it.
     pub claims: Vec<Claim>,
     pub datasets: Vec<Dataset>,
+    pub delta: Option<DeltaReader>,
 }
 
 impl Catalog {
@@ -38,8 +40,9 @@ impl Catalog {
                 pattern.files.iter().for_each(|file| tree.files[*file].is_named = true);
             }
         }
-        let claims = vec![Claim::Free; tree.files.len()];
-        Ok(Self { stores, tree, claims, datasets: Vec::new() })
+        let mut claims = vec![Claim::Free; tree.files.len()];
+        hub_cache::skip_copies(&tree, &stores, &mut claims, stop);
+        Ok(Self { stores, tree, claims, datasets: Vec::new(), delta: None })
     }
 
     /// The files of this size that may be read. One of them may be about to be overwritten.
@@ -147,6 +150,7 @@ impl Catalog {
     ) -> Result<()> {
         let mut finder = Finder::new(&self.tree, &self.stores, threads, stop);
         finder.claims = std::mem::take(&mut self.claims);
+        finder.delta = self.delta.as_ref();
         let found = find(&mut finder);
         (self.claims, self.datasets) = (finder.claims, finder.datasets);
         found

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+use lrid_read::nested::card::Target;
 use lrid_read::request::Choice;
 use lrid_store::tree::FileId;
 
@@ -26,6 +28,43 @@ pub struct Dataset {
     pub notes: Vec<String>,
     /// Splits that are known to be bad before any file is read. The first error of each stands.
     pub errors: Vec<(Split, String)>,
+    pub evidence: Evidence,
+    /// The columns that a card or a sample submission names as targets.
+    pub declared_targets: Vec<Target>,
+    /// For each table that only its name has joined to the others, where it belongs otherwise.
+    pub homes: HashMap<FileId, Home>,
+    pub twin: Option<Twin>,
+}
+
+/// What shows, before they are read, that some tables are a data set. The weakest comes first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// Nothing: they may be any file.
+    None,
+    /// They are named as splits or shards.
+    Names,
+    /// Other files do, or they are all that `score` asks for.
+    #[default]
+    Layout,
+    /// A publisher lists them.
+    Card,
+    /// A table's log lists them. Its columns may have changed from file to file.
+    Log,
+}
+
+#[derive(Debug, Clone)]
+pub struct Home {
+    pub name: String,
+    pub split: Split,
+    pub evidence: Evidence,
+}
+
+/// The data sets of one place may be the same in several formats.
+#[derive(Debug, Clone)]
+pub struct Twin {
+    pub place: String,
+    /// Its name, once no other format needs to be told from it.
+    pub name: String,
 }
 
 /// Some samples of one split.

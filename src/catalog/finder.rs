@@ -11,10 +11,12 @@ use lrid_store::tree::{FileId, FileType, FolderId, Tree};
 
 use crate::dataset::{ClassNames, Content, Dataset, Part};
 use crate::kinds::{self, Kind};
+use crate::layouts::table::DeltaReader;
 
 /// The reason for skipping a copy.
 pub const TWICE: &str = "it would count samples twice";
 
+const HEADS_AT_ONCE: usize = 256;
 const FILES_PER_THREAD: usize = 16;
 
 /// Who has taken a file.
@@ -43,6 +45,7 @@ pub struct Finder<'a> {
     pub annotated: HashSet<FolderId>,
     pub described: HashMap<FileId, Described>,
     pub stores: &'a Stores,
+    pub delta: Option<&'a DeltaReader>,
     pub threads: usize,
     pub stop: &'a Stop<'a>,
     names: HashSet<String>,
@@ -56,6 +59,7 @@ impl<'a> Finder<'a> {
             datasets: Vec::new(),
             annotated: HashSet::default(),
             described: HashMap::default(),
+            delta: None,
             names: HashSet::default(),
             tree,
             stores,
@@ -82,6 +86,22 @@ impl<'a> Finder<'a> {
     /// The first bytes of each file. Ask for many at once: a remote store fetches them together.
     pub fn heads(&self, files: &[FileId], length: usize) -> Result<Vec<io::Result<Vec<u8>>>> {
         self.peek(files, |path| self.stores.head(path, length))
+    }
+
+    /// Visits the first bytes of each file, and holds those of only a few at a time.
+    pub fn each_head(
+        &self,
+        files: &[FileId],
+        length: usize,
+        mut visit: impl FnMut(FileId, io::Result<Vec<u8>>),
+    ) -> Result<()> {
+        for batch in files.chunks(HEADS_AT_ONCE) {
+            batch
+                .iter()
+                .zip(self.heads(batch, length)?)
+                .for_each(|(file, head)| visit(*file, head));
+        }
+        Ok(())
     }
 
     /// The last bytes of each file, as [`Self::heads`] gives the first.

@@ -25,6 +25,7 @@ const BOOKKEEPING: Verdict = (Kind::Hidden, "it is a program's bookkeeping");
 const DOCUMENT: Verdict = (Kind::Other, "it is a document");
 const NAMES: Verdict = (Kind::Other, "it is a list of names, not of samples");
 const CODE: Verdict = (Kind::Other, "it is code");
+const MODEL: Verdict = (Kind::Other, "it is a model");
 const SETTINGS: Verdict = (Kind::Other, "it holds settings");
 const LOG: Verdict = (Kind::Other, "it is a log");
 const BACKUP: Verdict = (Kind::Other, "it is a backup or a temporary file");
@@ -33,18 +34,38 @@ const XML: Verdict = (Kind::Other, "it is XML of no known layout");
 
 /// The patterns of whole names. The first that matches decides.
 const BY_NAME: [(&str, Verdict); 7] = [
-    (r"~\$.*|_success|_(common_)?metadata|thumbs\.db|__macosx|__pycache__", BOOKKEEPING),
+    (
+        r"~\$.* | _success | _(common_)?metadata | _(committed|started)_.* | _delta_log | thumbs\.db
+        | icon\r | cache-[0-9a-f]{16}.*\.arrow | __macosx | __pycache__",
+        BOOKKEEPING,
+    ),
     (
         r"read[-_ ]?me([^a-z0-9].*)?|.*[-_.]readme(\.txt)?|.*\.(info|doc)\.txt|summary_stats\.tsv
         | (licen[cs]e|copying|notice|changelog|changes|citation|authors|index|manifest|description)
           (\.txt)?",
         DOCUMENT,
     ),
-    (r"(makefile|dockerfile|cmakelists|(\w+[-_])?requirements)(\.txt)?", CODE),
+    (
+        r"(makefile|procfile|pipfile|cmakelists|(\w+[-_])?requirements)(\.txt)? | dockerfile(\..*)? | requirements[-_.].*\.txt",
+        CODE,
+    ),
     (r"(md5|sha\d+)sums?(\.txt)?", CHECKSUMS),
     (r"((class|label)_)?names(\.txt)?|.*(\.names?|-names)\.txt", NAMES),
     (r"(vocab(ulary)?([-_]\w+)?|merges|((class|label)_)?mapping)\.txt", NAMES),
     (r".*~", BACKUP),
+];
+
+/// What programs keep for themselves: unfinished output, logs, and installed packages.
+#[rustfmt::skip]
+const TOOL_FOLDERS: [&str; 12] = [
+    "__macosx", "__pycache__", "_temporary", "_delta_log", "_spark_metadata", "node_modules",
+    "site-packages", "mlruns", "mlartifacts", "wandb", "lightning_logs", "catboost_info",
+];
+#[rustfmt::skip]
+const OUTPUTS: [&str; 22] = [
+    "pred", "preds", "predict", "predicted", "predictions", "result", "results", "output", "outputs",
+    "submission", "submissions", "submit", "log", "logs", "history", "metrics", "scores", "report",
+    "reports", "comparison", "runs", "oof",
 ];
 
 /// The longest extension that is known.
@@ -61,8 +82,26 @@ pub fn reason(name: &str) -> &'static str {
 
 /// Whether the walk enters a folder that it has discovered.
 pub fn enters(name: &str) -> bool {
-    let is_bookkeeping = ["__macosx", "__pycache__"].iter().any(|it| it.eq_ignore_ascii_case(name));
-    !name.starts_with('.') && !is_bookkeeping
+    !name.starts_with('.') && !TOOL_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(name))
+}
+
+/// Whether a name has one of these words, in any case. A word ends at a mark, or where the case does.
+pub(crate) fn has_word(name: &str, words: &[&str]) -> bool {
+    let is_whole = |word: &&[u8]| words.iter().any(|it| it.as_bytes().eq_ignore_ascii_case(word));
+    let is_joined = |a: &u8, b: &u8| {
+        a.is_ascii_alphanumeric()
+            && b.is_ascii_alphanumeric()
+            && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    };
+    name.as_bytes().chunk_by(is_joined).any(|word| {
+        let letters = word.iter().rposition(|it| !it.is_ascii_digit()).map_or(0, |last| last + 1);
+        is_whole(&word) || (letters < word.len() && is_whole(&&word[..letters]))
+    })
+}
+
+/// Whether a file or folder is named like what a model or its training has written.
+pub(crate) fn names_output(name: &str) -> bool {
+    has_word(name, &OUTPUTS)
 }
 
 fn verdict(name: &str) -> Verdict {
@@ -113,7 +152,12 @@ fn by_extension(extension: &[u8]) -> Option<Verdict> {
         | b"lnk" | b"url" => DOCUMENT,
         b"py" | b"pyc" | b"pyi" | b"ipynb" | b"r" | b"rmd" | b"m" | b"c" | b"h" | b"cpp" | b"java"
         | b"js" | b"css" | b"sh" | b"bat" | b"pl" | b"lisp" | b"jsx" | b"tsx" | b"ui" | b"qrc"
-        | b"cmd" | b"ps1" | b"sln" | b"vcxproj" | b"qm" => CODE,
+        | b"cmd" | b"ps1" | b"sln" | b"vcxproj" | b"qm" | b"lua" | b"rs" | b"go" | b"rb" | b"php"
+        | b"cs" | b"cc" | b"hpp" | b"cu" | b"scala" | b"kt" | b"swift" | b"jl" | b"sql" | b"vue"
+        | b"scss" | b"jinja" | b"sty" | b"proto" | b"jar" | b"so" | b"dll" | b"exe"
+        | b"whl" => CODE,
+        b"safetensors" | b"ckpt" | b"onnx" | b"tflite" | b"gguf" | b"keras" | b"pb" | b"weights"
+        | b"caffemodel" => MODEL,
         b"yaml" | b"yml" | b"toml" | b"ini" | b"cfg" | b"lock" | b"config" | b"prototxt"
         | b"pbtxt" => SETTINGS,
         b"name" | b"names" => NAMES,

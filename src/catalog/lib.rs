@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod dataset;
 pub mod finder;
+mod hub_cache;
 pub mod kinds;
 pub mod layouts;
 pub mod outcomes;

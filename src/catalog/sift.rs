@@ -3,14 +3,15 @@
 use std::sync::LazyLock;
 
 use lrid_core::error::Result;
+use lrid_read::splits::split_in;
 use lrid_store::tree::{FileId, FileType};
 use regex::bytes::Regex;
 
 use crate::finder::Finder;
+use crate::layouts::table::extensions::DVC;
 
 const PEEK_BYTES: usize = 1 << 16;
-/// The files whose first bytes are held at once.
-const BATCH: usize = 256;
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
 /// An object with no list or object in this many bytes has a very long text, as a row may.
 const LONG_TEXT: usize = 60_000;
 
@@ -19,26 +20,33 @@ type Test = fn(&[u8]) -> Option<&'static str>;
 
 /// A file that the user has named is left alone, and so is one that cannot be read: it fails later.
 pub fn sift(finder: &mut Finder, files: &[FileId]) -> Result<()> {
-    let mut doubtful = Vec::new();
+    let (tree, mut doubtful) = (finder.tree, Vec::new());
     for &id in files {
-        let file = &finder.tree.files[id];
+        let file = &tree.files[id];
         if file.is_named || !finder.is_free(id) {
             continue;
         }
+        let is_here = |name: &str| {
+            let folder = format!("{}{name}/", tree.folders[file.folder].path);
+            tree.file_in(file.folder, name).is_some() || tree.folder_at(&folder).is_some()
+        };
         if file.kind == FileType::Stream {
             finder.skip(id, "it is a pipe or a device");
-        } else if let Some(test) = test_for(&file.name) {
-            doubtful.push((id, test));
+        } else if file.name.strip_suffix(DVC).is_some_and(is_here) {
+            finder.skip(id, "it is DVC's record of data that is here");
+        } else if test_for(&file.name).is_some() {
+            doubtful.push(id);
         }
     }
-    for batch in doubtful.chunks(BATCH) {
-        let files: Vec<_> = batch.iter().map(|(file, _)| *file).collect();
-        for (&(file, test), head) in batch.iter().zip(finder.heads(&files, PEEK_BYTES)?) {
-            if let Some(reason) = head.ok().as_deref().and_then(test) {
-                finder.skip(file, reason);
-            }
-        }
-    }
+    let mut others = Vec::new();
+    finder.each_head(&doubtful, PEEK_BYTES, |file, head| {
+        let name = &tree.files[file].name;
+        // A split that is empty, or a pointer to its data, must fail and not vanish.
+        let may_be_split = |head: &[u8]| head.trim_ascii().is_empty() && split_in(name).is_some();
+        let head = head.ok().filter(|head| !head.starts_with(LFS_POINTER) && !may_be_split(head));
+        others.extend(head.and_then(|head| Some((file, test_for(name)?(&head)?))));
+    })?;
+    others.into_iter().for_each(|(file, reason)| finder.skip(file, reason));
     Ok(())
 }
 

@@ -57,6 +57,7 @@ pub struct Reading {
 impl Reading {
     pub fn request(self, purpose: Purpose) -> Request {
         Request {
+            section: None,
             target: self.target.map(Into::into),
             label_columns: self.label_columns.into_iter().map(Into::into).collect(),
             label_separator: self.label_separator.map(|separator| separator as u8),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use lrid_catalog::catalog;
 use lrid_catalog::finder::TWICE;
 use lrid_catalog::layouts::LAYOUTS;
+use lrid_catalog::layouts::table::DeltaReader;
 use lrid_catalog::outcomes::{Outcome, Text, Verdict};
 use lrid_catalog::rules::{self, Rules};
 use lrid_catalog::scan::label_defaults::LabelSettings;
@@ -93,6 +94,18 @@ struct Setup {
     /// The marks of a missing label, whether they are the user's, and the labels that are named.
     labels: Vec<(Labels, bool, Labels)>,
     is_on_cluster: bool,
+    live_files: Py<PyAny>,
+}
+
+/// Of `lrid._collection.delta.live_files`, which lets no exception out but that of Ctrl-C.
+fn delta_reader(live_files: Py<PyAny>) -> DeltaReader {
+    Box::new(move |folder| {
+        let files = Python::attach(|py| {
+            let answer = live_files.bind(py).call1((to_os(folder).as_os_str(),))?;
+            answer.extract().map(Err).or_else(|_| answer.extract().map(Ok))
+        });
+        files.map_err(|_: PyErr| lrid_core::error::Error::Stopped)
+    })
 }
 
 #[pyclass(module = "lrid._core")]
@@ -130,7 +143,8 @@ impl Run {
             labels: setup.labels.into_iter().map(labels).collect(),
             is_on_cluster: setup.is_on_cluster,
         };
-        let catalog = catalog.0.take().ok_or_else(spent)?;
+        let mut catalog = catalog.0.take().ok_or_else(spent)?;
+        catalog.delta = Some(delta_reader(setup.live_files));
         detached(py, |stop| run::Run::new(catalog, settings, threads, stop)).map(Self)
     }
 

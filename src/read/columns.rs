@@ -53,6 +53,8 @@ pub enum Basis {
 
 #[derive(Debug, Clone, Default)]
 pub struct Columns {
+    /// The sheets or arrays of its file that are named like splits, each after its split.
+    pub sections: Vec<(&'static str, String)>,
     /// Empty where the file names none.
     pub names: Vec<String>,
     /// How many of them are the table's own. The others are reached by name alone: nested fields,

@@ -57,6 +57,8 @@ pub struct Request {
     /// The column of counts. With an empty name, each row is one sample whatever it holds.
     pub weights: Option<Choice>,
     pub marks: Marks,
+    /// The sheet or the array to read, among those of [`Columns::sections`](crate::columns::Columns).
+    pub section: Option<String>,
     pub header: Option<bool>,
     pub separator: Option<Separator>,
     pub quoting: Option<Quoting>,

@@ -14,6 +14,8 @@ const OTHERS: [&str; 9] = [
     "test-dev", "test_dev", "testdev", "dev-test", "dev_test", "devtest", "testa", "testb",
     "minival",
 ];
+/// Splits of their own too, but words with other uses, as in `car_eval` and `test_eval`.
+const WEAK: [&str; 6] = ["eval", "evaluation", "holdout", "heldout", "hold_out", "held_out"];
 /// As in `trainSet` and `test_data`.
 const ENDINGS: [&str; 3] = ["set", "data", "split"];
 
@@ -30,16 +32,24 @@ pub struct SplitWord<'a> {
 pub fn split_in(name: &str) -> Option<SplitWord<'_>> {
     let (bytes, mut at, mut last) = (name.as_bytes(), 0, None);
     while at < bytes.len() {
-        let may_start = matches!(bytes[at] | 0x20, b't' | b'v' | b'd' | b'm') && starts(bytes, at);
+        let may_start = matches!(bytes[at] | 0x20, b't' | b'v' | b'd' | b'm' | b'e' | b'h')
+            && starts(bytes, at);
         match may_start.then(|| word_at(bytes, at)).flatten() {
             Some((split, end)) => {
-                last = Some(SplitWord { split, before: &name[..at], after: &name[end..] });
+                if !is_weak(split) || last.is_none_or(|it: SplitWord| is_weak(it.split)) {
+                    last = Some(SplitWord { split, before: &name[..at], after: &name[end..] });
+                }
                 at = end;
             }
             None => at += 1,
         }
     }
     last
+}
+
+/// Whether the word of this split may well mean something else, where no other split lies beside it.
+pub fn is_weak(split: &str) -> bool {
+    WEAK.contains(&split)
 }
 
 /// The split, if the whole name is its word.
@@ -62,6 +72,16 @@ pub fn split_glued(letters: &str, is_known: impl Fn(&str) -> bool) -> Option<(&'
             words.iter().flat_map(|it| [letters.strip_prefix(it), letters.strip_suffix(it)]);
         Some((split, rests.flatten().find(|rest| is_known(rest))?))
     })
+}
+
+/// These sheets or arrays in the order of their splits, if they are two or more splits, each once.
+pub fn sections(all: impl Iterator<Item = (&'static str, String)>) -> Vec<(&'static str, String)> {
+    let mut all: Vec<_> = all.filter(|(split, _)| *split != TRAINVAL).collect();
+    all.sort_by_key(|(split, _)| split_order(Some(split)));
+    if all.len() < 2 || !all.is_sorted_by(|one, next| one.0 != next.0) {
+        all.clear();
+    }
+    all
 }
 
 /// `train`, `validation` or `test` for their spellings. Any other split keeps its name.
@@ -106,7 +126,7 @@ fn word_at(bytes: &[u8], start: usize) -> Option<(&'static str, usize)> {
     let found = |split, words: &[&str]| Some((split, end_of(start, words)?));
     (trained.find_map(|end| end_of(past_mark(end, b"-_ +"), &VALIDATING)))
         .map(|end| (TRAINVAL, end))
-        .or_else(|| OTHERS.iter().find_map(|word| found(*word, &[word])))
+        .or_else(|| OTHERS.iter().chain(&WEAK).find_map(|word| found(*word, &[word])))
         .or_else(|| [&TRAINING, &["trn"][..], keel].iter().find_map(|words| found(TRAIN, words)))
         .or_else(|| found(VALIDATION, &VALIDATING))
         .or_else(|| found(TEST, &TESTING))

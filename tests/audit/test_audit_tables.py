@@ -71,8 +71,7 @@ def test_shards_are_one_split_and_splits_share_their_classes(tmp_path):
         ("trainval.csv test.csv", "d:test d:trainval"),
         ("iris.csv iris_train.csv iris_test.csv", "d/iris:train d/iris:test"),
         ("all.csv train.csv test.csv other.csv", "d:train d:test d/other.csv:None"),
-        ("train.csv test.csv train.tsv test.tsv", "d/*.csv:train d/*.csv:test "
-            "d/*.tsv:train d/*.tsv:test"),
+        ("train.csv test.csv train.tsv test.tsv", "d:train d:test"),
     ],
 )  # fmt: skip
 def test_names_tell_which_files_belong_together(names, expected, tmp_path):

@@ -1,7 +1,8 @@
 """From paths to results: the one pipeline of `score_files` and `audit`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from lrid import _core
@@ -9,6 +10,7 @@ from lrid._base.runtime import thread_count
 from lrid._collection.assemble import Results, assemble
 from lrid._collection.classes import classified
 from lrid._collection.dataset_counts import DatasetCounts
+from lrid._collection.delta import LiveFile, live_files
 from lrid._collection.difficulty import Measurer, add_difficulty
 from lrid._collection.finding import same_files, walk
 from lrid._collection.options import Options, Reading, bytes_of
@@ -43,6 +45,8 @@ class Setup(NamedTuple):
     #: For each of those options, what `_label_settings` gives.
     labels: list[tuple[list[bytes], bool, list[bytes]]]
     is_on_cluster: bool
+    #: Of the Delta table in a folder.
+    live_files: Callable[[str], list[LiveFile] | str]
 
 
 class Counting:
@@ -61,7 +65,10 @@ class Counting:
         rules = [(r, numbers.setdefault(r.options or options, len(numbers))) for r in plan.rules]
         self.options: list[Options] = list(numbers)
         labels, layout = list(map(_label_settings, self.options)), plan.layout
-        setup = Setup(options.reading, options.by_split, layout, rules, labels, cluster is not None)
+        delta = partial(live_files, storage_options={})
+        setup = Setup(
+            options.reading, options.by_split, layout, rules, labels, cluster is not None, delta
+        )
         self.run = _core.Run(catalog, setup, self.threads)
 
     def batches(self, watch: Watch | None = None) -> Iterator[DatasetCounts]:

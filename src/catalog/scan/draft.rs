@@ -5,7 +5,7 @@ use lrid_store::tree::{FileId, FileType, Tree};
 
 use super::file_counts::FileCounts;
 use super::job::{Job, annotated};
-use crate::dataset::{ClassNames, Content, Dataset, Part, Split, TableFile};
+use crate::dataset::{ClassNames, Content, Dataset, Evidence, Part, Split, TableFile};
 use crate::rules::{Rules, first};
 
 /// So many small files of annotations are read as one.
@@ -100,7 +100,11 @@ impl Draft {
 
     /// Another data set, made of pieces that proved not to belong to this one.
     pub fn offshoot(&self, pieces: Vec<Piece>) -> Self {
-        let dataset = Dataset::new(&pieces[0].job.path, self.dataset.layout);
+        let mut dataset = Dataset::new(&pieces[0].job.path, self.dataset.layout);
+        if self.dataset.evidence < Evidence::Layout {
+            let has_splits = pieces.iter().any(|piece| piece.split != pieces[0].split);
+            dataset.evidence = if has_splits { Evidence::Names } else { Evidence::None };
+        }
         Self { dataset, place: self.place, rule: self.rule, pieces, ..Self::default() }
     }
 

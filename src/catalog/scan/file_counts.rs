@@ -1,6 +1,7 @@
 //! What the reading of a file gives. It becomes bytes only for the cache or for Dask.
 
-use lrid_read::fault::{Cause, Fault};
+use lrid_read::columns::Basis;
+use lrid_read::fault::{Cause, Fault, Refusal};
 
 use super::bytes::{Parser, Writer};
 use super::record::Record;
@@ -9,6 +10,7 @@ use super::record::Record;
 pub struct FileCounts {
     /// The name of the column that was counted.
     pub target: String,
+    pub basis: Basis,
     pub notes: Vec<String>,
     /// The sorted names of its columns, each ended by a NUL. Empty where the format fixes none.
     pub columns: String,
@@ -30,6 +32,13 @@ pub struct Failure {
 pub enum FailureKind {
     /// The file is sound, but holds no labelled rows.
     NotData,
+    /// It is in a format that may hold anything, and that is not read.
+    Container,
+    /// What it holds is not known: it is damaged, out of reach, or only a pointer.
+    Unreadable,
+    /// It has no text at all.
+    Blank,
+    /// It has no rows.
     Empty,
     NoColumn,
     /// With the other files of its data set, it has too many distinct labels.
@@ -37,16 +46,44 @@ pub enum FailureKind {
     Other,
 }
 
+const BASES: [Basis; 6] =
+    [Basis::Unfit, Basis::Unproven, Basis::Guessed, Basis::Named, Basis::Declared, Basis::Asked];
+
 impl FailureKind {
-    const ALL: [Self; 5] =
-        [Self::NotData, Self::Empty, Self::NoColumn, Self::TooManyLabels, Self::Other];
+    const ALL: [Self; 8] = [
+        Self::NotData,
+        Self::Container,
+        Self::Unreadable,
+        Self::Blank,
+        Self::Empty,
+        Self::NoColumn,
+        Self::TooManyLabels,
+        Self::Other,
+    ];
 }
 
 impl From<Fault> for FileCounts {
     fn from(fault: Fault) -> Self {
         let kind = match &*fault.cause {
             _ if fault.is_not_data() => FailureKind::NotData,
-            Cause::Empty | Cause::NoRows => FailureKind::Empty,
+            Cause::Refused(
+                Refusal::Pickle
+                | Refusal::Zlib
+                | Refusal::Hdf5
+                | Refusal::Matlab73
+                | Refusal::RData
+                | Refusal::Sqlite
+                | Refusal::DuckDb
+                | Refusal::TfRecord,
+            ) => FailureKind::Container,
+            Cause::System(_)
+            | Cause::OutOfMemory
+            | Cause::Damaged { .. }
+            | Cause::Refused(Refusal::LfsPointer | Refusal::DvcPointer | Refusal::Spss) => {
+                FailureKind::Unreadable
+            }
+            Cause::Empty => FailureKind::Blank,
+            Cause::NoRows => FailureKind::Empty,
             Cause::NoSuchColumn { .. } => FailureKind::NoColumn,
             _ => FailureKind::Other,
         };
@@ -79,6 +116,7 @@ impl FileCounts {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Writer::default();
         out.bytes(&self.target);
+        out.number(self.basis as u8);
         out.list(&self.notes, Writer::bytes);
         out.bytes(&self.columns);
         out.number(self.items);
@@ -95,6 +133,7 @@ impl FileCounts {
         let mut input = Parser(bytes);
         let counts = Self {
             target: input.text()?,
+            basis: *BASES.get(input.number::<usize>()?)?,
             notes: input.list(Parser::text)?,
             columns: input.text()?,
             items: input.number()?,

@@ -5,10 +5,11 @@ use lrid_read::splits::usual_name;
 use lrid_store::printable;
 
 use super::draft::{Draft, Piece};
-use super::file_counts::FailureKind;
+use super::file_counts::{FailureKind, FileCounts};
 use super::job::Job;
 use super::record::Record;
 use crate::dataset::{ClassNames, Content, Dataset, Part, Split};
+use crate::layouts::table::may_be_blank;
 use crate::outcomes::{Outcome, Outcomes, Verdict};
 
 /// What is known of a data set besides its counts.
@@ -116,14 +117,27 @@ impl Draft {
             errors.entry(split.clone()).or_insert_with(|| printable(error).into_owned());
         };
         self.dataset.errors.iter().for_each(|(split, error)| fail(split, error));
-        let has_rows = self.pieces.iter().any(|it| !it.counts.has_failed_as(FailureKind::Empty));
-        for Piece { split, counts, job, .. } in &self.pieces {
-            // A writer of shards leaves empty ones.
-            let Some(failure) =
-                counts.failure.as_ref().filter(|it| it.kind != FailureKind::Empty || !has_rows)
-            else {
-                continue;
-            };
+        let is_empty = |counts: &FileCounts| {
+            counts.has_failed_as(FailureKind::Empty) || counts.has_failed_as(FailureKind::Blank)
+        };
+        let mut filled = None;
+        for piece @ Piece { split, counts, job, .. } in &self.pieces {
+            let Some(failure) = &counts.failure else { continue };
+            // A writer of shards leaves some with no rows. Only Spark's text has no bytes then.
+            if failure.kind == FailureKind::Empty
+                || (failure.kind == FailureKind::Blank && may_be_blank(piece.name()))
+            {
+                let with_rows = || {
+                    self.pieces
+                        .iter()
+                        .filter(|it| !is_empty(&it.counts))
+                        .map(|it| &it.split)
+                        .collect::<HashSet<_>>()
+                };
+                if filled.get_or_insert_with(with_rows).contains(split) {
+                    continue;
+                }
+            }
             let is_alone = self.pieces.len() == 1 && job.path == self.dataset.name;
             let place = match failure.kind {
                 FailureKind::TooManyLabels => ["", ""],

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicUsize;
 use lrid_core::isa::Isa;
 use lrid_core::parallel::Stop;
 use lrid_read::annotations::{self, Annotated, Opening};
-use lrid_read::fault::{Cause, Result};
+use lrid_read::columns::Columns;
+use lrid_read::fault::{Cause, Fault, Result};
 use lrid_read::formats::{self, Context};
 use lrid_read::request::{Choice, Request};
 use lrid_read::source::Source;
@@ -85,10 +86,41 @@ impl Job {
 
     /// `idle` is the number of threads that have nothing to do, and so may help with this file.
     pub(super) fn count(&self, scanner: &Scanner, idle: &AtomicUsize) -> Result<FileCounts> {
-        let &Scanner { stores, by_split, isa, threads, progress, stop, .. } = scanner;
         let request = &*self.request(scanner.request);
-        let mut table = self.open(stores, request, isa, stop)?;
-        let selected = &select(&mut table, request, by_split)?;
+        let mut table = self.open(scanner.stores, request, scanner.isa, scanner.stop)?;
+        if scanner.by_split && !self.is_stream && !table.columns.sections.is_empty() {
+            let sections = std::mem::take(&mut table.columns.sections);
+            drop(table);
+            return self.count_sections(&sections, scanner, idle);
+        }
+        self.count_table(table, request, scanner, idle)
+    }
+
+    /// A table that fails still tells its columns and its target, as far as they are known.
+    pub(super) fn count_table(
+        &self,
+        mut table: Table,
+        request: &Request,
+        scanner: &Scanner,
+        idle: &AtomicUsize,
+    ) -> Result<FileCounts> {
+        let &Scanner { by_split, threads, progress, stop, .. } = scanner;
+        let failed = |fault: Fault, columns: &Columns, target: Option<usize>| {
+            if fault.is_stop() {
+                return Err(fault);
+            }
+            let target = target.map(|it| columns.title(it)).unwrap_or_default();
+            Ok(FileCounts {
+                target,
+                basis: columns.basis,
+                columns: columns.signature(),
+                ..fault.into()
+            })
+        };
+        let selected = &match select(&mut table, request, by_split) {
+            Ok(selected) => selected,
+            Err(fault) => return failed(fault, &table.columns, None),
+        };
         // A thread that waits for another's read of a pipe would not see Ctrl-C.
         let idle = (!self.is_stream).then_some(idle);
         let counting = Counting {
@@ -100,7 +132,10 @@ impl Job {
             progress,
             stop,
         };
-        file_counts(counting.run()?, table, selected, request)
+        match counting.run() {
+            Ok(tallied) => file_counts(tallied, table, selected, request),
+            Err(fault) => failed(fault, &table.columns, Some(selected[0])),
+        }
     }
 
     /// The files of a bundle.
@@ -199,6 +234,7 @@ fn file_counts(
     record.set_items(&group_rows.unwrap_or_else(|| tally.totals()), items);
     Ok(FileCounts {
         target: columns.title(selected[0]),
+        basis: columns.basis,
         notes: notes.iter().map(ToString::to_string).collect(),
         columns: columns.signature(),
         items: items.unwrap_or(rows),

@@ -1,34 +1,45 @@
 //! Settles, from what its files have given, which of them make a data set and under which target.
 
 use foldhash::{HashMap, HashSet};
+use lrid_read::columns::Basis;
 use lrid_read::request::Choice;
 use lrid_read::splits::TRAIN;
 use lrid_read::target::names_labels;
+use lrid_read::text::{is_gap, is_number};
 use lrid_store::tree::parent_and_name;
 
 use super::draft::{Draft, Piece};
 use super::file_counts::{FailureKind, FileCounts};
 use super::job::Job;
+use super::spellings::Spelling;
+use crate::dataset::Evidence;
 use crate::finder::TWICE;
 use crate::outcomes::Outcomes;
 
 const NAMED_COLUMNS: usize = 3;
 
 impl Piece {
-    fn is_training(&self) -> bool {
+    pub(super) fn is_training(&self) -> bool {
         self.split.as_deref() == Some(TRAIN)
     }
 
-    fn name(&self) -> &str {
+    pub(super) fn name(&self) -> &str {
         parent_and_name(&self.job.path).1
     }
 }
 
 impl Draft {
-    /// Takes out the discovered files that hold no labelled rows, and returns them.
+    /// Takes out the discovered files that hold no labelled rows, and returns them. A split that
+    /// lies beside one with labels stays, to be read under the target of that one.
     pub(super) fn take_non_data(&mut self) -> Vec<Piece> {
-        let is_other =
-            |it: &mut Piece| !it.is_named && it.counts.has_failed_as(FailureKind::NotData);
+        let has_parts = !matches!(self.dataset.evidence, Evidence::None | Evidence::Layout);
+        let is_kept =
+            has_parts && self.pieces.iter().any(|it| it.whole.is_none() && it.counts.is_sound());
+        let is_other = |it: &mut Piece| {
+            !it.is_named
+                && it.counts.has_failed_as(FailureKind::NotData)
+                && (!is_kept || it.whole.is_some())
+        };
         self.pieces.extract_if(.., is_other).collect()
     }
 
@@ -83,13 +94,64 @@ impl Draft {
         others
     }
 
-    /// Every file uses the target of the lead. Where that was a guess, a column that one split
-    /// lacks is the target instead.
+    /// The column that its publisher names, if the lead has it.
+    fn declared_target(&self, lead: &FileCounts) -> Option<String> {
+        let all = self.dataset.declared_targets.iter().map(|(name, _)| &**name);
+        let columns: HashSet<_> = lead.column_names().collect();
+        // JSON has no fixed columns, so only a card is believed that the key is there.
+        let is_believed = columns.is_empty()
+            && lead.basis < Basis::Named
+            && self.dataset.evidence == Evidence::Card;
+        let known: Vec<_> = all
+            .filter(|name| is_believed || *name == lead.target || columns.contains(name))
+            .collect();
+        let is_submitted = self.dataset.declared_targets.iter().all(|(_, names)| names.is_none());
+        match known[..] {
+            // A submission with several 0/1 columns has a column for each class.
+            [first, .., last]
+                if is_submitted
+                    && known.contains(&&*lead.target)
+                    && lead.record.labels.len() <= 2
+                    && lead.basis < Basis::Named
+                    && known.len() > 2 =>
+            {
+                Some(format!("{first}:{last}"))
+            }
+            [only] => Some(only.to_owned()),
+            _ if known.contains(&&*lead.target) || lead.basis >= Basis::Named => None,
+            _ => known.first().map(|name| (*name).to_owned()),
+        }
+    }
+
+    /// Gives the codes of the target the names that its card has for them.
+    pub(super) fn name_classes(&mut self) {
+        let declared =
+            self.dataset.declared_targets.iter().find(|it| Some(&it.0) == self.target.as_ref());
+        let Some((_, Some(names))) = declared else { return };
+        let is_code = |label| {
+            Spelling::of(label, false).is_none_or(|it| is_gap(&it.text) || is_number(&it.text))
+        };
+        if self.pieces.iter().flat_map(|piece| piece.counts.record.labels.iter()).all(is_code) {
+            for piece in self.pieces.iter_mut().filter(|it| it.counts.record.declared.is_none()) {
+                piece.class_names.get_or_insert_with(|| names.clone());
+            }
+        }
+    }
+
+    /// Every file uses the target that is declared, or else that of the lead. Where that was a
+    /// guess, a column that one split lacks is the target instead.
     pub(super) fn settle_target(&mut self, is_asked: bool) {
         let Some(lead) = self.lead().filter(|_| self.target.is_none()) else {
             return;
         };
         let is_asked = is_asked || self.pieces.iter().any(|piece| piece.job.target.is_some());
+        if let Some(target) = (!is_asked && !self.dataset.declared_targets.is_empty())
+            .then(|| self.declared_target(lead))
+            .flatten()
+        {
+            (self.is_target_shown, self.target) = (true, Some(target));
+            return;
+        }
         let mut lacked = Vec::new();
         if !is_asked && self.pieces.len() > 1 && !names_labels(&lead.target) {
             let others = self.pieces.iter().filter(|it| !it.is_training()).map(|it| &it.counts);
@@ -116,11 +178,13 @@ impl Draft {
             let piece @ Piece { counts, job, .. } = &self.pieces[*nth];
             let has_guess = self.is_target_shown && !counts.notes.is_empty();
             let is_other = !counts.target.is_empty() && (counts.target != *target || has_guess);
-            (is_other || counts.has_failed_as(FailureKind::NoColumn))
+            let lacks_target = counts.has_failed_as(FailureKind::NoColumn)
+                || counts.has_failed_as(FailureKind::NotData);
+            (is_other || lacks_target)
                 && piece.first.is_none()
                 && piece.is_table()
                 && !job.is_stream
-                && agrees(counts, lead, target)
+                && (self.dataset.evidence >= Evidence::Card || agrees(counts, lead, target))
         };
         let stale: Vec<_> = (0..self.pieces.len()).filter(is_stale).collect();
         for &nth in &stale {
@@ -136,14 +200,14 @@ impl Draft {
     /// Splits with other columns than the lead are taken out: a data set for each set of columns.
     /// A shard with other columns than its split fails that split.
     pub(super) fn separate(&mut self) -> Vec<Self> {
-        let (Some(lead), Some(target), true) = (self.lead(), &self.target, self.pieces.len() > 1)
-        else {
+        let may_differ = self.pieces.len() > 1 && self.dataset.evidence != Evidence::Log;
+        let (Some(lead), Some(target), true) = (self.lead(), &self.target, may_differ) else {
             return Vec::new();
         };
         let (mut firsts, mut agreeing, mut errors) =
             (HashMap::default(), HashSet::default(), Vec::new());
         for piece in self.pieces.iter().filter(|it| it.counts.is_sound() && it.is_table()) {
-            if agrees(&piece.counts, lead, target) {
+            if self.dataset.evidence == Evidence::Card || agrees(&piece.counts, lead, target) {
                 agreeing.insert(&piece.split);
             }
             if !piece.counts.columns.is_empty() {

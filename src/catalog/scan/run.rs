@@ -16,6 +16,7 @@ use super::finished::Finished;
 use super::gather::{Gathering, gather};
 use super::jobs::{BATCH_BYTES, BATCH_PAIRS, JobId, Jobs, Reads};
 use super::label_defaults::LabelSettings;
+use super::twins::without_copies;
 use crate::catalog::{BY_SETTINGS, Catalog, shows_larger_datasets};
 use crate::dataset::Dataset;
 use crate::layouts::LAYOUTS;
@@ -23,6 +24,7 @@ use crate::outcomes::Outcomes;
 use crate::rules::Rules;
 use lrid_read::fault::{Cause, Fault, JsonShape};
 
+const UNLABELLED: &str = "it describes files that hold no labelled rows";
 /// A batch takes no more data sets once their files have this many labels.
 const BATCH_LABELS: usize = 1 << 17;
 
@@ -55,6 +57,8 @@ pub struct Run {
     finished: BTreeMap<usize, VecDeque<Finished>>,
     /// In `score`, the files that hold no labelled rows. They get rows if nothing else does.
     non_data: Option<Vec<Draft>>,
+    /// By their place, the data sets that may be one in several formats. They wait for all to be read.
+    twins: BTreeMap<String, Vec<Draft>>,
 }
 
 impl Run {
@@ -69,11 +73,12 @@ impl Run {
         } else {
             catalog.find_files(threads, stop)?;
         }
-        let Catalog { stores, tree, claims, datasets } = catalog;
+        let Catalog { stores, tree, claims, datasets, .. } = catalog;
         let mut run = Self {
             outcomes: Outcomes::new(&tree, &claims),
             is_rule_used: vec![false; settings.rules.list.len()],
             non_data: (!settings.by_split).then(Vec::new),
+            twins: BTreeMap::new(),
             drafts: Vec::new(),
             owners: Vec::new(),
             untaken: Jobs::new(),
@@ -168,6 +173,7 @@ impl Run {
     /// All its pieces are read. It is finished, falls into several, or waits for a second reading.
     fn settle(&mut self, mut draft: Draft) {
         let had_pieces = !draft.pieces.is_empty();
+        let mut others = draft.settle_homes();
         for piece in draft.take_non_data() {
             let reason = piece.counts.failure.as_ref().map_or("", |failure| &failure.message);
             self.outcomes.skip(&piece.files, reason);
@@ -175,7 +181,7 @@ impl Run {
                 non_data.push(draft.offshoot(vec![piece]));
             }
         }
-        let mut others = draft.settle_wholes(&mut self.outcomes);
+        others.extend(draft.settle_wholes(&mut self.outcomes));
         draft.settle_target(self.settings.request.target.is_some());
         let stale = draft.renew_stale();
         if stale.is_empty() {
@@ -186,12 +192,23 @@ impl Run {
         if !stale.is_empty() {
             return self.wait_for(draft, stale);
         }
-        if had_pieces && draft.pieces.is_empty() && draft.dataset.parts.is_empty() {
-            self.outcomes.skip(&draft.files(), "it describes files that hold no labelled rows");
+        if had_pieces
+            && draft.pieces.is_empty()
+            && draft.dataset.parts.is_empty()
+            && draft.dataset.errors.is_empty()
+        {
+            self.outcomes.skip(&draft.files(), UNLABELLED);
+        } else if let Some(reason) = draft.reason_to_skip() {
+            self.outcomes.skip(&draft.files(), UNLABELLED);
+            draft.pieces.iter().for_each(|piece| self.outcomes.skip(&piece.files, &reason));
         } else {
             draft.note_variants();
+            draft.name_classes();
             self.non_data = None;
-            self.finish(draft);
+            match &draft.dataset.twin {
+                Some(twin) => self.twins.entry(twin.place.clone()).or_default().push(draft),
+                None => self.finish(draft),
+            }
         }
         self.count_down();
     }
@@ -208,6 +225,11 @@ impl Run {
         self.unfinished -= 1;
         if self.unfinished > 0 {
             return;
+        }
+        for twins in std::mem::take(&mut self.twins).into_values() {
+            without_copies(twins, &mut self.outcomes)
+                .into_iter()
+                .for_each(|draft| self.finish(draft));
         }
         self.non_data.take().into_iter().flatten().for_each(|draft| self.finish(draft));
         let layout =

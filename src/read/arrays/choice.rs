@@ -12,6 +12,7 @@ use crate::fault::{Cause, Fault, Note, Result, Unread};
 use crate::formats::Context;
 use crate::request::{Choice, Purpose, Request};
 use crate::sniff::profile::{Fitness, profiles};
+use crate::splits::sections;
 use crate::text::{Shown, shown};
 use crate::{Table, target};
 use lrid_core::parallel::Stop;
@@ -34,8 +35,8 @@ pub fn open(arrays: &[Array], context: &Context) -> Result<Table> {
         let [array] = filled[..] else { return Err(no_labels(arrays)) };
         return if array.is_matrix() { alone(array, true) } else { Err(array.refusal()) };
     }
-    let asked = match &request.target {
-        Some(Choice::Name(name)) => holder(arrays, name),
+    let asked = match (&request.section, &request.target) {
+        (Some(name), _) | (_, Some(Choice::Name(name))) => holder(arrays, name),
         _ => None,
     };
     if let Some(labels) = asked {
@@ -51,6 +52,11 @@ pub fn open(arrays: &[Array], context: &Context) -> Result<Table> {
     if let Some((labels, others)) = named(&filled) {
         let mut table = beside(labels, arrays, context)?;
         if !others.is_empty() && request.target.is_none() {
+            let own = Name::new(&labels.name);
+            let all = others.iter().chain([&labels]).map(|it| (Name::new(&it.name), it));
+            let alike = all.filter(|(name, _)| own.split.is_some() && name.base == own.base);
+            table.columns.sections =
+                sections(alike.filter_map(|(name, it)| Some((name.split?, it.name.clone()))));
             let (count, names) = (others.len(), listed(others.into_iter()));
             table.notes.push(Note::OtherLabelArrays { names, count });
         }

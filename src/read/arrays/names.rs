@@ -31,7 +31,7 @@ const UNLABELLED: [&str; 15] = [
 
 /// A name without its split, as `y` of `y_train` and of `trainY`.
 pub struct Name {
-    base: String,
+    pub base: String,
     pub split: Option<&'static str>,
     words: Vec<String>,
 }

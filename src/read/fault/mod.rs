@@ -214,6 +214,7 @@ pub enum Refusal {
     Compress,
     Pdf,
     LfsPointer,
+    DvcPointer,
     Tar,
     Zip,
     SeveralFiles,

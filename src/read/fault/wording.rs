@@ -264,6 +264,7 @@ fn refusal(format: Refusal) -> String {
         Refusal::Compress => "packed with compress (.Z): unpack it with gunzip",
         Refusal::Pdf => "a PDF document, not a table",
         Refusal::LfsPointer => "a Git LFS pointer, not the data: run git lfs pull",
+        Refusal::DvcPointer => "a DVC pointer, not the data: run dvc pull",
         Refusal::Tar => "a tar archive: give its own path, or a name that ends in .tar",
         Refusal::Zip => "a zip archive: give its own path, or a name that ends in .zip",
         Refusal::SeveralFiles => {

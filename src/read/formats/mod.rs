@@ -3,7 +3,7 @@
 pub(crate) mod zip;
 
 use super::Table;
-use super::fault::{Limit, Result};
+use super::fault::{Cause, Limit, Refusal, Result};
 use super::limits::MAX_HELD_BYTES;
 use super::request::{Purpose, Request};
 use super::source::Source;
@@ -76,6 +76,9 @@ const WORDED: &[Worded] = &[
 pub fn open(source: Source, context: &Context) -> Result<Table> {
     if let Some(format) = SIGNED.iter().find(|format| (format.is)(source.head())) {
         return (format.open)(source, context);
+    }
+    if context.path.ends_with(".dvc") {
+        return Err(Cause::Refused(Refusal::DvcPointer).into());
     }
     refused::check_signature(source.head())?;
     let mut blocks = Blocks::new(source.decoded(context.request.encoding), context.stop)?;

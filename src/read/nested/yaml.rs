@@ -17,7 +17,7 @@ pub struct Settings {
 }
 
 /// An alias shares its node, so nothing is ever expanded.
-enum Node {
+pub(super) enum Node {
     Text(String),
     List(Vec<Rc<Node>>),
     /// Keys and values in turn.
@@ -25,7 +25,19 @@ enum Node {
 }
 
 impl Node {
-    fn text(&self) -> Option<&str> {
+    pub(super) fn get(&self, key: &str) -> Option<&Self> {
+        let Self::Map(members) = self else { return None };
+        members.as_chunks().0.iter().find(|[own, _]| own.text() == Some(key)).map(|[_, it]| &**it)
+    }
+
+    /// Those of a list, or else the node itself.
+    pub(super) fn items(&self) -> impl Iterator<Item = &Self> {
+        let (list, own) =
+            if let Self::List(all) = self { (&all[..], None) } else { (&[][..], Some(self)) };
+        list.iter().map(|it| &**it).chain(own)
+    }
+
+    pub(super) fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 }
@@ -63,7 +75,7 @@ pub fn settings(bytes: &[u8]) -> Result<Settings> {
     Ok(settings)
 }
 
-fn names(node: &Node) -> Option<Vec<(i64, String)>> {
+pub(super) fn names(node: &Node) -> Option<Vec<(i64, String)>> {
     let name = |node: &Rc<Node>| node.text().map(str::to_owned);
     let coded = |[code, text]: &[Rc<Node>; 2]| Some((code.text()?.parse().ok()?, name(text)?));
     let mut names: Vec<_> = match node {
@@ -76,7 +88,7 @@ fn names(node: &Node) -> Option<Vec<(i64, String)>> {
 }
 
 /// The first one.
-fn document(text: &str) -> Result<Option<Rc<Node>>> {
+pub(super) fn document(text: &str) -> Result<Option<Rc<Node>>> {
     let (mut open, mut anchors, mut aliases) = (Vec::new(), HashMap::default(), 0);
     for event in Parser::new_from_str(text) {
         let (event, _) = event.map_err(|error| Fault {

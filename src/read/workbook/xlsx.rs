@@ -13,6 +13,7 @@ use crate::formats::zip::Part;
 use crate::limits::MAX_SHEET_BYTES;
 use crate::sniff::refused;
 use crate::source::Source;
+use crate::splits::{sections, split_named};
 use crate::text::blocks::Blocks;
 use crate::text::cells::{Quoting, Separator};
 use crate::text::shown;
@@ -41,7 +42,9 @@ struct Sheet {
 pub fn open(stored: &Stored, parts: &[Part], context: &Context) -> Result<Table> {
     let stop = context.stop;
     let may_merge = xlsx_parts::check(parts, stop)?;
-    let (csv, notes) = guarded(NAME, || largest_sheet(stored, parts, may_merge, stop))?;
+    let wanted = context.request.section.as_deref();
+    let Chosen { csv, notes, sections } =
+        guarded(NAME, || largest_sheet(stored, parts, may_merge, wanted, stop))?;
     let blocks = Blocks::new(Source::of_bytes(csv, stop)?, stop)?;
     refused::check_text(blocks.sample(), context.request)?;
     let mut table = if orange::is(blocks.sample(), context) {
@@ -50,22 +53,33 @@ pub fn open(stored: &Stored, parts: &[Part], context: &Context) -> Result<Table>
         delimited::open_as(blocks, Some(Separator::Byte(b',')), Some(Quoting::Double), context)
     };
     table.notes.extend(notes);
+    table.columns.sections = sections;
     Ok(table)
 }
 
-/// The text, and what was assumed.
+struct Chosen {
+    csv: Vec<u8>,
+    notes: Vec<Note>,
+    sections: Vec<(&'static str, String)>,
+}
+
+/// Or else the one that is wanted.
 fn largest_sheet(
     stored: &Stored,
     parts: &[Part],
     may_merge: bool,
+    wanted: Option<&str>,
     stop: &Stop,
-) -> Result<(Vec<u8>, Vec<Note>)> {
+) -> Result<Chosen> {
     let mut workbook = Workbook::new(BufReader::new(stored.reader(0)))
         .map_err(|error| Fault::damaged(NAME, error))?;
     let names: Vec<_> = (workbook.sheets_metadata().iter())
         .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
         .map(|sheet| sheet.name.clone())
+        .filter(|name| wanted.is_none_or(|wanted| wanted == name))
         .collect();
+    let sections =
+        sections(names.iter().filter_map(|it| Some((split_named(it.trim())?, it.clone()))));
     let (mut largest, mut filled) = (Sheet::default(), 0);
     let mut totals = xlsx_parts::totals(parts)?;
     for name in names {
@@ -83,7 +97,7 @@ fn largest_sheet(
     let name = shown(&largest.name);
     let note = (filled > 1).then_some(Note::LargestSheet { name, sheets: filled });
     let notes = note.into_iter().chain(largest.unstored.take()).collect();
-    Ok((largest.padded()?, notes))
+    Ok(Chosen { csv: largest.padded()?, notes, sections })
 }
 
 impl Sheet {

@@ -2,23 +2,19 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashSet;
-use lrid_read::splits::{split_in, split_named, usual_name};
-use lrid_store::tree::{FileType, Tree, parent_and_name};
+use lrid_read::splits::{SplitWord, is_weak, split_in, usual_name};
+use lrid_store::tree::{Tree, parent_and_name};
 use regex::Regex;
 
+use super::extensions::{extension_of, stem_of, without_archive};
 use crate::dataset::{Split, TableFile};
 use crate::kinds::whole;
 
-#[rustfmt::skip]
-const EXTENSIONS: [&str; 34] = [
-    "csv", "parquet", "tsv", "txt", "dat", "data", "pq", "arrow", "arrows", "feather", "ipc",
-    "json", "jsonl", "ndjson", "arff", "tab", "ts", "npy", "npz", "mat", "xlsx", "svm", "libsvm",
-    "conll", "conllu", "ft", "snappy", "zstd", "zst", "gzip", "gz", "lz4", "br", "bz2",
-];
-const PACKED: [&str; 4] = [".gz", ".bz2", ".xz", ".zst"];
-const ARCHIVES: [&str; 7] = [".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst"];
 pub const MARKS: [char; 4] = ['-', '_', '.', ' '];
+/// As in `X_train` beside `y_train`, or `train_text` beside `train_labels`.
+pub const FEATURES: [&str; 9] =
+    ["x", "text", "texts", "sentences", "samples", "features", "inputs", "values", "images"];
+pub const LABELS: [&str; 5] = ["y", "label", "labels", "target", "targets"];
 
 /// The files of a data set have the same folder, rest and extension.
 pub type Key<'a> = (&'a str, &'a str, &'a str);
@@ -32,6 +28,10 @@ pub struct Name<'a> {
     pub rest: String,
     pub extension: String,
     pub split: Split,
+    /// Where its own name tells the split: the text before the word, and the text from it on.
+    pub around_split: Option<(&'a str, &'a str)>,
+    /// The name of the folder that tells its split, if one does.
+    pub split_folder: Option<&'a str>,
     pub is_shard: bool,
     /// Its number, and how many there are, if it says so.
     pub one_of: Option<(u32, u32)>,
@@ -40,33 +40,44 @@ pub struct Name<'a> {
 }
 
 impl<'a> Name<'a> {
-    /// Each folder in one of `of_splits` is a split, whatever it is called.
-    pub fn new(tree: &'a Tree, table: TableFile, of_splits: &HashSet<&str>) -> Self {
+    /// Words such as `eval` tell a split only `with_weak_words`.
+    pub fn new(tree: &'a Tree, table: TableFile, with_weak_words: bool) -> Self {
         let file = &tree.files[table.file];
         let mut name = Self {
             table,
             folder: &tree.folders[file.folder].path,
             rest: String::new(),
-            extension: String::new(),
+            extension: extension_of(&file.name),
             split: None,
+            around_split: None,
+            split_folder: None,
             is_shard: false,
             one_of: None,
             number: None,
         };
-        if file.kind == FileType::Regular {
-            let stem = stem_of(&file.name);
-            name.extension = extension_of(&file.name[stem.len()..]);
-            name.take_partitions();
-            let stem = name.take_shard(stem);
-            name.take_split(stem, of_splits);
-        } else {
-            name.rest = file.name.to_string();
+        let stem = stem_of(&file.name);
+        let (above, parent) = parent_and_name(name.folder);
+        let unpacked = without_archive(parent);
+        if unpacked != parent && stem_of(unpacked) == stem && split_in(stem).is_some() {
+            // Kaggle packs each file by itself, as in train.csv.zip/train.csv.
+            name.folder = above;
         }
+        name.take_partitions();
+        let stem = name.take_shard(stem);
+        name.take_split(stem, |text| {
+            split_in(text).filter(|it| with_weak_words || !is_weak(it.split))
+        });
         name
     }
 
     pub fn key(&self) -> Key<'_> {
         (self.folder, &self.rest, &self.extension)
+    }
+
+    /// The rest before its last word, if that is one of these.
+    pub fn before_word(&self, words: &[&str]) -> Option<&str> {
+        let (before, last) = self.rest.split_at(self.rest.rfind(MARKS).map_or(0, |at| at + 1));
+        words.iter().any(|word| word.eq_ignore_ascii_case(last)).then_some(before)
     }
 
     fn take_partitions(&mut self) {
@@ -99,23 +110,30 @@ impl<'a> Name<'a> {
         }
     }
 
-    fn take_split(&mut self, mut stem: &'a str, of_splits: &HashSet<&str>) {
-        let (above, parent) = parent_and_name(self.folder);
-        let in_folder = match without_archive(parent) {
-            parent if of_splits.contains(above) => Some(usual_name(parent)),
-            bare if bare != parent => split_named(stem_of(bare)),
-            parent => split_named(parent),
+    fn take_split(
+        &mut self,
+        mut stem: &'a str,
+        word_in: impl Fn(&'a str) -> Option<SplitWord<'a>>,
+    ) {
+        let split_of = |folder: &'a str| {
+            let word = word_in(without_archive(parent_and_name(folder).1))?;
+            (word.before.is_empty() && word.after.is_empty()).then_some(word.split)
         };
-        if self.is_shard && says_nothing(stem) && in_folder.is_none() && stem_of(parent) != parent {
+        let (above, parent) = parent_and_name(self.folder);
+        if self.is_shard && says_nothing(stem) && stem_of(parent) != parent {
             // The folder stands for a file, as in train.parquet/part-0.parquet.
             (self.folder, stem) = (above, stem_of(parent));
         }
-        let own = split_in(stem);
-        if let Some(split) = in_folder.filter(|split| own.is_none_or(|own| own.split == *split)) {
-            self.folder = above;
-            self.split.get_or_insert_with(|| split.to_owned());
+        let own = word_in(stem);
+        let in_folder = split_of(self.folder).filter(|it| own.is_none_or(|own| own.split == *it));
+        // An archive may repeat its name within, as in train.zip/train/.
+        while in_folder.is_some() && split_of(self.folder) == in_folder {
+            let (above, parent) = parent_and_name(self.folder);
+            (self.folder, self.split_folder) = (above, Some(parent));
+            self.split = self.split.take().or(in_folder.map(str::to_owned));
         }
         if let Some(own) = own {
+            self.around_split = Some(stem.split_at(own.before.len()));
             self.number = numbered(own.after).filter(|it| it.0.is_empty()).map(|it| it.1);
             self.split.get_or_insert_with(|| own.split.to_owned());
             self.rest = joined(own.before, if self.number.is_some() { "" } else { own.after });
@@ -137,42 +155,6 @@ pub fn joined(before: &str, after: &str) -> String {
     [before, after].join(if before.is_empty() || after.is_empty() { "" } else { "_" })
 }
 
-/// The name of a folder, and of an archive as if it were unpacked.
-pub fn without_archive(name: &str) -> &str {
-    ARCHIVES.iter().find_map(|ending| without_ending(name, ending)).unwrap_or(name)
-}
-
-pub fn without_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
-    let (before, own) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
-    own.eq_ignore_ascii_case(ending).then_some(before)
-}
-
-/// The name without the extensions of tables.
-pub fn stem_of(mut name: &str) -> &str {
-    // Spark numbers the files of a task `c000`, and so on.
-    let is_count = |it: &str| it.len() == 4 && it.starts_with('c') && is_digits(&it[1..]);
-    while let Some((stem, extension)) = name.rsplit_once('.') {
-        let is_known =
-            EXTENSIONS.iter().chain(&["xz"]).any(|it| it.eq_ignore_ascii_case(extension));
-        if !is_known && !is_count(extension) {
-            break;
-        }
-        name = stem;
-    }
-    name
-}
-
-/// The last extension, and the one before it where the file is packed. Spark names the codec
-/// before `.parquet`, and that may differ from part to part.
-fn extension_of(all: &str) -> String {
-    let all = all.to_ascii_lowercase();
-    let mut start = all.rfind('.').unwrap_or_default();
-    if PACKED.contains(&&all[start..]) {
-        start = all[..start].rfind('.').unwrap_or_default();
-    }
-    all[start..].to_owned()
-}
-
 fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -186,7 +168,7 @@ fn says_nothing(stem: &str) -> bool {
 }
 
 /// The text before a last number of up to nine digits and its mark, and that number.
-fn numbered(stem: &str) -> Option<(&str, &str)> {
+pub fn numbered(stem: &str) -> Option<(&str, &str)> {
     let (before, number) = stem.split_at(stem.trim_end_matches(|c: char| c.is_ascii_digit()).len());
     (1..=9).contains(&number.len()).then(|| (before.strip_suffix(MARKS).unwrap_or(before), number))
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use lrid_read::text::grouped;
+use lrid_store::paths::has_extension;
 use lrid_store::tree::{Tree, parent_and_name};
 
 use super::names::{Key, Name, is_padded, joined, with_number};
@@ -20,6 +21,12 @@ pub fn has_shards(tree: &Tree) -> bool {
     };
     tree.folders.iter().any(|folder| !folder.files.is_empty() && folder.path.contains('='))
         || tree.files.iter().any(|file| is_shard(&file.name))
+}
+
+/// Whether this is a part of text as Spark and Hive name it. They write one even with no rows.
+pub fn may_be_blank(name: &str) -> bool {
+    let is_part = name.starts_with("part-") || name.starts_with("000");
+    is_part && !name.contains("-of-") && !has_extension(name, &["parquet", "arrow", "orc", "avro"])
 }
 
 #[derive(Clone, Copy)]

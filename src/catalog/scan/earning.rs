@@ -1,0 +1,149 @@
+//! Whether tables that were discovered, and not named, earn their rows.
+//!
+//! They do if one of them has a target that is declared or named, or that could hold classes. One
+//! that cannot be read keeps its error wherever it could well have been such a table.
+
+use lrid_read::columns::Basis;
+use lrid_store::tree::parent_and_name;
+
+use super::draft::{Draft, Piece};
+use super::file_counts::{FailureKind, FileCounts};
+use crate::dataset::Evidence;
+use crate::kinds::{has_word, names_output};
+use crate::layouts::table::extensions::{Format, format_of, without_archive};
+
+const NO_CLASSES: &str = "none of its columns could hold classes";
+
+const SUBMISSIONS: [&str; 4] = ["submission", "submissions", "submit", "submits"];
+const PREDICTIONS: [&str; 7] =
+    ["pred", "preds", "predict", "predicted", "prediction", "predictions", "ypred"];
+const TRUTHS: [&str; 6] = ["true", "truth", "actual", "gold", "real", "ytrue"];
+#[rustfmt::skip]
+const METRICS: [&str; 12] = [
+    "epoch", "epochs", "loss", "accuracy", "precision", "recall", "auc", "rmse", "mae", "mse",
+    "importance", "pvalue",
+];
+/// These name features as often as they name metrics.
+const SHORT_METRICS: [&str; 5] = ["acc", "f1", "lr", "step", "stat"];
+#[rustfmt::skip]
+const LEGENDS: [&str; 16] = [
+    "label", "labels", "class", "classes", "category", "categories", "tags", "legend", "map",
+    "mapping", "labelmap", "vocab", "vocabulary", "names", "dict", "id2label",
+];
+const MODELS: [&str; 6] = ["model", "models", "weights", "checkpoint", "checkpoints", "ckpt"];
+/// From so many rows on, labels that never repeat are a list of names.
+const LEGEND_ROWS: u64 = 10;
+/// A sample submission has an ID and a prediction.
+const SUBMISSION_COLUMNS: usize = 2;
+
+impl Draft {
+    /// Why its tables are skipped, if they are.
+    pub(super) fn reason_to_skip(&self) -> Option<String> {
+        let evidence = self.dataset.evidence;
+        let is_sure = self.pieces.iter().any(|piece| piece.is_named)
+            || !self.dataset.errors.is_empty()
+            || !matches!(evidence, Evidence::None | Evidence::Names | Evidence::Card)
+            || (self.is_target_shown && evidence != Evidence::None);
+        if is_sure {
+            return None;
+        }
+        let mut reasons = self.pieces.iter().map(|piece| reason_to_skip(piece, evidence));
+        let first = reasons.next()??;
+        reasons.all(|reason| reason.is_some()).then(|| first.to_owned())
+    }
+}
+
+fn reason_to_skip(piece: &Piece, evidence: Evidence) -> Option<&str> {
+    let (counts, format) = (piece.own_counts(), format_of(piece.name()));
+    let is_alone = evidence == Evidence::None;
+    if let Some(reason) = output_kind(piece, is_alone).filter(|_| evidence != Evidence::Card) {
+        return Some(reason);
+    }
+    let Some(failure) = &counts.failure else {
+        return without_classes(piece, format, is_alone);
+    };
+    let is_archive =
+        without_archive(piece.name()) != piece.name() && !has_word(piece.name(), &MODELS);
+    let could_be_table = match failure.kind {
+        FailureKind::NotData => false,
+        _ if evidence == Evidence::Card => true,
+        FailureKind::Unreadable => {
+            !is_alone || format >= Format::General || is_archive || stands_for_data(piece.name())
+        }
+        FailureKind::Container => !is_alone && format == Format::Container,
+        FailureKind::Blank | FailureKind::Empty => !is_alone,
+        FailureKind::NoColumn => !is_alone || format == Format::Table,
+        // It failed before a target was chosen.
+        _ if counts.target.is_empty() => format == Format::Table || !is_alone,
+        _ if format == Format::Table => !is_alone || counts.basis > Basis::Unfit,
+        _ => counts.basis >= Basis::Guessed && (format == Format::General || !is_alone),
+    };
+    let is_text = matches!(failure.kind, FailureKind::Other | FailureKind::NoColumn);
+    (!could_be_table).then_some(if is_text {
+        "it is no table of classes"
+    } else {
+        &failure.message
+    })
+}
+
+/// DVC keeps a pointer in the place of a whole folder too.
+fn stands_for_data(name: &str) -> bool {
+    let words = ["data", "dataset", "datasets", "raw", "images", "labels", "train", "val", "test"];
+    name.strip_suffix(".dvc").is_some_and(|name| !name.contains('.') && has_word(name, &words))
+}
+
+fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'static str> {
+    let FileCounts { basis, record, items, .. } = piece.own_counts();
+    let samples = record.pairs.iter().map(|pair| pair.2 as u64).fold(0, u64::saturating_add);
+    let classes = record.labels.len() as u64;
+    if is_alone && samples > 0 && classes >= samples {
+        let is_long = *items >= LEGEND_ROWS && (Basis::Unproven..Basis::Asked).contains(basis);
+        if is_long || has_word(piece.name(), &LEGENDS) {
+            return Some("it lists names, each of them once");
+        }
+    }
+    // Any text has lines or words that could be taken for labels.
+    let is_table = format == Format::Table || !is_alone;
+    let has_classes = match basis {
+        Basis::Unfit => false,
+        Basis::Unproven => is_table && (format == Format::Table || classes * 2 <= samples),
+        Basis::Guessed => is_table || classes < samples,
+        Basis::Named | Basis::Declared | Basis::Asked => is_table || *items > 1,
+    };
+    (!has_classes).then_some(NO_CLASSES)
+}
+
+/// What a program has written about data, going by its name and its columns.
+fn output_kind(piece: &Piece, is_alone: bool) -> Option<&'static str> {
+    let counts = piece.own_counts();
+    let (above, name) = parent_and_name(&piece.job.path);
+    let names = [name, parent_and_name(above).1];
+    let is_named = counts.basis >= Basis::Named;
+    // Splits have been seen to belong together, and have no need to be looked at more closely.
+    if !is_alone && is_named {
+        return None;
+    }
+    let columns = || counts.column_names();
+    let width = columns().count();
+    let is_output = names.iter().any(|name| names_output(name));
+    let is_narrow = (1..=SUBMISSION_COLUMNS).contains(&width);
+    if names.iter().any(|name| has_word(name, &SUBMISSIONS)) && (is_narrow || !is_named) {
+        return Some("it is a submission");
+    }
+    let metrics = METRICS.iter().filter(|word| columns().any(|it| has_word(it, &[word]))).count();
+    let is_scored = || metrics > 0 || columns().any(|it| has_word(it, &SHORT_METRICS));
+    let is_log = names.iter().any(|name| has_word(name, &["log", "logs"]))
+        && format_of(name) != Format::Table;
+    if (is_output && metrics > 1)
+        || (!is_named && (metrics > 1 || is_log || (is_output && is_scored())))
+    {
+        return Some("it is a log, or a table of results");
+    }
+    let is_predicted = |name: &str| has_word(name, &PREDICTIONS);
+    let has_truth = || columns().any(|it| has_word(it, &TRUTHS));
+    let is_compared = columns().any(is_predicted)
+        && (has_truth() || (is_output && !is_predicted(&counts.target)));
+    let has_ids = || columns().any(|it| has_word(it, &["id"]) || is_predicted(it));
+    (is_alone && (is_compared || (is_output && is_narrow && has_ids())))
+        .then_some("it holds a model's predictions")
+}
