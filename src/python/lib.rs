@@ -9,6 +9,7 @@ mod jobs;
 mod lists;
 mod neighbours;
 mod per_class;
+mod remote;
 mod request;
 mod run;
 mod runtime;

@@ -10,16 +10,20 @@ pub mod packing;
 pub mod paths;
 pub mod pattern;
 pub mod problem;
+pub mod remote;
 pub mod stored;
 pub mod tree;
+pub mod turns;
 pub mod waiting;
 
 mod index;
 mod local;
 mod memory;
-pub mod pipe;
+mod pipe;
+mod reads;
 mod store;
 mod stores;
+mod tasks;
 mod walk;
 
 pub use paths::{from_os, printable, to_os};

@@ -16,3 +16,8 @@ pub const MAX_KEPT_BYTES: u64 = 256 << 20;
 /// The folders and files below one given path that links lead to for a second time.
 pub const MAX_REPEATED_FOLDERS: usize = 50_000;
 pub const MAX_REPEATED_FILES: usize = 10_000_000;
+pub const MAX_REQUESTS_IN_FLIGHT: usize = 256;
+/// No further remote file is opened while those that are open may hold this much.
+pub const MAX_BYTES_IN_FLIGHT: u64 = 256 << 20;
+/// What a run keeps of small remote reads, which are often repeated.
+pub const MAX_RECENT_BYTES: usize = 32 << 20;

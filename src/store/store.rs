@@ -71,6 +71,14 @@ impl Content {
         }
     }
 
+    /// The most that a reader from start to end holds of it, if it holds a stream whole.
+    pub fn held_bytes(&self) -> u64 {
+        match self {
+            Self::Stored(stored) => stored.size().min(crate::remote::View::BYTES),
+            other => other.size().unwrap_or(u64::MAX),
+        }
+    }
+
     pub fn into_stream(self) -> Stream {
         match self {
             Self::Stored(stored) => Box::new(stored.reader(0)),

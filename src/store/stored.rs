@@ -2,9 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
+
+use crate::remote::View;
 
 /// A file or a part of one.
 #[derive(Clone)]
@@ -18,11 +21,16 @@ pub struct Stored {
 enum Place {
     File(Arc<File>),
     Held(Bytes),
+    Remote(Arc<View>),
 }
 
 impl Stored {
     pub(crate) fn file(file: File, size: u64) -> Self {
         Self { place: Place::File(Arc::new(file)), start: 0, size }
+    }
+
+    pub(crate) fn remote(view: View, size: u64) -> Self {
+        Self { place: Place::Remote(Arc::new(view)), start: 0, size }
     }
 
     pub fn held(bytes: impl Into<Bytes>) -> Self {
@@ -39,21 +47,46 @@ impl Stored {
         matches!(self.place, Place::File(_))
     }
 
-    pub fn part(&self, start: u64, size: u64) -> io::Result<Self> {
+    pub fn is_remote(&self) -> bool {
+        matches!(self.place, Place::Remote(_))
+    }
+
+    fn check(&self, start: u64, size: u64) -> io::Result<()> {
         if start.checked_add(size).is_none_or(|end| end > self.size) {
             return Err(io::Error::new(ErrorKind::UnexpectedEof, "a part lies past its end"));
         }
-        Ok(Self { place: self.place.clone(), start: self.start + start, size })
+        Ok(())
+    }
+
+    /// Nothing outside the part is ever fetched for it.
+    pub fn part(&self, start: u64, size: u64) -> io::Result<Self> {
+        self.check(start, size)?;
+        let place = match &self.place {
+            Place::Remote(view) => Place::Remote(Arc::new(view.afresh())),
+            local => local.clone(),
+        };
+        Ok(Self { place, start: self.start + start, size })
+    }
+
+    /// The same bytes, with these ranges at hand. A remote store fetches them all at once.
+    pub fn read_ranges(&self, ranges: impl IntoIterator<Item = Range<u64>>) -> io::Result<Self> {
+        let Place::Remote(view) = &self.place else {
+            return Ok(self.clone());
+        };
+        let placed = |position: u64| self.start + position.min(self.size);
+        let ranges = ranges.into_iter().map(|range| placed(range.start)..placed(range.end));
+        Ok(Self { place: Place::Remote(Arc::new(view.with_ranges(ranges.collect())?)), ..*self })
     }
 
     /// A length that a file claims is checked against its size before any memory is taken.
     pub fn bytes(&self, start: u64, length: usize) -> io::Result<Bytes> {
-        let part = self.part(start, length as u64)?;
-        if let Place::Held(bytes) = &part.place {
-            return Ok(bytes.slice(part.start as usize..part.start as usize + length));
+        self.check(start, length as u64)?;
+        if let Place::Held(bytes) = &self.place {
+            let start = (self.start + start) as usize;
+            return Ok(bytes.slice(start..start + length));
         }
         let mut bytes = bytemuck::try_zeroed_vec(length).map_err(|()| ErrorKind::OutOfMemory)?;
-        StoredReader { stored: part, position: 0 }.read_exact(&mut bytes)?;
+        self.reader(start).read_exact(&mut bytes)?;
         Ok(bytes.into())
     }
 
@@ -82,6 +115,9 @@ impl Read for StoredReader {
             #[cfg(windows)]
             Place::File(file) => std::os::windows::fs::FileExt::seek_read(&**file, buffer, at),
             Place::Held(bytes) => (&bytes[at as usize..]).read(buffer),
+            Place::Remote(view) => {
+                (&*view.some(at, most as u64, *start..start + size)?).read(buffer)
+            }
         }?;
         self.position += length as u64;
         Ok(length)

@@ -1,30 +1,31 @@
-//! Waits that Ctrl-C can end, and that leave the processor to other work.
+//! Waits that Ctrl-C can end.
 //!
 //! Bytes are read through `Read`, which has no room for a [`Stop`], so each thread remembers the
-//! one that it works for. With a remote store there are many more workers than threads that may
-//! compute: a worker computes only while it has a *turn*, and gives that up while it waits.
+//! one that it works for.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::io::{self, ErrorKind, Read};
 use std::ptr::NonNull;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use lrid_core::parallel::{Stop, lock};
 
 use crate::problem::Problem;
+use crate::turns::idle;
 
 const WAIT_BETWEEN_CHECKS: Duration = Duration::from_millis(50);
+/// There may be hundreds of such threads, in an address space that is limited.
+const STACK_BYTES: usize = 1 << 20;
 const BYTES_BETWEEN_CHECKS: u64 = 1 << 20;
 
 thread_local! {
     static STOP: Cell<Option<NonNull<Stop<'static>>>> = const { Cell::new(None) };
-    static TURN: RefCell<Option<Taken>> = const { RefCell::new(None) };
 }
 
 /// Runs when it is dropped, and so after a panic too.
-struct Finally<F: FnMut()>(F);
+pub(crate) struct Finally<F: FnMut()>(pub F);
 
 impl<F: FnMut()> Drop for Finally<F> {
     fn drop(&mut self) {
@@ -46,87 +47,51 @@ pub fn check() -> io::Result<()> {
     if is_stopped { Err(Problem::Stopped.into()) } else { Ok(()) }
 }
 
-/// A counting semaphore.
-pub(crate) struct Permits {
-    free: Mutex<u64>,
-    freed: Condvar,
-}
-
-/// Some permits, until it is dropped.
-pub(crate) struct Taken(Arc<Permits>, u64);
-
-impl Permits {
-    pub fn new(count: u64) -> Arc<Self> {
-        Arc::new(Self { free: Mutex::new(count), freed: Condvar::new() })
-    }
-
-    pub fn take(self: &Arc<Self>, count: u64) -> io::Result<Taken> {
-        loop {
-            let waited =
-                self.freed.wait_timeout_while(lock(&self.free), WAIT_BETWEEN_CHECKS, |free| {
-                    *free < count
-                });
-            let (mut free, _) = waited.unwrap_or_else(PoisonError::into_inner);
-            if *free >= count {
-                *free -= count;
-                if *free > 0 {
-                    self.freed.notify_one();
-                }
-                return Ok(Taken(Arc::clone(self), count));
-            }
-            drop(free);
-            check()?;
+/// Locks the state, once it is ready.
+pub(crate) fn wait_until<'a, T>(
+    state: &'a Mutex<T>,
+    changed: &Condvar,
+    is_ready: impl Fn(&T) -> bool,
+) -> io::Result<MutexGuard<'a, T>> {
+    loop {
+        let waited =
+            changed.wait_timeout_while(lock(state), WAIT_BETWEEN_CHECKS, |it| !is_ready(it));
+        let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        if is_ready(&state) {
+            return Ok(state);
         }
+        drop(state);
+        check()?;
     }
-}
-
-impl Drop for Taken {
-    fn drop(&mut self) {
-        *lock(&self.0.free) += self.1;
-        self.0.freed.notify_one();
-    }
-}
-
-/// Runs `work` once one of the `turns` is free.
-pub(crate) fn in_turn<T>(turns: &Arc<Permits>, work: impl FnOnce() -> T) -> io::Result<T> {
-    let mut outer = TURN.replace(Some(turns.take(1)?));
-    let _restore = Finally(|| TURN.set(outer.take()));
-    Ok(work())
-}
-
-/// Lets another worker compute during `wait`.
-pub(crate) fn idle<T>(wait: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    let turns = TURN.take().map(|turn| Arc::clone(&turn.0));
-    let outcome = wait();
-    TURN.set(turns.map(|turns| turns.take(1)).transpose()?);
-    outcome
-}
-
-/// Lets no other worker in while `work` waits.
-pub(crate) fn keeping_turn<T>(work: impl FnOnce() -> T) -> T {
-    let mut turn = TURN.take();
-    let _restore = Finally(|| TURN.set(turn.take()));
-    work()
 }
 
 /// Work on a thread that can be left behind.
-pub(crate) struct Pending<T>(Receiver<T>);
+pub(crate) enum Pending<T> {
+    Running(Receiver<T>),
+    Done(T),
+}
 
 impl<T: Send + 'static> Pending<T> {
     pub fn start(work: impl FnOnce() -> T + Send + 'static) -> io::Result<Self> {
         let (sender, receiver) = mpsc::sync_channel(1);
-        std::thread::Builder::new().spawn(move || drop(sender.send(work())))?;
-        Ok(Self(receiver))
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        thread.spawn(move || drop(sender.send(work())))?;
+        Ok(Self::Running(receiver))
     }
 
     pub fn wait(self) -> io::Result<T> {
-        if let Ok(outcome) = self.0.try_recv() {
+        let receiver = match self {
+            Self::Running(receiver) => receiver,
+            Self::Done(outcome) => return Ok(outcome),
+        };
+        check()?;
+        if let Ok(outcome) = receiver.try_recv() {
             return Ok(outcome);
         }
         idle(|| {
             loop {
                 check()?;
-                match self.0.recv_timeout(WAIT_BETWEEN_CHECKS) {
+                match receiver.recv_timeout(WAIT_BETWEEN_CHECKS) {
                     Ok(outcome) => return Ok(outcome),
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => return Err(ErrorKind::BrokenPipe.into()),

@@ -34,6 +34,7 @@ const SUFFIXES: [&str; 12] = [
     ".tar.zst",
     ".tar.zstd",
 ];
+const CHECKED_REMOTE_BYTES: u64 = 128 << 10;
 const HELD_STEP_BYTES: u64 = 1 << 22;
 
 /// Whether this is the name of an archive.
@@ -200,7 +201,7 @@ impl Archive {
             }
             listing.add_zip(&stored, members)?;
         }
-        let container = container(stored, store, path, &meta);
+        let container = container(&stored, store, path, &meta)?;
         Ok(Some(Self { index: listing.index, container, packed, meta, limits }))
     }
 
@@ -226,15 +227,21 @@ impl Archive {
     }
 }
 
-fn container(stored: Stored, store: Arc<dyn Store>, path: &str, meta: &Meta) -> Container {
+fn container(
+    stored: &Stored,
+    store: Arc<dyn Store>,
+    path: &str,
+    meta: &Meta,
+) -> io::Result<Container> {
     if !stored.is_open_file() {
-        return Arc::new(move || Ok(stored.clone()));
+        let stored = stored.part(0, stored.size())?;
+        return Ok(Arc::new(move || stored.part(0, stored.size())));
     }
     let (path, version) = (path.to_owned(), meta.version.clone());
-    Arc::new(move || match store.open(&path)?.content {
+    Ok(Arc::new(move || match store.open(&path)?.content {
         Content::Stored(stored) if store.stat(&path)?.version == version => Ok(stored),
         _ => Err(Problem::Changed.into()),
-    })
+    }))
 }
 
 /// An index that is being made.
@@ -269,9 +276,13 @@ impl Listing<'_> {
     fn add_zip(&mut self, stored: &Stored, members: Vec<zip::Member>) -> io::Result<()> {
         // Each member is held to its size when it is read, so nothing more need be drawn then.
         self.limits.bytes.draw(zip::total_size(&members))?;
+        // Of a remote archive, that check would take a request for every picture.
+        let is_at_hand = !stored.is_remote() || stored.size() <= CHECKED_REMOTE_BYTES;
         for member in members {
             // No checksum covers the directory, where a damaged name could hide a member.
-            member.check_header(stored)?;
+            if is_at_hand {
+                member.check_header(stored)?;
+            }
             let name = member.name.clone();
             let node = if member.is_folder() {
                 None

@@ -15,7 +15,8 @@ use crate::Stream;
 use crate::budget::Budget;
 use crate::packing::Packing;
 use crate::problem::{Problem, blame};
-use crate::waiting::{keeping_turn, skip};
+use crate::turns::keeping_turn;
+use crate::waiting::skip;
 
 /// Each has a file open, and a decoder's memory.
 const MAX_IDLE_CURSORS: usize = 32;

@@ -118,7 +118,9 @@ pub fn list(
         if packing.is_some() {
             listing.limits.bytes.check(size.saturating_sub(END_BYTES))?;
         }
-        add_entry(&mut entry, packing.is_some().then_some(shared), listing)
+        // A remote archive fetches the small members anyway, since they lie between its headers.
+        let is_kept = packing.is_some() || (stored.is_remote() && size <= END_BYTES);
+        add_entry(&mut entry, is_kept.then_some(shared), listing)
     };
     let listed = archive.entries_with_seek().and_then(|mut entries| entries.try_for_each(&mut add));
     listed.map_err(|error| blame(NAME, error))?;

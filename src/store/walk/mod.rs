@@ -11,7 +11,7 @@ use self::descent::Descent;
 use crate::paths::{STDIN, as_folder, tidied};
 use crate::pattern::WILDCARDS;
 use crate::problem::{Problem, not_found};
-use crate::tree::Tree;
+use crate::tree::{FileType, Folder, Tree};
 use crate::waiting::within;
 use crate::{Kind, Stores, archive};
 
@@ -75,7 +75,26 @@ pub fn walk(
         }
     }
     let listings = descent.run()?;
-    assemble::tree(given, expanded, listings, stop)
+    let tree = assemble::tree(given, expanded, listings, stop)?;
+    if let Some(remote) = stores.remote() {
+        remote.requests.client.found(within(stop, || remote_size(stores, &tree)));
+    }
+    Ok(tree)
+}
+
+/// That of the remote files and archives. The walk has seen them all, so no request is made.
+fn remote_size(stores: &Stores, tree: &Tree) -> u64 {
+    let is_in_archive = |path: &str| !matches!(stores.route(path), Ok((None, _)));
+    let size = |path: &str| stores.stat(path).map_or(0, |meta| meta.size);
+    let own_size = |folder: &Folder| match folder.path.trim_end_matches('/') {
+        path if is_in_archive(path) => 0,
+        path if is_in_archive(&folder.path) => size(path),
+        _ => {
+            let files = folder.files.clone().filter(|it| tree.files[*it].kind == FileType::Regular);
+            files.map(|file| size(&tree.path(file))).sum()
+        }
+    };
+    tree.folders.iter().filter(|folder| stores.is_remote(&folder.path)).map(own_size).sum()
 }
 
 fn without_slash(path: &str) -> &str {
