@@ -73,5 +73,5 @@ clean:
 	touch $@
 
 .venv/extras: .venv/core pyproject.toml
-	$(BIN)/maturin develop --profile dev --locked --extras dask,paper,plot
+	$(BIN)/maturin develop --profile dev --locked --extras dask,paper,plot,remote
 	touch $@

@@ -9,7 +9,7 @@ from lrid import _core
 from lrid._base.libraries import is_instance
 from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX
 from lrid._base.runtime import thread_count
-from lrid._collection.finding import Paths, path_list, walk
+from lrid._collection.finding import Paths, admitted, walk
 from lrid._collection.plan import Plan, check_plan
 from lrid._core import DEFAULT_CONFIDENCE, score_small
 from lrid._labels.arrow_sources import is_arrow_dataset
@@ -428,6 +428,7 @@ def score_files(
     cache: str | os.PathLike[str] | None = None,
     difficulty: bool = False,
     explain: bool = False,
+    storage_options: Mapping[str, object] | None = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -439,8 +440,8 @@ def score_files(
     Parameters
     ----------
     paths : path or iterable of paths
-        Files, folders, patterns such as ``"data/**/*.csv"``, or ``"-"`` for standard input.
-        In a folder, READMEs, pictures and the like are passed over.
+        Files, folders, archives, URLs, patterns such as ``"data/**/*.csv"``, or ``"-"`` for
+        standard input. In a folder, READMEs, pictures and the like are passed over.
     target : str or int, optional
         The column of labels: a name, a dotted name of a nested field, or a position from 0 or from
         -1 backwards. By default the one that the file declares, else one with a usual name such as
@@ -501,6 +502,9 @@ def score_files(
     explain : bool, default False
         In place of the metrics, give a row for each file: its ``path``, its ``outcome`` (counted,
         used, skipped or failed), its ``dataset`` and ``split``, and the ``reason``.
+    storage_options : mapping, optional
+        Settings and credentials of remote stores, such as ``{"region": "eu-west-1"}``. By default
+        they come from each store's usual environment variables.
     scheduler : str or distributed.Client, optional
         Read the files on a Dask cluster, whose workers must see them at the same paths.
     threads : int, optional
@@ -551,6 +555,7 @@ def audit(
     cache: str | os.PathLike[str] | None = None,
     difficulty: bool = False,
     explain: bool = False,
+    storage_options: Mapping[str, object] | None = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -562,7 +567,7 @@ def audit(
     Parameters
     ----------
     paths : path or iterable of paths
-        Folders, files or patterns.
+        Folders, files, archives, URLs or patterns.
     layout : str, optional
         Look for this layout alone, and take it where the signs are too few.
     metrics : str or iterable of str, optional
@@ -597,8 +602,10 @@ def audit(
 def _table_of(by_split: bool, paths: Paths, **arguments: Any) -> "pl.DataFrame":
     from lrid._collection.outcomes import explanation
 
-    plan, roots = check_plan(by_split, **arguments), path_list(paths)
-    results, run = results_of(walk(roots, thread_count(plan.threads)), roots, plan)
+    plan = check_plan(by_split, **arguments)
+    roots = admitted(paths, plan.remote)
+    catalog = walk(roots, thread_count(plan.threads), plan.remote, plan.cache)
+    results, run = results_of(catalog, roots, plan)
     if plan.explain:
         return explanation(run)
     return results.scores if results.per_class is None else results.per_class.frame()
@@ -614,7 +621,7 @@ def results_of(
         return run(catalog, roots, plan, None, watch)
     from lrid._engines.dask.files import measure_on, read_on
 
-    where = plan.scheduler, plan.threads
+    where = plan.scheduler, plan.threads, plan.remote
     cluster = Cluster(partial(read_on, *where), partial(measure_on, *where))
     return run(catalog, roots, plan, cluster, watch)
 

@@ -1,6 +1,7 @@
 //! The files that a run wants read, and their counts. Both can become bytes, for a cache or Dask.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::SystemTime;
@@ -28,12 +29,12 @@ pub struct Stores(pub lrid_store::Stores);
 
 #[pymethods]
 impl Stores {
-    /// Relative paths start in `folder`, or else in the current one.
+    /// Relative paths start in `folder`, or else in the current one. URLs go to `remote`.
     #[new]
-    #[pyo3(signature = (folder = None))]
-    fn new(folder: Option<PathBuf>) -> Self {
-        let stores = lrid_store::Stores::default();
-        Self(folder.map_or_else(|| stores.clone(), |folder| stores.relative_to(folder)))
+    #[pyo3(signature = (folder = None, remote = None))]
+    fn new(folder: Option<PathBuf>, remote: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
+        let stores = super::remote::stores(remote)?;
+        Ok(Self(folder.map_or_else(|| stores.clone(), |folder| stores.relative_to(folder))))
     }
 
     /// False only where there is surely nothing at this path.
@@ -72,8 +73,13 @@ impl Jobs {
         self.0.iter().map(|(id, job)| (*id, job.to_bytes())).collect()
     }
 
-    fn paths(&self) -> Vec<PathBuf> {
-        self.0.iter().map(|(_, job)| to_os(&job.path).into_owned()).collect()
+    /// How many each job reads.
+    fn files(&self) -> HashMap<JobId, usize> {
+        self.0.iter().map(|(id, job)| (*id, job.members().len().max(1))).collect()
+    }
+
+    fn paths(&self) -> Vec<OsString> {
+        self.0.iter().map(|(_, job)| to_os(&job.path).as_os_str().into()).collect()
     }
 
     /// Takes out these jobs, which stand between two positions.
@@ -158,6 +164,10 @@ impl Reads {
             Err(_) => Ok((*id, FileCounts::failed(counts.extract::<String>()?))),
         };
         packed.iter().map(read).collect::<PyResult<_>>().map(Self)
+    }
+
+    fn jobs(&self) -> Vec<JobId> {
+        self.0.iter().map(|(id, _)| *id).collect()
     }
 
     /// Each with whether it will hold for as long as its file is unchanged. An error may not.

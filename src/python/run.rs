@@ -1,5 +1,6 @@
 //! The pipeline: a catalog of files, and the run that counts its data sets.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use lrid_catalog::catalog;
@@ -65,10 +66,10 @@ impl Catalog {
     }
 
     /// Those that `score` would read, and any path that leads to none.
-    fn data_files(&mut self, py: Python<'_>) -> PyResult<Vec<PathBuf>> {
+    fn data_files(&mut self, py: Python<'_>) -> PyResult<Vec<OsString>> {
         let mut catalog = self.0.take().ok_or_else(spent)?;
         detached(py, |stop| catalog.find_files(1, stop))?;
-        Ok(catalog.datasets.iter().map(|dataset| to_os(&dataset.name).into_owned()).collect())
+        Ok(catalog.datasets.iter().map(|dataset| to_os(&dataset.name).as_os_str().into()).collect())
     }
 }
 

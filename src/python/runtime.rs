@@ -75,7 +75,10 @@ pub fn detached<T: Send>(
         let signal = Python::try_attach(|py| py.check_signals().err()).flatten();
         signal.map(|error| raised.set(error)).is_some()
     };
-    let outcome = py.detach(|| work(&Stop::new(&interrupted)));
+    let outcome = py.detach(|| {
+        let stop = &Stop::new(&interrupted);
+        lrid_store::waiting::within(stop, || work(stop))
+    });
     raised.into_inner().map_or(outcome.map_err(Raise::raise), Err)
 }
 

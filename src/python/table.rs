@@ -21,7 +21,6 @@ use lrid_read::request::Purpose;
 use lrid_read::source::Source;
 use lrid_store::Kind::Folder;
 use lrid_store::tree::FileType;
-use lrid_store::waiting::within;
 use lrid_store::{Stores, from_os, walk};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -40,18 +39,13 @@ pub fn reading<T: Send>(
 
 /// The file that a path stands for: itself or, of an archive, its only data file.
 fn only_file(stores: &Stores, path: &Path, stop: &Stop) -> fault::Result<(String, bool)> {
-    let path = from_os(path);
-    let is_folder = within(stop, || stores.stat(&path)).is_ok_and(|it| it.kind == Folder);
-    if is_folder {
+    let given = [from_os(path)];
+    if stores.stat(&given[0])?.kind == Folder {
         return Err(
             Cause::System("this is a folder: name one file, or use lrid score".into()).into()
         );
     }
-    let given = [path];
-    let tree = match given[0].contains(['*', '?', '[']) && stores.stat(&given[0]).is_err() {
-        true => return Ok((given[0].clone(), true)),
-        false => walk(stores, &given, &kinds::enters, 1, stop)?,
-    };
+    let tree = walk(stores, &given, &kinds::enters, 1, stop)?;
     let mut files = tree.given[0].files.clone();
     files.retain(|file| tree.files[*file].kind != FileType::Unentered);
     if files.len() > 1 {
@@ -91,14 +85,22 @@ struct VectorTable {
     keys: Vec<usize>,
     #[pyo3(get)]
     notes: Vec<String>,
+    /// Of the file, or 0 if that is not known.
+    #[pyo3(get)]
+    size: u64,
     table: Mutex<Table>,
 }
 
 #[pyfunction]
 #[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
-fn open_vectors(py: Python<'_>, path: PathBuf, options: Reading) -> PyResult<Py<PyAny>> {
+fn open_vectors(
+    py: Python<'_>,
+    path: PathBuf,
+    options: Reading,
+    stores: &super::jobs::Stores,
+) -> PyResult<Py<PyAny>> {
     let (request, isa) = (options.request(Purpose::Vectors), isa()?);
-    let stores = &Stores::default();
+    let stores = &stores.0;
     let (source, path) = reading(py, |stop| one_source(stores, &path, stop))?;
     if source.head().starts_with(b"\x93NUMPY") {
         let content = reading(py, |stop| {
@@ -122,6 +124,7 @@ fn open_vectors(py: Python<'_>, path: PathBuf, options: Reading) -> PyResult<Py<
             keys: request.by.iter().map(|key| table.columns.find(key)).collect::<Result<_, _>>()?,
             names: table.columns.names.clone(),
             notes: table.notes.iter().map(ToString::to_string).collect(),
+            size: stores.stat(&path).map_or(0, |meta| meta.size),
             table: Mutex::new(table),
         })
     })?;

@@ -12,6 +12,7 @@ use lrid_store::budget::Budget;
 use lrid_store::packing::{self, Packing};
 use lrid_store::problem::blame;
 use lrid_store::stored::Stored;
+use lrid_store::turns::charge;
 use lrid_store::waiting::{self, awaited, within};
 use lrid_store::{Content, Opened, Stores};
 
@@ -22,6 +23,7 @@ use super::limits::MAX_HELD_BYTES;
 const HEAD_BYTES: usize = 4096;
 /// A file up to this size is read in one call, whatever its format.
 const SMALL_BYTES: u64 = 1 << 17;
+const FOOTER_CHARGE: u64 = 1 << 20;
 const READ_BYTES: usize = 1 << 18;
 
 /// A stream of bytes that knows how much of its file it has used up.
@@ -59,6 +61,10 @@ impl Source {
         let Opened { content, budget } = within(stop, || open(stores, path))?;
         let stored =
             if let Content::Stored(stored) = &content { Some(stored.clone()) } else { None };
+        // Of Parquet only some ranges are fetched, and those are charged when they are.
+        let most =
+            if stored.is_some() && path.ends_with(".parquet") { FOOTER_CHARGE } else { u64::MAX };
+        charge(content.held_bytes().min(most));
         let (size, may_wait) = (content.size(), matches!(content, Content::Pipe(_)));
         let mut source = Self::start(content.into_stream(), size, may_wait, stop)?;
         if source.packing.is_none() {

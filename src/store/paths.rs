@@ -131,7 +131,7 @@ pub fn as_folder(path: &str) -> String {
 
 /// With one `/` for several, but for those that start a URL or a network path.
 pub(crate) fn tidied(path: &str) -> String {
-    let start = scheme(path).map_or(1, |scheme| scheme.len() + 2);
+    let start = scheme(path).map_or(1, |scheme| scheme.len() + 3);
     let is_needed = |&(at, character): &(usize, char)| {
         character != '/' || at <= start || path.as_bytes()[at - 1] != b'/'
     };

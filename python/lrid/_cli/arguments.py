@@ -110,3 +110,20 @@ def limit_polars(threads: int) -> None:
     """polars sizes its own pool once, when it is imported."""
     if "polars" not in sys.modules:
         os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
+
+
+def add_storage_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--storage-option",
+        action="append",
+        metavar="KEY=VALUE",
+        help="a setting of the remote store, such as region=eu-west-1; may be repeated",
+    )
+
+
+def storage_options(settings: Sequence[str] | None) -> dict[str, str]:
+    """A setting that is wrongly written is not repeated, since it may be a secret."""
+    pairs = [setting.partition("=") for setting in settings or ()]
+    if not all(key and mark for key, mark, _ in pairs):
+        raise ValueError("--storage-option takes KEY=VALUE, as in region=eu-west-1")
+    return {key: value for key, _, value in pairs}

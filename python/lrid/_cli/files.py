@@ -11,11 +11,13 @@ from lrid._base.runtime import thread_count
 from lrid._cli.arguments import (
     add_list,
     add_output_flags,
+    add_storage_flag,
     add_text_flags,
     chosen_metrics,
     chosen_output,
     limit_polars,
     positive,
+    storage_options,
 )
 from lrid._collection.plan import AUDIT_METRICS, POOLED, Plan, check_plan
 from lrid._core import DEFAULT_CONFIDENCE
@@ -27,7 +29,10 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     """`by_split` is true for ``audit``."""
     parser.set_defaults(run=partial(_run, by_split=by_split))
     parser.add_argument(
-        "paths", nargs="+", metavar="PATH", help="a file, a folder, a pattern, or - for stdin"
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a file, folder, archive, pattern or URL; - is stdin",
     )
     labels = parser.add_argument_group("labels")
     labels.add_argument(
@@ -67,6 +72,7 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     parser.add_argument(
         "--cache", metavar="FILE", help="keep counts here, and read only new or changed files"
     )
+    add_storage_flag(parser)
     output = add_output_flags(parser, AUDIT_METRICS if by_split else DEFAULT_METRICS)
     output.add_argument(
         "--reference",
@@ -142,7 +148,7 @@ def _run(arguments: argparse.Namespace, by_split: bool) -> int:
     )
     from lrid._cli.run_files import report_files
 
-    return report_files(arguments.paths, plan, output)
+    return report_files([plan.remote.admit(path) for path in arguments.paths], plan, output)
 
 
 def _plan(arguments: argparse.Namespace, by_split: bool) -> Plan:
@@ -151,5 +157,6 @@ def _plan(arguments: argparse.Namespace, by_split: bool) -> Plan:
     given = {name: value for name, value in vars(arguments).items() if name in names}
     if arguments.classes in (["declared"], ["per_group"], ["per-group"]):
         given["classes"] = arguments.classes[0].replace("-", "_")
+    given["storage_options"] = storage_options(arguments.storage_option)
     given["metrics"] = chosen_metrics(arguments)
     return check_plan(by_split, **given)

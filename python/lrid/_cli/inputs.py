@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from lrid import _core
@@ -9,9 +10,11 @@ from lrid._base.runtime import thread_count
 from lrid._collection.finding import same_files, walk
 from lrid._collection.plan import Plan
 from lrid._collection.vectors import column_names
+from lrid._remote import is_url
 from lrid._report import destination
 from lrid._report.messages import UsageError, wrong_call
 from lrid._report.output import Output
+from lrid._report.terminal.progress import progress_bar
 
 _STDOUT = 1
 _OWN_OUTPUT_STARTS = (
@@ -26,8 +29,8 @@ _OWN_OUTPUT_STARTS = (
 
 def catalog_of(paths: Sequence[str], plan: Plan, output: Output) -> _core.Catalog:
     """This run's output, or the last one's, may lie in the folder that is being scored."""
-    with wrong_call():
-        catalog = walk(paths, thread_count(plan.threads))
+    with wrong_call(), progress_bar("Listing", None) if plan.remote else nullcontext():
+        catalog = walk(paths, thread_count(plan.threads), plan.remote, plan.cache)
     outputs = same_files(_STDOUT, catalog)
     if output.path and _is_own_output(output.path):
         outputs += same_files(output.path, catalog)
@@ -45,7 +48,7 @@ def catalog_of(paths: Sequence[str], plan: Plan, output: Output) -> _core.Catalo
 def _is_input(path: Path, catalog: _core.Catalog, output: Output) -> bool:
     if not path.exists():
         return False
-    of_flags = same_files(path, walk(output.flag_inputs))
+    of_flags = same_files(path, walk(it for it in output.flag_inputs if not is_url(it)))
     is_read = any(file.is_named or not _is_own_output(path) for file in of_flags)
     return is_read or bool(same_files(path, catalog))
 

@@ -72,6 +72,8 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
         write_page(output.report, standings, output, breaches, paths, passed_over)
     if output.plot and standings.is_sound.any():
         plot.draw(output.plot, standings, output.top)
+    if plan.remote:
+        say(plan.remote.summary())
     return FAILED if not standings.is_sound.all() else CONDITION_MET if breaches else 0
 
 
@@ -107,9 +109,9 @@ def _write_outcomes(file: BinaryIO, files: pl.DataFrame, output: Output) -> None
 def _results(catalog: _core.Catalog, paths: Sequence[str], plan: Plan) -> tuple[Results, _core.Run]:
     with contextlib.ExitStack() as stack:
 
-        def watch(title: str, size: int | None) -> Advance:
+        def watch(title: str, size: int | None, files: int) -> Advance:
             stack.close()
-            return stack.enter_context(progress_bar(title, size))
+            return stack.enter_context(progress_bar(title, size, files))
 
         return results_of(catalog, list(paths), plan, watch if sys.stderr.isatty() else None)
 

@@ -16,6 +16,7 @@ from lrid._collection.finding import is_same_file
 from lrid._collection.options import Reading
 from lrid._collection.vectors import Block, open_vectors
 from lrid._counts.batch import Batch
+from lrid._remote import Remote
 from lrid._report import destination
 from lrid._report.messages import UsageError, say
 from lrid._report.output import Output
@@ -26,7 +27,9 @@ from lrid._report.writers import write_blocks
 from lrid._scoring.score import Settings, score_batch
 
 
-def report_vectors(path: str, reading: Reading, settings: Settings, output: Output) -> None:
+def report_vectors(
+    path: str, remote: Remote, reading: Reading, settings: Settings, output: Output
+) -> None:
     """Score the file block by block."""
     metrics, kind = output.metrics, output.kind
     if Path(path).is_dir():
@@ -36,7 +39,7 @@ def report_vectors(path: str, reading: Reading, settings: Settings, output: Outp
 
     notes: list[str] = []
     try:
-        source = open_vectors(path, reading, settings.skip_invalid)
+        source = open_vectors(path, remote, reading, settings.skip_invalid)
         notes = source.notes
         # Rows that scroll past on the terminal would tear the bar.
         is_scrolling = kind != "table" and not output.path and sys.stdout.isatty()
@@ -56,6 +59,8 @@ def report_vectors(path: str, reading: Reading, settings: Settings, output: Outp
     finally:
         for note in dict.fromkeys(notes):
             say(f"{path}: {note}")
+    if remote:
+        say(remote.summary())
 
 
 def _no_bar() -> contextlib.AbstractContextManager[Callable[[float], None]]:

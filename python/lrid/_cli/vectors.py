@@ -7,12 +7,15 @@ from lrid._base.runtime import thread_count
 from lrid._cli.arguments import (
     add_list,
     add_output_flags,
+    add_storage_flag,
     add_text_flags,
     chosen_metrics,
     chosen_output,
     limit_polars,
+    storage_options,
 )
 from lrid._collection.options import check_reading
+from lrid._remote import Remote
 from lrid._report.messages import wrong_call
 from lrid._scoring.score import Settings
 
@@ -44,7 +47,7 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.set_defaults(run=_run)
-    parser.add_argument("path", metavar="FILE", help="a file, or - for stdin")
+    parser.add_argument("path", metavar="FILE", help="a file or a URL; - is stdin")
     counts = parser.add_argument_group("counts")
     add_list(counts, "--key", "A,B", "columns of numbers that are not classes")
     counts.add_argument(
@@ -60,6 +63,7 @@ def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         help="whether a bad count ends the run, or gives its row NaN (default: raise)",
     )
     add_text_flags(parser.add_argument_group("text files"))
+    add_storage_flag(parser)
     add_output_flags(parser)
 
 
@@ -69,10 +73,11 @@ def _run(arguments: argparse.Namespace) -> int:
         flags = arguments.header, arguments.separator, arguments.encoding, arguments.quote
         reading = check_reading(None, arguments.key, *flags)
         threads = thread_count(arguments.threads)
+        remote = Remote(storage_options(arguments.storage_option))
     output = chosen_output(arguments, metrics)
     settings = Settings(arguments.empty == "drop", arguments.invalid == "nan", threads)
     limit_polars(threads)
     from lrid._cli.run_vectors import report_vectors
 
-    report_vectors(arguments.path, reading, settings, output)
+    report_vectors(remote.admit(arguments.path), remote, reading, settings, output)
     return 0

@@ -1,7 +1,8 @@
 """Asks the `deltalake` package which files of a Delta table are live."""
 
 import os
-from collections.abc import Mapping
+
+from lrid._remote import Remote, is_url
 
 #: A path as the log has it, and the key and the value of each of its partitions.
 LiveFile = tuple[str, list[tuple[str, bytes | None]]]
@@ -14,7 +15,7 @@ _HARMLESS = {
 _FEATURE_NAMES = {"deletionVectors": "deletion vectors", "columnMapping": "column mapping"}
 
 
-def live_files(folder: str, storage_options: Mapping[str, str]) -> list[LiveFile] | str:
+def live_files(folder: str, remote: Remote) -> list[LiveFile] | str:
     """The files, or the error of a table that cannot be counted from its files."""
     try:
         from deltalake import DeltaTable
@@ -23,11 +24,11 @@ def live_files(folder: str, storage_options: Mapping[str, str]) -> list[LiveFile
             "this is a Delta table, whose folder also holds dead files: pip install deltalake "
             "to have its log read"
         )
-    is_url = "://" in folder
+    is_remote = is_url(folder)
     try:
         table = DeltaTable(
-            folder if is_url else os.path.realpath(folder),
-            storage_options=dict(storage_options) if is_url else None,
+            folder if is_remote else os.path.realpath(folder),
+            storage_options=remote.delta_options(folder) if is_remote else None,
         )
         features = set(table.protocol().reader_features or ()) - _HARMLESS - {"columnMapping"}
         metadata = table.metadata()
@@ -48,8 +49,7 @@ def live_files(folder: str, storage_options: Mapping[str, str]) -> list[LiveFile
         ]
     except Exception as error:  # The library raises bare exceptions too.
         reason = str(error).strip().partition("\n")[0]
-        for secret in filter(None, storage_options.values()):
-            reason = reason.replace(secret, "***")
+        reason = remote.cause(error, folder) if is_remote else reason
         return f"the Delta table's log cannot be read ({reason}): restore its _delta_log folder"
     return [
         (path, [(key, _cell(value)) for key, value in zip(keys, values, strict=True)])

@@ -65,7 +65,7 @@ def add_difficulty(
     jobs = [(batch, job) for batch in batches for job in _jobs(batch, plan)]
     work, threads = [job for _, job in jobs], thread_count(plan.threads)
     sizes = [_size(job, stores) if watch else 0 for job in work]
-    advance = watch("Difficulty", sum(sizes)) if watch else None
+    advance = watch("Difficulty", sum(sizes), 0) if watch else None
     answers = measurer(work) if measurer else (measure(job, stores, threads) for job in work)
     for (batch, job), found, size in zip(jobs, answers, sizes, strict=True):
         if advance:

@@ -3,9 +3,12 @@
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
 from lrid import _core
+from lrid._remote import Remote
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -23,13 +26,32 @@ def path_list(paths: Paths) -> list[str]:
     return [os.fsdecode(path) for path in given]
 
 
-def walk(paths: Paths, threads: int = 1) -> _core.Catalog:
-    return _core.Catalog(path_list(paths), _core.Stores(), threads)
+def admitted(paths: Paths, remote: Remote) -> list[str]:
+    """The paths as results name them: a URL has no login and no query."""
+    return [remote.admit(path) for path in path_list(paths)]
+
+
+def walk(
+    paths: Paths, threads: int = 1, remote: Remote | None = None, cache: Path | None = None
+) -> _core.Catalog:
+    remote = Remote() if remote is None else remote
+    names = admitted(paths, remote)
+    with peeking(remote, cache):
+        return _core.Catalog(names, _core.Stores(None, remote), threads)
+
+
+def peeking(remote: Remote, cache: Path | None) -> AbstractContextManager[None]:
+    """What is fetched within this serves to find the data sets, and is kept in the cache."""
+    if not (remote and cache):
+        return nullcontext()
+    from lrid._collection.peeks import peeks_kept
+
+    return peeks_kept(remote, cache)
 
 
 def find_files(paths: Paths) -> list[str]:
     """The paths of the data files. One that cannot be opened is listed, and fails when read."""
-    return [os.fspath(path) for path in walk(paths).data_files()]
+    return walk(paths).data_files()
 
 
 def same_files(own: str | os.PathLike[str] | int, catalog: _core.Catalog) -> list[Input]:

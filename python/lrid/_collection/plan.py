@@ -3,7 +3,7 @@
 import numbers
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from lrid._base.runtime import thread_count
 from lrid._collection.options import Options, check_options, check_reading, with_several_labels
 from lrid._collection.rules import DatasetRule, check_targets
 from lrid._core import DEFAULT_CONFIDENCE, DIFFICULTY_NAMES, LAYOUTS
+from lrid._remote import Remote
 from lrid._scoring.reference import metrics_to_score
 from lrid._scoring.score import check_confidence
 
@@ -42,6 +43,8 @@ class Plan:
     is_drawn: bool = False
     is_drawn_whole: bool = False
     cache: Path | None = None
+    #: The settings of remote stores, and the secrets of the URLs that were given.
+    remote: Remote = field(default_factory=Remote, compare=False)
     scheduler: Any = None
     threads: int | None = None
 
@@ -83,12 +86,15 @@ def check_plan(
     explain: bool = False,
     min_samples: Any = None,
     cache: Any = None,
+    storage_options: Any = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> Plan:
     """Refuse what would be wrong for any file. `by_split` is true for an audit."""
     thread_count(threads)
+    remote = Remote(storage_options)
     reference = _reference(reference)
+    reference = reference and remote.admit(reference)
     if by_split:
         names = metric_names(AUDIT_METRICS if metrics is DEFAULT_METRICS else metrics, True)
     else:
@@ -114,6 +120,7 @@ def check_plan(
         explain=bool(explain),
         min_samples=_min_samples(min_samples),
         cache=_cache(cache),
+        remote=remote,
         scheduler=scheduler,
         threads=threads,
     )

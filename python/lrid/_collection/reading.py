@@ -1,15 +1,20 @@
 """Has the core do the jobs of a run. Dask and the cache stand in the same place."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from lrid import _core
 from lrid._collection.options import Options
 
-#: Is told of the bytes that were read, from any thread.
-Advance = Callable[[float], None]
-#: Is given a title and the bytes that are about to be read, where that is known.
-Watch = Callable[[str, int | None], Advance | None]
+
+class Advance(Protocol):
+    """Is told of the bytes and the files that are done, from any thread."""
+
+    def __call__(self, amount: float, files: int = 0, /) -> None: ...
+
+
+#: Is given a title, the bytes that are about to be read if known, and the number of files.
+Watch = Callable[[str, int | None, int], Advance | None]
 
 
 class Source(NamedTuple):
@@ -40,4 +45,6 @@ def watched(
     if watch is None:
         return None
     sizes = jobs.sizes(stores)
-    return watch(title, None if None in sizes else sum(filter(None, sizes)))
+    return watch(
+        title, None if None in sizes else sum(filter(None, sizes)), sum(jobs.files().values())
+    )

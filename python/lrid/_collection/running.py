@@ -12,7 +12,7 @@ from lrid._collection.classes import classified
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.delta import LiveFile, live_files
 from lrid._collection.difficulty import Measurer, add_difficulty
-from lrid._collection.finding import same_files, walk
+from lrid._collection.finding import peeking, same_files, walk
 from lrid._collection.options import Options, Reading, bytes_of
 from lrid._collection.plan import POOLED, Plan
 from lrid._collection.reading import Reader, Source, Watch, read_here, watched
@@ -65,11 +65,12 @@ class Counting:
         rules = [(r, numbers.setdefault(r.options or options, len(numbers))) for r in plan.rules]
         self.options: list[Options] = list(numbers)
         labels, layout = list(map(_label_settings, self.options)), plan.layout
-        delta = partial(live_files, storage_options={})
+        delta = partial(live_files, remote=plan.remote)
         setup = Setup(
             options.reading, options.by_split, layout, rules, labels, cluster is not None, delta
         )
-        self.run = _core.Run(catalog, setup, self.threads)
+        with peeking(plan.remote, plan.cache):
+            self.run = _core.Run(catalog, setup, self.threads)
 
     def batches(self, watch: Watch | None = None) -> Iterator[DatasetCounts]:
         """In no set order. Each data set is whole within one batch."""
@@ -78,9 +79,12 @@ class Counting:
         # A file that was read under another target than its data set's comes back as a new job.
         while jobs := run.take_jobs():
             advance = watched(watch, "Reading", jobs, run.stores)
+            files = jobs.files() if advance else {}
             for reads in self.read(
                 jobs, Source(run.stores, self.plan.options, self.threads, advance)
             ):
+                if advance:
+                    advance(0, sum(files[job] for job in reads.jobs()))
                 run.deliver(reads, jobs)
                 yield from self._finished()
 
@@ -105,7 +109,7 @@ def run(
     """`roots` are the paths that were given. The run that is returned knows each file's outcome."""
     references: References = training_splits if plan.options.by_split else no_reference
     if plan.reference not in (None, POOLED):
-        references = _read_reference(str(plan.reference), roots, plan, cluster)
+        references = _read_reference(plan.reference or "", roots, plan, cluster)
     counting = Counting(catalog, plan, cluster)
     batches: Iterable[DatasetCounts] = counting.batches(watch)
     if plan.difficulty:
@@ -129,7 +133,11 @@ def _read_reference(
 
     rules = tuple(r._replace(options=r.options and ungrouped(r.options)) for r in plan.rules)
     plan = replace(plan, options=ungrouped(plan.options), rules=rules, difficulty=False)
-    batches = list(Counting(walk(path, thread_count(plan.threads)), plan, cluster).batches())
+    batches = list(
+        Counting(
+            walk(path, thread_count(plan.threads), plan.remote, plan.cache), plan, cluster
+        ).batches()
+    )
     for batch in batches:
         errors = {batch.dataset_of_row[row]: error for row, error in batch.row_errors.items()}
         for dataset, error in (batch.heads.errors | errors).items():

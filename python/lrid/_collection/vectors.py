@@ -16,6 +16,7 @@ from lrid._collection.columns import as_series
 from lrid._collection.options import Reading
 from lrid._counts.batch import Batch, Rows
 from lrid._counts.inputs import as_batch
+from lrid._remote import Remote
 
 _BLOCK_ROWS = 1 << 17
 # Numbers under such a name are more often a key or a sum than a class.
@@ -53,9 +54,9 @@ class _Roles(NamedTuple):
     is_list: bool
 
 
-def open_vectors(path: str, reading: Reading, skip_invalid: bool) -> VectorFile:
+def open_vectors(path: str, remote: Remote, reading: Reading, skip_invalid: bool) -> VectorFile:
     """`reading.by` names the columns that are keys, whatever they hold."""
-    opened = _core.open_vectors(path, reading)
+    opened = _core.open_vectors(path, reading, _core.Stores(None, remote))
     if isinstance(opened, _core.ArrayFile):
         if reading.by:
             raise ValueError("an array has no named columns: leave out --key")
@@ -65,13 +66,12 @@ def open_vectors(path: str, reading: Reading, skip_invalid: bool) -> VectorFile:
         return VectorFile(blocks, array.size, [])
     notes = opened.notes
     roles = _roles(opened, notes)
-    size = Path(path).stat().st_size if path != "-" else None
-    return VectorFile(_blocks(opened, roles, skip_invalid, notes), size or None, notes)
+    return VectorFile(_blocks(opened, roles, skip_invalid, notes), opened.size or None, notes)
 
 
 def column_names(path: Path) -> list[str]:
     """Those of a table in any format."""
-    opened = _core.open_vectors(str(path), Reading())
+    opened = _core.open_vectors(str(path), Reading(), _core.Stores())
     return [] if isinstance(opened, _core.ArrayFile) else opened.names
 
 

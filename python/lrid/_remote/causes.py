@@ -2,7 +2,9 @@
 
 import re
 
-_STATUS = re.compile(r"(?:status code: |HTTP Error |error '|^)([45]\d\d):? ?([A-Z][A-Za-z ]*[a-z])?")
+_STATUS = re.compile(
+    r"(?:status code: |HTTP Error |error '|^)([45]\d\d):? ?([A-Z][A-Za-z ]*[a-z])?"
+)
 _CODE = re.compile(r"<Code>(\w+)</Code>")
 _ACCESS = "check the credentials or, for a public bucket, set the option skip_signature=true"
 #: The first that the text has stands for it.
@@ -13,9 +15,15 @@ _KNOWN = {
     "TimedOut": "the server stopped answering: run again, or raise the option read_timeout",
     "ConnectionRefused": "the server refused the connection: check the address",
     "dns error": "the server's name is not known: check the address",
-    "InvalidCertificate": "the server's certificate is not trusted: set the option root_certificate",
+    "InvalidCertificate": "the certificate is not trusted: set the option root_certificate",
     **dict.fromkeys(
-        ["ConnectionReset", "IncompleteBody", "IncompleteMessage", "IncompleteRead", "response body"],
+        [
+            "ConnectionReset",
+            "IncompleteBody",
+            "IncompleteMessage",
+            "IncompleteRead",
+            "response body",
+        ],
         "the connection broke off: run again",
     ),
 }

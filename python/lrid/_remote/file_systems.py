@@ -70,7 +70,11 @@ class FileSystem:
         self._files.invalidate_cache(path.rpartition("/")[0])
         found = _object(self._files.info(path))
         # A listing may tell more of a file than is told of it alone.
-        if not found or found.size != expected.size or (found.is_versioned and expected.is_versioned and found != expected):
+        if (
+            not found
+            or found.size != expected.size
+            or (found.is_versioned and expected.is_versioned and found != expected)
+        ):
             raise ChangedError
 
     def stream(self, key: str) -> Iterator[bytes]:

@@ -1,6 +1,5 @@
 """S3, GCS, Azure and web servers, through obstore, which signs, pages and retries."""
 
-import os
 import urllib.request
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
@@ -26,10 +25,6 @@ _RETRIES, _RETRY_SECONDS = 6, 60
 def _settings(options: Mapping[str, object], provider: str) -> tuple[Any, dict[str, Any]]:
     """The store's own configuration, and the arguments that every store takes."""
     config, client, retry = split_options(options, provider)
-    variables = {k.lower(): v for k, v in os.environ.items() if k.lower().startswith(provider)}
-    endpoints = (it for name, it in (variables | config).items() if "endpoint" in name or "url" in name)
-    if any(str(endpoint).startswith("http://") for endpoint in endpoints):
-        client.setdefault("allow_http", True)
     retry_config = {
         "max_retries": int(retry.get("max_retries", _RETRIES)),
         "retry_timeout": timedelta(seconds=float(retry.get("retry_timeout", _RETRY_SECONDS))),

@@ -1,5 +1,6 @@
 """Sorts the one flat mapping of ``storage_options`` by what each setting is for."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,12 +11,13 @@ PROVIDERS = {
     **dict.fromkeys(["az", "azure", "abfs", "abfss", "adl"], "azure"),
 }
 _PREFIXES = tuple(f"{provider}_" for provider in dict.fromkeys(PROVIDERS.values()))
-_CLIENT_KEYS = frozenset(
-    "allow_http allow_invalid_certificates connect_timeout http1_only http2_only "
-    "pool_idle_timeout pool_max_idle_per_host proxy_ca_certificate proxy_excludes proxy_url "
-    "read_timeout root_certificate timeout user_agent".split()  # noqa: SIM905
+_CLIENT_KEYS = (
+    *("allow_http", "allow_invalid_certificates", "root_certificate", "http1_only", "http2_only"),
+    *("timeout", "connect_timeout", "read_timeout", "pool_idle_timeout", "pool_max_idle_per_host"),
+    *("proxy_url", "proxy_excludes", "proxy_ca_certificate", "user_agent"),
 )
 _RETRY_KEYS = ("max_retries", "retry_timeout")
+_ENDPOINT_KEYS = ("endpoint", "endpoint_url", "endpoint_url_s3", "base_url")
 _HEADER = "header."
 #: As pandas and Dask users know them from s3fs.
 _S3_NAMES = {"key": "access_key_id", "secret": "secret_access_key", "anon": "skip_signature"}
@@ -42,6 +44,10 @@ def split_options(
             retry[bare] = value
         elif not bare.startswith(_PREFIXES):
             config[_S3_NAMES.get(key, key) if provider == "aws" else key] = value
+    variables = {k.lower(): v for k, v in os.environ.items() if k.lower().startswith(provider)}
+    endpoints = (it for key, it in (variables | config).items() if key.endswith(_ENDPOINT_KEYS))
+    if any(str(endpoint).startswith("http://") for endpoint in endpoints):
+        client.setdefault("allow_http", True)
     return config, client, retry
 
 

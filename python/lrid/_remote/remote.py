@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,9 +13,15 @@ from lrid._remote.options import PROVIDERS, split_options
 from lrid._remote.urls import WEB_SCHEMES, Url, is_url, parse, redacted, secrets_in, without_secrets
 
 StorageOptions = Mapping[str, object]
+#: Is given a URL, its version, a range, and the function that would fetch that.
+ReadThrough = Callable[[str, str, tuple[int, int], Callable[[], bytes]], bytes]
 
 #: The process in which obstore has started its threads, if it has.
 _obstore_process: int | None = None
+
+
+class _Admitted(str):
+    """The name of a URL. To admit it again must not make it lose its query."""
 
 
 class Remote:
@@ -36,6 +42,7 @@ class Remote:
         self._lock = threading.Lock()
         #: Bytes of objects: those that have come, and those of all that the run has found.
         self.fetched = self.total = 0
+        self.read_through: ReadThrough | None = None
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._options, self._logins, self._signed
@@ -50,26 +57,29 @@ class Remote:
 
     def admit(self, path: str) -> str:
         """The name that a path has from now on: a URL loses its login and its query."""
-        if not is_url(path):
+        if isinstance(path, _Admitted) or not is_url(path):
             return path
         shown, login, query = without_secrets(path)
         url = parse(shown)
         _require_library(url.scheme)
         self._logins[url.origin] = login or self._logins.get(url.origin, "")
         if url.scheme not in WEB_SCHEMES:
-            return shown
+            return _Admitted(shown)
         # Two files may differ in nothing but their queries.
         name, count = shown, 1
         while self._signed.setdefault(name, url.key + query) != url.key + query:
             count += 1
             name = f"{shown}#{count}"
-        return name
+        return _Admitted(name)
 
     def delta_options(self, url: str) -> dict[str, str]:
         """The settings of a URL's store, as the deltalake library takes them."""
-        provider = PROVIDERS.get(parse(url).scheme, "")
+        provider = PROVIDERS.get(parse(url).scheme, "other")
         config, client, _ = split_options(self._options, provider)
-        return {name: str(value) for name, value in (config | client).items()}
+        return {
+            name: str(value).lower() if isinstance(value, bool) else str(value)
+            for name, value in (config | client).items()
+        }
 
     def list(self, folder: str) -> Listing:
         with self._asking(folder) as (client, key):
@@ -80,8 +90,15 @@ class Remote:
             return client.stat(key)
 
     def read(self, url: str, expected: tuple[int, str, bool, bool], start: int, end: int) -> bytes:
-        with self._asking(url) as (client, key):
-            return self._counted(client.read(key, Object(*expected), start, end))
+        wanted, read_through = Object(*expected), self.read_through
+
+        def fetch() -> bytes:
+            with self._asking(url) as (client, key):
+                return self._counted(client.read(key, wanted, start, end))
+
+        if read_through and wanted.is_versioned:
+            return read_through(url, f"{wanted.size} {wanted.version}", (start, end), fetch)
+        return fetch()
 
     def stream(self, url: str) -> Iterator[bytes]:
         with self._asking(url) as (client, key):
@@ -89,6 +106,11 @@ class Remote:
 
     def found(self, size: int) -> None:
         self.total += size
+
+    def summary(self) -> str:
+        """How much was fetched, of how much."""
+        share = f" ({self.fetched / self.total:.1%})" if self.total else ""
+        return f"fetched {_size(self.fetched)} of {_size(self.total or self.fetched)}{share}"
 
     def _counted(self, content: bytes) -> bytes:
         with self._lock:
@@ -132,6 +154,11 @@ class Remote:
                 origin = f"{url.scheme}://{self._logins[url.origin]}{url.host}"
                 self._clients[url.origin] = _new_client(url.scheme, origin, self._options)
             return self._clients[url.origin]
+
+
+def _size(size: int) -> str:
+    power = min((len(str(size)) - 1) // 3, 5)
+    return f"{size / 1000**power:.1f} {' kMGTP'[power]}B" if power else f"{size} bytes"
 
 
 def _libraries(scheme: str) -> list[str]:

@@ -29,6 +29,7 @@ pub fn read_some(jobs: &mut Jobs, scanner: &Scanner) -> Result<Reads> {
     let idle = AtomicUsize::new(scanner.threads.saturating_sub(workers));
     let (pairs, bytes, start) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
     let reads = Mutex::new(Vec::new());
+    let count = jobs.len();
     let next = || {
         let has_room = pairs.load(Relaxed) < BATCH_PAIRS && bytes.load(Relaxed) < BATCH_BYTES;
         let job = (has_room && start.elapsed() < BATCH_TIME).then(|| jobs.pop_front()).flatten();
@@ -37,15 +38,20 @@ pub fn read_some(jobs: &mut Jobs, scanner: &Scanner) -> Result<Reads> {
         }
         job
     };
-    scanner.stores.run(std::iter::from_fn(next), workers, scanner.stop, |(id, job)| {
-        let counts = match guarded("file's", || job.count(scanner, &idle)) {
-            Err(fault) if fault.is_stop() => return Err(Error::Stopped),
-            counted => counted.unwrap_or_else(FileCounts::from),
-        };
-        pairs.fetch_add(counts.record.pairs.len(), Relaxed);
-        bytes.fetch_add(counts.record.text_bytes(), Relaxed);
-        lock(&reads).push((id, counts));
-        Ok(())
-    })?;
+    scanner.stores.run(
+        std::iter::from_fn(next).take(count),
+        workers,
+        scanner.stop,
+        |(id, job)| {
+            let counts = match guarded("file's", || job.count(scanner, &idle)) {
+                Err(fault) if fault.is_stop() => return Err(Error::Stopped),
+                counted => counted.unwrap_or_else(FileCounts::from),
+            };
+            pairs.fetch_add(counts.record.pairs.len(), Relaxed);
+            bytes.fetch_add(counts.record.text_bytes(), Relaxed);
+            lock(&reads).push((id, counts));
+            Ok(())
+        },
+    )?;
     Ok(std::mem::take(&mut *lock(&reads)))
 }

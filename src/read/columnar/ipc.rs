@@ -55,6 +55,10 @@ fn damaged(reason: impl std::fmt::Display) -> Fault {
     Fault::damaged(NAME, reason)
 }
 
+fn unreadable(error: std::io::Error) -> Fault {
+    lrid_store::problem::blame(NAME, error).into()
+}
+
 pub fn open(source: Source, context: &Context) -> Result<Table> {
     let is_file = source.head().starts_with(FILE_MARK);
     let (stored, mut notes) = (source.stored(context.stop)?, Vec::new());
@@ -76,9 +80,9 @@ fn schema_of(schema: Option<arrow_ipc::Schema>) -> Result<SchemaRef> {
 /// A file lists its messages in a footer.
 fn listed(stored: &Stored) -> Result<(SchemaRef, Vec<u64>)> {
     let (end, mut tail) = (stored.size().saturating_sub(10), [0; 10]);
-    stored.reader(end).read_exact(&mut tail).map_err(damaged)?;
+    stored.reader(end).read_exact(&mut tail).map_err(unreadable)?;
     let length = read_footer_length(tail).map_err(damaged)?;
-    let bytes = stored.bytes(end.wrapping_sub(length as u64), length).map_err(damaged)?;
+    let bytes = stored.bytes(end.wrapping_sub(length as u64), length).map_err(unreadable)?;
     let footer = root_as_footer(&bytes).map_err(damaged)?;
     let blocks = [footer.dictionaries(), footer.recordBatches()].into_iter().flatten().flatten();
     Ok((schema_of(footer.schema())?, blocks.map(|block| block.offset() as u64).collect()))
@@ -104,14 +108,14 @@ fn walked(stored: &Stored, notes: &mut Vec<Note>, stop: &Stop) -> Result<(Schema
 
 /// `None` at the end marker.
 fn framed(stored: &Stored, start: u64) -> Result<Option<Framed>> {
-    let word = |at: u64| stored.bytes(at, 4).map_err(damaged);
+    let word = |at: u64| stored.bytes(at, 4).map_err(unreadable);
     // Old files have the length alone.
     let start = if word(start)? == MESSAGE_MARK { start + 4 } else { start };
     let length = word(start)?.iter().rfold(0, |sum, byte| sum << 8 | usize::from(*byte));
     if length == 0 {
         return Ok(None);
     }
-    let description = stored.bytes(start + 4, length).map_err(damaged)?;
+    let description = stored.bytes(start + 4, length).map_err(unreadable)?;
     let body = start + 4 + length as u64;
     let body_length = root_as_message(&description).map_err(damaged)?.bodyLength() as u64;
     let end = body.checked_add(body_length).filter(|end| *end <= stored.size());
@@ -249,6 +253,7 @@ impl Reader for Ipc {
 
     fn read(&self, wanted: &[usize], sink: &mut dyn Sink, stop: &Stop) -> Result<Option<u64>> {
         stop.check()?;
-        Ok(self.push(&self.place, wanted, sink)?.map(|(_, bytes)| bytes))
+        let pushed = lrid_store::waiting::within(stop, || self.push(&self.place, wanted, sink))?;
+        Ok(pushed.map(|(_, bytes)| bytes))
     }
 }

@@ -5,4 +5,5 @@ pub(crate) mod categories;
 pub mod index;
 pub(crate) mod ipc;
 pub(crate) mod parquet;
+mod parquet_chunks;
 mod parquet_pages;

@@ -12,24 +12,30 @@ use parquet::file::metadata::{
 };
 
 use super::arrow_schema::{Routes, columns_of};
+use super::parquet_chunks::Chunks;
 use super::parquet_pages::{CheckedFile, RowGroup};
-use crate::fault::{Fault, Limit, Result, guarded};
+use crate::fault::{Fault, Result, guarded};
 use crate::formats::Context;
 use crate::request::Purpose;
 use crate::source::Source;
 use crate::{Batch, Reader, Sink, Table};
 use lrid_core::parallel::{Stop, lock};
+use lrid_store::problem::blame;
 use lrid_store::stored::Stored;
+use lrid_store::waiting::within;
 
 const NAME: &str = "Parquet";
 /// Labels are counted while they are in the cache. Other columns are handed on, at a cost a batch.
 const LABEL_ROWS: usize = 1 << 13;
 const OTHER_ROWS: usize = 1 << 17;
+/// Most footers are shorter, and so come from a remote store in one request.
+const FOOTER_BYTES: u64 = 32 << 10;
 const BATCH_VALUES: usize = 1 << 21;
 const BATCH_BYTES: usize = 32 << 20;
 
 struct Parquet {
     file: Arc<CheckedFile>,
+    chunks: Chunks,
     metadata: ParquetMetaData,
     schema: Schema,
     routes: Routes,
@@ -65,19 +71,30 @@ pub fn open(source: Source, context: &Context) -> Result<Table> {
         let schema = schema.map_err(damaged)?;
         let (columns, routes) = columns_of(&schema, context.request);
         let (file, purpose) = (Arc::new(CheckedFile::new(stored)), context.request.purpose);
-        let reader = Parquet { file, metadata, schema, routes, purpose, queue: Mutex::default() };
+        let reader = Parquet {
+            file,
+            chunks: Chunks::default(),
+            metadata,
+            schema,
+            routes,
+            purpose,
+            queue: Mutex::default(),
+        };
         Ok(Table { columns, notes: Vec::new(), reader: Box::new(reader) })
     })
 }
 
 fn footer(stored: &Stored) -> Result<ParquetMetaData> {
+    let stored = stored
+        .read_ranges(std::iter::once(stored.size().saturating_sub(FOOTER_BYTES)..stored.size()))?;
+    let bytes = |start, length| stored.bytes(start, length).map_err(|error| blame(NAME, error));
     let end = stored.size().saturating_sub(8);
-    let tail = stored.bytes(end, 8).map_err(damaged)?;
+    let tail = bytes(end, 8)?;
     let Some((length, b"PAR1")) = tail.split_first_chunk() else {
         return Err(damaged("it does not end as Parquet does"));
     };
     let length = u32::from_le_bytes(*length);
-    let bytes = stored.bytes(end.wrapping_sub(length.into()), length as usize).map_err(damaged)?;
+    let bytes = bytes(end.wrapping_sub(length.into()), length as usize)?;
     let options = ParquetMetaDataOptions::new()
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
@@ -111,7 +128,13 @@ fn countable(kind: &DataType, is_coded: bool) -> DataType {
 }
 
 impl Parquet {
-    fn begin(&self, group: usize, wanted: &[usize], most_rows: usize) -> Result<Batches> {
+    fn begin(
+        &self,
+        group: usize,
+        wanted: &[usize],
+        most_rows: usize,
+        is_preview: bool,
+    ) -> Result<Batches> {
         let (layout, chunks) =
             (self.metadata.file_metadata().schema_descr(), self.metadata.row_group(group));
         let mut paths = vec![Vec::new(); self.schema.fields().len()];
@@ -143,7 +166,13 @@ impl Parquet {
             .clamp(1, most_rows.min(rows));
         let mask = ProjectionMask::leaves(layout, leaves.iter().copied());
         let levels = parquet_to_arrow_field_levels(layout, mask, Some(&Fields::from(fields)));
-        let pages = RowGroup { file: &self.file, metadata: &self.metadata, group };
+        let mut file = Arc::clone(&self.file);
+        if file.stored.is_remote() {
+            let fetched =
+                self.chunks.fetch(&file.stored, &self.metadata, (group, &leaves), is_preview)?;
+            file = Arc::new(file.with(fetched));
+        }
+        let pages = RowGroup { file: &file, metadata: &self.metadata, group };
         let reader = levels.and_then(|levels| {
             ParquetRecordBatchReader::try_new_with_row_groups(&levels, &pages, batch_rows, None)
         });
@@ -156,8 +185,7 @@ impl Parquet {
             let batch = batches.reader.next().transpose().and_then(|batch| {
                 batch.map(|it| Ok((self.routes.arrays(&it, wanted)?, it.num_rows()))).transpose()
             });
-            let is_over = self.file.has_met_limit();
-            batch.map_err(|error| if is_over { Limit::PageBytes.into() } else { damaged(error) })
+            batch.map_err(|error| self.file.fault().unwrap_or_else(|| damaged(error)))
         })?;
         let (arrays, rows) = next.unwrap_or_default();
         batches.rows_left -= rows as i64;
@@ -175,7 +203,7 @@ impl Reader for Parquet {
     fn preview(&mut self, wanted: &[usize], rows: usize, sink: &mut dyn Sink) -> bool {
         let mut left = rows;
         for group in 0..self.metadata.num_row_groups() {
-            let batches = guarded(NAME, || self.begin(group, wanted, left));
+            let batches = guarded(NAME, || self.begin(group, wanted, left, true));
             match batches.and_then(|mut batches| self.push(&mut batches, wanted, sink)) {
                 Ok(pushed) if pushed < left => left -= pushed,
                 _ => break,
@@ -194,9 +222,11 @@ impl Reader for Parquet {
         let mut batches = match begun {
             Ok(batches) => batches,
             Err(group) if group >= self.metadata.num_row_groups() => return Ok(None),
-            Err(group) => guarded(NAME, || self.begin(group, wanted, most_rows))?,
+            Err(group) => {
+                within(stop, || guarded(NAME, || self.begin(group, wanted, most_rows, false)))?
+            }
         };
-        let rows = self.push(&mut batches, wanted, sink)?;
+        let rows = within(stop, || self.push(&mut batches, wanted, sink))?;
         if rows > 0 {
             lock(&self.queue).1.push(batches);
         }

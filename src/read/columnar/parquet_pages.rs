@@ -1,8 +1,7 @@
 //! Checks the sizes that a page of Parquet claims, before the library takes memory for them.
 
 use std::io::{BufRead, BufReader};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::RowGroups;
@@ -13,8 +12,10 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use crate::fault::{Fault, Limit};
 use crate::limits::{MAX_DISTINCT_BYTES, MAX_PAGE_BYTES};
 use crate::text::varint;
+use lrid_store::problem::blame;
 use lrid_store::stored::{Stored, StoredReader};
 
 const HEADER_BYTES: usize = 256;
@@ -22,23 +23,33 @@ const HEADER_BYTES: usize = 256;
 const NEXT_INTEGER: u8 = 0x15;
 const DICTIONARY_PAGE: u64 = 2;
 
+#[derive(Clone)]
 pub struct CheckedFile {
-    stored: Stored,
-    has_met_limit: AtomicBool,
+    pub stored: Stored,
+    /// The library passes an error on as text alone, so a limit or a store's fault is kept here.
+    fault: Arc<OnceLock<Fault>>,
 }
 
 impl CheckedFile {
     pub fn new(stored: Stored) -> Self {
-        Self { stored, has_met_limit: AtomicBool::new(false) }
+        Self { stored, fault: Arc::default() }
+    }
+
+    /// The same file, with other ranges at hand.
+    pub fn with(&self, stored: Stored) -> Self {
+        Self { stored, fault: Arc::clone(&self.fault) }
     }
 
     pub fn size(&self) -> u64 {
         self.stored.size()
     }
 
-    /// The library passes an error on as text alone.
-    pub fn has_met_limit(&self) -> bool {
-        self.has_met_limit.load(Relaxed)
+    pub fn fault(&self) -> Option<Fault> {
+        self.fault.get().cloned()
+    }
+
+    fn fail(&self, fault: impl Into<Fault>) -> ParquetError {
+        ParquetError::General(self.fault.get_or_init(|| fault.into()).to_string())
     }
 }
 
@@ -64,15 +75,15 @@ impl ChunkReader for CheckedFile {
     /// The library asks for a reader at each page header, and nowhere else.
     fn get_read(&self, start: u64) -> Result<Self::T> {
         let mut reader = BufReader::with_capacity(HEADER_BYTES, self.stored.reader(start));
-        if is_too_large(reader.fill_buf()?) == Some(true) {
-            self.has_met_limit.store(true, Relaxed);
-            return Err(ParquetError::General("a page is too large".into()));
+        let header = reader.fill_buf().map_err(|error| self.fail(blame("Parquet", error)))?;
+        if is_too_large(header) == Some(true) {
+            return Err(self.fail(Limit::PageBytes));
         }
         Ok(reader)
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        Ok(self.stored.bytes(start, length)?)
+        self.stored.bytes(start, length).map_err(|error| self.fail(blame("Parquet", error)))
     }
 }
 

@@ -29,7 +29,7 @@ struct Assembly {
 }
 
 fn is_root(folder: &str) -> bool {
-    parent_and_name(folder).1.is_empty() || folder.ends_with("://")
+    parent_and_name(folder).1.is_empty() || folder.ends_with("://") || folder.ends_with(":///")
 }
 
 pub fn tree(

@@ -1,5 +1,6 @@
 """Reads files on Dask workers. Only their counts and their difficulty come back."""
 
+import copy
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from lrid._collection.difficulty import Job, Measured, measure
 from lrid._collection.options import Options
 from lrid._collection.reading import Source, read_here
 from lrid._engines.dask.workers import TaskSetup, check_workers
+from lrid._remote import Remote, is_url
 
 try:
     import distributed
@@ -27,7 +29,7 @@ _BYTES_PER_FILE = 1 << 17
 
 
 def read_on(
-    scheduler: Any, threads: int | None, jobs: _core.Jobs, source: Source
+    scheduler: Any, threads: int | None, remote: Remote, jobs: _core.Jobs, source: Source
 ) -> Iterator[_core.Reads]:
     """As a `Reader`. `threads` is for each task. A pipe can only be read here."""
     sized = zip(jobs.packed(), jobs.sizes(source.stores), strict=True)
@@ -39,23 +41,28 @@ def read_on(
             warn("the Dask cluster has no workers yet: waiting for one")
         batches = list(_batches([size for _, size in there], max(slots, 1) * _TASKS_PER_THREAD))
         # Each is wrapped, or Dask would search the lists for tasks.
-        work = [_Task([job for job, _ in there[own]], source.options, threads) for own in batches]
+        work = [
+            _Task([job for job, _ in there[own]], source.options, threads, remote)
+            for own in batches
+        ]
         futures = client.map(_Task.read, work, key="lrid-files", pure=False)
         with _pending(futures):
             yield from read_here(jobs, source)
             batch_of = dict(zip(futures, batches, strict=True))
             for future in distributed.as_completed(futures, loop=client.loop):
-                yield _core.Reads(future.result())
+                reads, fetched = future.result()
+                remote.fetched += fetched
+                yield _core.Reads(reads)
                 if source.advance:
                     source.advance(sum(size for _, size in there[batch_of[future]]))
 
 
 def measure_on(
-    scheduler: Any, threads: int | None, jobs: Sequence[Job]
+    scheduler: Any, threads: int | None, remote: Remote, jobs: Sequence[Job]
 ) -> Iterator[list[Measured]]:
     """As a `Measurer`, with a task for each job."""
     with _connected(scheduler) as client:
-        work = [_Measuring(job, threads) for job in jobs]
+        work = [_Measuring(job, threads, remote) for job in jobs]
         futures = client.map(_Measuring.run, work, key="lrid-difficulty", pure=False)
         with _pending(futures):
             yield from (future.result() for future in futures)
@@ -75,35 +82,40 @@ def _pending(futures: list[Any]) -> Iterator[None]:
 class _Measuring:
     """A job, with the folder that the client's relative paths start from."""
 
-    def __init__(self, job: Job, threads: int | None) -> None:
+    def __init__(self, job: Job, threads: int | None, remote: Remote) -> None:
+        self.remote = remote
         self.job, self.setup, self.folder = job, TaskSetup(threads), Path.cwd()
 
     def run(self) -> list[Measured]:
-        return measure(self.job, _core.Stores(self.folder), self.setup.enter())
+        return measure(self.job, _core.Stores(self.folder, self.remote), self.setup.enter())
 
 
 class _Task:
     """Files to read, with the folder that the client's relative paths start from."""
 
     def __init__(
-        self, jobs: list[tuple[int, bytes]], options: Options, threads: int | None
+        self, jobs: list[tuple[int, bytes]], options: Options, threads: int | None, remote: Remote
     ) -> None:
-        self.jobs, self.options = jobs, options
+        self.jobs, self.options, self.remote = jobs, options, remote
         self.setup, self.folder = TaskSetup(threads), Path.cwd()
 
-    def read(self) -> list[tuple[int, bytes | str]]:
-        jobs, stores = _core.Jobs(self.jobs), _core.Stores(self.folder)
+    def read(self) -> tuple[list[tuple[int, bytes | str]], int]:
+        """The counts of each job, and the bytes that were fetched."""
+        remote = copy.copy(self.remote)
+        jobs, stores = _core.Jobs(self.jobs), _core.Stores(self.folder, remote)
         paths = dict(zip((number for number, _ in self.jobs), jobs.paths(), strict=True))
         batches = read_here(jobs, Source(stores, self.options, self.setup.enter()))
-        return [
+        done: list[tuple[int, bytes | str]] = [
             (number, counts if lasts or stores.has(paths[number]) else self._unseen(paths[number]))
             for reads in batches
             for number, counts, lasts in reads.packed()
         ]
+        return done, remote.fetched
 
-    def _unseen(self, path: Path) -> str:
+    def _unseen(self, path: str) -> str:
+        place = path if is_url(path) else self.folder / path
         return (
-            f"the Dask worker on {socket.gethostname()} cannot see {self.folder / path}: put the "
+            f"the Dask worker on {socket.gethostname()} cannot see {place}: put the "
             "files on storage that every worker has at that path"
         )
 
