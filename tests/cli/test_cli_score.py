@@ -122,7 +122,7 @@ def test_the_table_fits_80_columns(flags, data, score):
     status, out, _ = score("data", "--format", "table", *flags)
     assert max(map(cell_len, out.splitlines())) <= 80
     assert status == int("--by" in flags)
-    assert all(name in out for name in ["norm", "表表", "█▅▃" if status == 0 else "█··"])
+    assert all(name in out for name in ["samples", "norm-LRID", "表表"])
 
 
 @pytest.mark.parametrize(
@@ -185,4 +185,4 @@ def test_without_matplotlib_the_plot_says_what_to_install(monkeypatch, score):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     status, out, err = score("data", "--plot", "out.png")
     assert (status, out) == (1, "")
-    assert "pip install 'lrid[plot]'" in err
+    assert "pip install matplotlib" in err

@@ -37,35 +37,61 @@ def table(call):
     return lines
 
 
+class Terminal(io.BytesIO):
+    def isatty(self):
+        return True
+
+
 def first_words(lines):
     return " ".join(line.split()[0] for line in lines[1 : [*lines, ""].index("")])
 
 
 def test_splits_stand_under_their_data_set_with_what_they_lack(table):
-    lines = table("audit", "c", "--metrics", "n_samples,ir")
-    assert lines == [
-        "dataset N IR norm classes rarest",
+    lines = table("audit", "c")
+    assert lines[: lines.index("")] == [
+        "dataset samples classes rarest count IR norm-LRID JS-shift sizes",
         "pets (label)",
-        "train 100 inf 0.462 █▃▁· owl (5)",
-        "lacks fox",
-        "test 30 inf 0.895 █▁·· fox (1)",
-        "lacks dog, owl",
-        "unseen: fox",
-        "soil.csv (label) 50 4.00 0.278 █▂ sand (10)",
+        "train 100 4 fox 0 inf 0.462 - █▃▁·",
+        "lacks 1 class: fox",
+        "test 30 4 dog 0 inf 0.895 0.430 █▁··",
+        "lacks 2 classes: dog, owl",
+        "soil.csv (label) 50 2 sand 10 4.00 0.278 - █▂",
         "coins (label)",
-        "train 99 1.02 0.000 ██ tails (49)",
-        "validation 20 1.00 0.000 ██ tails (10)",
+        "train 99 2 tails 49 1.02 0.000 - ██",
+        "validation 20 2 tails 10 1.00 0.000 0.004 ██",
     ]
+    assert "IR: the largest class over the smallest" in lines
+
+
+def test_a_class_named_like_a_number_stands_apart_from_its_count(table):
+    labelled("digits.csv", **{"7": 9, "2": 1})
+    heading, row = (line.split() for line in table("score", "digits.csv")[:2])
+    cells = dict(zip(heading, row, strict=True))
+    assert (cells["rarest"], cells["count"]) == ("2", "1")
+
+
+def test_a_split_with_the_counts_of_the_training_split_is_still_compared(table):
+    for split in ("train", "test"):
+        labelled(f"twins/{split}.csv", a=3, b=1)
+    rows = table("audit", "twins", "--metrics", "shift_js")[2:4]
+    assert [row.split()[:2] for row in rows] == [["train", "-"], ["test", "0.000"]]
+
+
+def test_a_wide_terminal_has_the_measures_of_the_paper(monkeypatch, call):
+    monkeypatch.setenv("COLUMNS", "130")
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(screen := Terminal(), "utf-8"))
+    assert call("score", "c/soil.csv")[0] == 0
+    assert "ID-Hellinger" in screen.getvalue().decode()
 
 
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--top", "1"], "pets train lacks test lacks unseen:"),
+        (["--top", "1"], "pets train lacks test lacks"),
         (["--sort", "dataset", "--top", "1"], "coins train validation"),
         (
             ["--sort", "n_minority", "--top", "2"],
-            "pets train lacks test lacks unseen: coins train validation",
+            "pets train lacks test lacks coins train validation",
         ),
     ],
 )
@@ -82,13 +108,13 @@ def test_a_class_that_only_the_reference_has_is_lacked(table):
     labelled("old/train.csv", heads=5, tails=5, edge=1)
     labelled("old/dev.csv", heads=5)
     lines = table("audit", "c/coins", "--reference", "old")
-    assert (lines[3], lines[5]) == ("lacks edge", "unseen: tails")
+    assert {"lacks 1 class: edge", "has 1 class that the reference lacks: tails"} <= set(lines)
 
 
 def test_groups_are_ranked_under_their_data_set(tmp_path, table):
     save(tmp_path, "site,label\n" + "a,x\na,y\n" * 20 + "b,x\n" * 40, "g/train.csv")
     lines = table("audit", "g", "--by", "site")
-    assert [line.split()[:2] for line in lines[2:]] == [["train", "b"], ["train", "a"]]
+    assert [line.split()[:2] for line in lines[2:4]] == [["train", "b"], ["train", "a"]]
 
 
 @pytest.mark.parametrize("flags", [[], ["--metrics", "all"], ["--counts"], ["--per-class"]])
@@ -113,7 +139,7 @@ def test_shortened_names_keep_their_splits(table):
         name = f"a-collection-of-product-reviews/{split}-0000{shard}-of-00002-with-a-long-end.csv"
         labelled(f"s/{name}", a=1, b=2)
     labelled("s/z.csv", a=1, b=2)
-    names = [line.split()[0] for line in table("score", "s")[1:]]
+    names = [line.split()[0] for line in table("score", "s")[1:5]]
     assert len(set(names)) == 4
     assert [re.findall("train|test", name) for name in names] == [
         ["test"],
@@ -139,21 +165,19 @@ def test_names_that_differ_in_the_middle_stay_apart(pairs):
 
 
 def test_per_class(table):
-    assert table("audit", "c/pets", "--per-class")[:6] == [
+    assert table("audit", "c/pets", "--per-class")[:8] == [
         "class count share reference IR weight",
         "pets (train)",
-        "fox 0 0.00% 0.00% inf 0.00",
-        "owl 5 5.00% 5.00% 14.0 6.67 ▊",
-        "dog 25 25.0% 25.0% 2.80 1.33 ███▋",
-        "cat 70 70.0% 70.0% 1.00 0.48 ██████████",
+        "fox 0 0.00% - inf 0.00",
+        "owl 5 5.00% - 14.0 6.67 ▊",
+        "dog 25 25.0% - 2.80 1.33 ███▋",
+        "cat 70 70.0% - 1.00 0.48 ██████████",
+        "pets (test)",
+        "dog 0 0.00% 25.0% inf 0.00",
     ]
 
 
 def test_a_terminal_shows_both_ends_of_many_classes(monkeypatch, call):
-    class Terminal(io.BytesIO):
-        def isatty(self):
-            return True
-
     labelled("many.csv", **{f"c{n}": n for n in range(1, 61)})
     monkeypatch.setattr("sys.stdout", io.TextIOWrapper(screen := Terminal(), "utf-8"))
     assert call("score", "many.csv", "--per-class")[0] == 0
@@ -166,9 +190,9 @@ def test_a_terminal_shows_both_ends_of_many_classes(monkeypatch, call):
 def test_a_shortened_list_of_classes_shows_both_ends(size, table):
     labelled("many.csv", **{f"c{n}": 3 for n in range(size - 2)}, common=9, rare=1)
     text = " ".join(table("score", "many.csv", "--counts"))
-    assert "many.csv: common (9), " in text
+    assert "many.csv has common: 9, " in text
     assert f"… {size - 50:,} more …" in text
-    assert text.endswith(", rare (1)")
+    assert ", rare: 1 IR:" in text.replace("  ", " ")
 
 
 @pytest.mark.parametrize(
@@ -193,7 +217,10 @@ def test_each_measure_sorts_in_its_own_direction(name, call):
 @pytest.mark.parametrize(
     ("arguments", "texts"),
     [
-        (["audit", "c"], ["pets, test", "coins, validation", "cat (70) … fox (0)", "sand (10)"]),
+        (
+            ["audit", "c"],
+            ["pets, test", "coins, validation", "70 of “cat” … 5 of “owl”", "lacks 1 class: fox"],
+        ),
         (["audit", "c/pets"], ["pets: 4 classes", "owl", "train: 100 samples", "test: 30 samples"]),
         (["score", "c/soil.csv"], ["clay", "sand", "50 samples"]),
         (["score", "many.csv"], ["$c^60$", "$c^1$", "30 more", "All 60 classes"]),

@@ -180,7 +180,8 @@ def test_the_input_is_never_the_output(vectors, tmp_path):
 
 @pytest.mark.parametrize("kind", ["npy", "parquet", "parquet lists", "csv"])
 def test_the_table_has_the_most_imbalanced_rows_of_all_blocks(kind, vectors):
-    _, *rows, _, footer = vectors(FILES[kind], "--format", "table")[1].splitlines()
+    table, footer, _ = vectors(FILES[kind], "--format", "table")[1].split("\n\n")
+    rows = table.splitlines()[1:]
     expected = np.argsort(-lrid.score(COUNTS)["lrid_normalized"], kind="stable")[:100]
     assert [int(row.split()[0]) for row in rows] == expected.tolist()
     assert footer.startswith("the 100 most imbalanced of 300")

@@ -91,7 +91,7 @@ def test_in_a_terminal_table(tmp_path, name, capsys):
     flags = ["--by", flag_for(name), "--sort", name, "--counts", "--format", "table"]
     assert main(["score", str(path), *flags]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert [line.split()[2] for line in lines[:3]] == [name, "a", "b"]
+    assert [line.split()[0] for line in lines[:3]] == [name, "a", "b"]
 
     pa.parquet.write_table(pa.table({name: ["b", "a"], "k": [2, 1], "l": [2, 4]}), path)
     assert main(["vectors", str(path), "--format", "table"]) == 0

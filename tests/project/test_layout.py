@@ -16,6 +16,8 @@ HEAVY = {
     *("dask", "distributed", "duckdb", "jinja2", "joblib", "matplotlib", "narwhals", "pandas"),
     *("polars", "pyarrow", "rich", "scipy", "sklearn", "sqlite3"),
 }
+#: `ClassCounts.plot` is a method for convenience, and imports the drawing only when it is called.
+UPWARDS = {"lrid._counts.class_counts": {"lrid._report.plot.counts"}}
 ROOT = Path(lrid.__file__).parent
 SOURCES = {
     ".".join(["lrid", *path.relative_to(ROOT).with_suffix("").parts]): ast.parse(path.read_bytes())
@@ -36,7 +38,8 @@ def imported(nodes):
 
 
 def own_imports(module):
-    return {name for name in imported(ast.walk(SOURCES[module])) if name.startswith("lrid.")}
+    names = imported(ast.walk(SOURCES[module])) - UPWARDS.get(module, set())
+    return {name for name in names if name.startswith("lrid.")}
 
 
 def layer(module):

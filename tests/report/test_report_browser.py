@@ -118,6 +118,15 @@ def test_classes_have_names_weights_and_a_log_scale(opened):
     assert page.locator("tbody .mark.split-1").count() == 2
 
 
+def test_no_class_that_a_split_lacks_is_folded_away(opened):
+    sizes = {f"c{n}": 300 - n for n in range(200)}
+    labelled("many/train.csv", **dict(list(sizes.items())[:190]))
+    labelled("many/test.csv", **{name: 1 for name, size in sizes.items() if size % 20})
+    shown = texts(opened("audit", "many"), ".classes tbody th")
+    assert {f"c{n}" for n in [*range(0, 200, 20), *range(190, 200)]} <= set(shown)
+    assert len(shown) < 50
+
+
 def test_groups_get_a_heat_map_that_follows_the_ranking(tmp_path, opened):
     save(tmp_path, "site,label\n" + "a,x\na,y\n" * 20 + "b,x\n" * 30, "groups.csv")
     page = opened("score", "groups.csv", "--by", "site")

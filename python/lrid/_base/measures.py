@@ -12,7 +12,7 @@ class Measure(NamedTuple):
     name: str
     #: A count is an integer, and a total is one unless the input holds floats.
     type: Literal["count", "total", "float"]
-    #: For a terminal, where columns are narrow.
+    #: For tables that people read.
     heading: str
     #: Whether the greatest value is the most imbalanced.
     descending: bool
@@ -23,13 +23,13 @@ MEASURES = {facts[0]: Measure(*facts) for facts in _core.MEASURES}
 #: Those that need features as well as labels.
 DIFFICULTY = {
     name: Measure(name, "float", heading, True, False)
-    for name, heading in zip(_core.DIFFICULTY_NAMES, ("diff", "overlap", "cost"), strict=True)
+    for name, heading in zip(_core.DIFFICULTY_NAMES, ("difficulty", "overlap", "cost"), strict=True)
 }
 #: All the columns of numbers that a table of results may have.
 NUMBER_COLUMNS = {
     **MEASURES,
     **DIFFICULTY,
-    "n_missing": Measure("n_missing", "count", "miss", True, False),
+    "n_missing": Measure("n_missing", "count", "missing", True, False),
     "n_items": Measure("n_items", "count", "items", True, False),
 }
 DEFAULT_METRICS = (

@@ -10,7 +10,7 @@ from pathlib import Path
 from lrid._base.measures import DEFAULT_METRICS
 from lrid._collection.options import QUOTES
 from lrid._report.messages import UsageError
-from lrid._report.output import PAGE_EXTENSIONS, Output
+from lrid._report.output import MARKUP_FORMATS, PAGE_EXTENSIONS, Output
 
 _FORMAT_OF_EXTENSION = {
     ".csv": "csv",
@@ -18,6 +18,8 @@ _FORMAT_OF_EXTENSION = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".parquet": "parquet",
+    ".md": "markdown",
+    ".tex": "latex",
 }
 
 
@@ -68,11 +70,15 @@ def add_output_flags(
     add_list(group, "--metrics", "A,B", f"or all (default: {', '.join(metrics)})")
     group.add_argument(
         "--format",
-        choices=["table", "csv", "json", "jsonl"],
+        choices=["table", "csv", "json", "jsonl", *MARKUP_FORMATS],
         help="default: table on a terminal, else csv",
     )
     group.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="a .csv, .json, .jsonl or .parquet file"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="write to a .csv, .json, .jsonl, .parquet, .md or .tex file",
     )
     return group
 
@@ -101,8 +107,8 @@ def _chosen_format(arguments: argparse.Namespace) -> str:
     if arguments.output.suffix.lower() in PAGE_EXTENSIONS and "report" in arguments:
         raise UsageError(f"-o writes a table: you probably mean --report {arguments.output}")
     raise UsageError(
-        f"no format is known for {arguments.output}: end its name in .csv, .json, .jsonl or "
-        ".parquet, or pass --format"
+        f"no format is known for {arguments.output}: end its name in .csv, .json, .jsonl, "
+        ".parquet, .md or .tex, or pass --format"
     )
 
 

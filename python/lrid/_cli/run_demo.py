@@ -75,7 +75,7 @@ def ranking() -> str:
     for name, style in _FORMATS.items():
         cells = [format(value, style) for value in scores[name][order]]
         columns.append(TextColumn(MEASURES[name].heading, cells, is_number=True))
-    return "\n".join(table_lines(columns, gap=2))
+    return "\n".join(table_lines(columns, gap=1))
 
 
 def resampled(vectors: int) -> Ragged:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from lrid import _core
 from lrid._api import results_of
+from lrid._base.libraries import require
 from lrid._base.measures import DIFFICULTY, MEASURES, metric_names
 from lrid._cli.inputs import catalog_of
 from lrid._collection.assemble import Results, keys_in_result
@@ -20,8 +21,10 @@ from lrid._collection.plan import Plan
 from lrid._collection.reading import Advance
 from lrid._report import destination
 from lrid._report.gate import find_breaches
+from lrid._report.markup import write_markup
+from lrid._report.markup_ranking import ranking_columns
 from lrid._report.messages import CONDITION_MET, FAILED, UsageError, say
-from lrid._report.output import PAGE_EXTENSIONS, Output
+from lrid._report.output import MARKUP_FORMATS, PAGE_EXTENSIONS, Output
 from lrid._report.ranked_results import SIZES, Standings, counted
 from lrid._report.ranking import DEFAULT_ORDER
 from lrid._report.terminal.audit_table import print_audit
@@ -32,15 +35,17 @@ from lrid._report.terminal.progress import progress_bar
 from lrid._report.writers import write_blocks
 
 _LISTED_ERRORS = 20
+_PLOT_EXTENSIONS = (".png", ".svg", ".pdf")
 
 
 def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
     """Score the files, and return the exit status."""
     order_by = _sort_column(output.sort, plan)
     if output.plot:
-        from lrid._report.plot import ranking as plot
-
-        plot.check(output.plot)
+        if output.plot.suffix.lower() not in _PLOT_EXTENSIONS:
+            endings = ", ".join(_PLOT_EXTENSIONS)
+            raise UsageError(f"--plot {output.plot}: end the name in one of {endings}")
+        require("matplotlib", "--plot")
     if output.report and output.report.suffix.lower() not in PAGE_EXTENSIONS:
         raise UsageError(f"--report {output.report}: end the name in .html")
     catalog = catalog_of(paths, plan, output)
@@ -71,7 +76,9 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
 
         write_page(output.report, standings, output, breaches, paths, passed_over)
     if output.plot and standings.is_sound.any():
-        plot.draw(output.plot, standings, output.top)
+        from lrid._report.plot.results import draw
+
+        draw(output.plot, standings, output.top)
     if plan.remote:
         say(plan.remote.summary())
     return FAILED if not standings.is_sound.all() else CONDITION_MET if breaches else 0
@@ -80,7 +87,7 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
 def _widened(plan: Plan, output: Output, order_by: str) -> Plan:
     """With the measures and the counts that the order, the gate and the pictures need."""
     is_whole = bool(output.plot or output.report)
-    is_drawn = output.kind == "table" or is_whole
+    is_drawn = output.kind in ("table", *MARKUP_FORMATS) or is_whole
     needed = [order_by, DEFAULT_ORDER, *(condition.measure for condition in output.conditions)]
     needed += SIZES if is_drawn or output.sort or output.top or output.conditions else ()
     metrics = dict.fromkeys([*plan.metrics, *(name for name in needed if name in MEASURES)])
@@ -92,6 +99,8 @@ def _write(file: BinaryIO, standings: Standings, output: Output) -> None:
         print_classes(file, standings, output)
     elif output.kind == "table":
         (print_audit if standings.is_audit else print_ranking)(file, standings, output)
+    elif output.kind in MARKUP_FORMATS and not standings.plan.per_class:
+        write_markup(ranking_columns(standings, output), output.kind, file)
     else:
         order = standings.order[: output.top] if output.sort or output.top else None
         write_blocks(_written(standings, order), output.kind, file)

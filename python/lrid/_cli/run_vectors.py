@@ -21,8 +21,17 @@ from lrid._report import destination
 from lrid._report.messages import UsageError, say
 from lrid._report.output import Output
 from lrid._report.ranking import DEFAULT_ORDER, Distribution, Distributions, ranked
+from lrid._report.terminal.layout import SIZES
 from lrid._report.terminal.progress import progress_bar
-from lrid._report.terminal.ranking_table import SHOWN_ROWS, print_table
+from lrid._report.terminal.ranking_table import (
+    SHOWN_ROWS,
+    Screen,
+    leading_first,
+    number_columns,
+    picture_column,
+    print_table,
+)
+from lrid._report.text_table import TextColumn
 from lrid._report.writers import write_blocks
 from lrid._scoring.score import Settings, score_batch
 
@@ -123,9 +132,15 @@ class _Leaders:
         footer = []
         if len(self.rows) < self.total:
             footer = [f"the {len(self.rows)} most imbalanced of {self.total:,}: -o FILE gives all"]
-        marks = [""] * len(self.rows)
+        numbers = number_columns(
+            {n: self.scores[n].to_numpy() for n in keep or leading_first(metrics)}
+        )
         shapes = Distributions.of(self.shapes)
-        print_table(file, names, self.scores.select(metrics), shapes, marks, footer, keep)
+
+        def columns(screen: Screen) -> dict[str, TextColumn]:
+            return numbers | {SIZES: picture_column(shapes, screen)}
+
+        print_table(file, names, columns, keep, footer)
 
 
 def _shapes(counts: Batch, rows: list[int], drop_empty: bool) -> list[Distribution]:

@@ -100,6 +100,9 @@ class _BatchShapes:
         self.lacked_by_long = {row: numbers[own].tolist() for row, own in lacked.items()}
         self.unseen = dict(_unseen(batch, spans, names))
         self.lost = dict(_lost(batch, spans))
+        is_added = spans.is_pooled if spans.is_in_reference is None else spans.is_in_reference
+        is_whole_reference = np.append(spans.totals.sizes, -1)[spans.of_row] == batch.row_totals()
+        self.is_own_reference = is_added & is_whole_reference
 
     def _members_of(self, row: int) -> slice:
         dataset = self.dataset_of_row[row]
@@ -127,6 +130,7 @@ class _BatchShapes:
         )
 
     def rarest(self) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """Among the classes that have samples."""
         names, counts = np.full(len(self.n_kept), "", object), np.zeros(len(self.n_kept), np.int64)
         if len(rows := np.flatnonzero(self.n_kept)):
             counts[rows] = np.minimum.reduceat(self.values, self.offsets[rows])
@@ -229,18 +233,28 @@ class Shapes:
         batch, own = self._place(row)
         return batch.unseen.get(own, _NO_NAMES)
 
-    def has_gaps(self) -> NDArray[np.bool_]:
+    def has_gaps(self, with_unseen: bool) -> NDArray[np.bool_]:
         """For each row, whether it has samples, and classes that are `lacked` or `unseen`."""
         parts = [batch.n_classes > batch.n_filled for batch in self._batches]
         for part, batch in zip(parts, self._batches, strict=True):
-            part[[*batch.unseen, *batch.lost]] = True
+            part[[*(batch.unseen if with_unseen else ()), *batch.lost]] = True
             part &= batch.n_filled > 0
         return self._of_rows(parts)
 
-    def rarest(self) -> tuple[NDArray[Any], NDArray[np.int64]]:
-        """For each row, the name and the count of its smallest class that is not empty."""
-        names, counts = zip(*(batch.rarest() for batch in self._batches), strict=True)
-        return self._of_rows(names), self._of_rows(counts)
+    def is_own_reference(self) -> NDArray[np.bool_]:
+        """For each row, whether its reference holds nothing but the row itself."""
+        return self._of_rows([batch.is_own_reference for batch in self._batches])
+
+    def rarest(self, rows: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """The name and count of the smallest class of some rows: -1 for a row with no samples."""
+        parts = zip(*(batch.rarest() for batch in self._batches), strict=True)
+        names, counts = (self._of_rows(part)[rows] for part in parts)
+        has_empty = self._of_rows([batch.n_classes > batch.n_filled for batch in self._batches])
+        counts[counts == 0] = -1
+        for at in np.flatnonzero(has_empty[rows] & (counts > 0)).tolist():
+            batch, own = self._place(rows[at])
+            names[at], counts[at] = batch.lacked(own).names[0], 0
+        return names, counts
 
     def datasets(self) -> NDArray[np.int64]:
         """For each row, the number of its data set, from 0 in the order of the rows."""

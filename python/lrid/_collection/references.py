@@ -64,6 +64,8 @@ class Spans(NamedTuple):
     of_class: NDArray[np.int64]
     #: Whether each reference includes its rows.
     is_pooled: bool = False
+    #: For each row, whether it was added to its own reference. None if no row was.
+    is_in_reference: NDArray[np.bool_] | None = None
 
     def counts_of(self, rows: NDArray[Any], positions: NDArray[Any]) -> NDArray[Any]:
         """The count of each of the batch's classes in the reference of the row beside it."""
@@ -137,7 +139,8 @@ def training_splits(batch: DatasetCounts) -> Spans:
     has_none = np.isin(batch.dataset_of_row, failed)
     _note(batch, np.flatnonzero(has_none), "there is no reference, since the training split failed")
     totals = totals_of([(batch, added_to)], len(batch.heads.names))
-    return spans_of(batch, totals, np.where(has_none, -1, batch.dataset_of_row))
+    spans = spans_of(batch, totals, np.where(has_none, -1, batch.dataset_of_row))
+    return spans._replace(is_in_reference=added_to >= 0)
 
 
 def namesakes(others: Iterable[DatasetCounts], other_root: str, roots: Sequence[str]) -> References:

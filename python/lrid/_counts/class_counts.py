@@ -4,17 +4,21 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lrid._base.errors import listing
+from lrid._base.libraries import require
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Batch, Rows
 from lrid._counts.display import Corners, corners
 from lrid._counts.levels import combinations, concatenate, levels_of, plain_list, tidy
 from lrid._counts.sums import Sums, merge
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 #: How the set of classes was chosen.
 Kind = Literal["seen", "per_group", "declared", "listed"]
@@ -181,6 +185,22 @@ class ClassCounts:
         names = zip(*map(plain_list, keys), strict=True) if keys else np.ndindex(shape)
         several = as_tuple or len(shape) > 1
         return {name if several else name[0]: row for name, row in zip(names, rows, strict=True)}
+
+    def plot(self) -> "Figure":
+        """Draw a bar for each class, as ``--plot`` does for one data set. It needs matplotlib.
+
+        Groups stand beside one another; of more than six, the six most imbalanced are drawn. A
+        notebook shows the figure that is returned, and its ``savefig`` writes it to a file.
+
+        Examples
+        --------
+        >>> import lrid
+        >>> lrid.count_classes(["cat", "dog", "cat"]).plot().savefig("pets.png")
+        """
+        require("matplotlib", "ClassCounts.plot")
+        from lrid._report.plot.counts import plot_counts
+
+        return plot_counts(self)
 
     def __add__(self, other: "ClassCounts") -> "ClassCounts":
         if not isinstance(other, ClassCounts):

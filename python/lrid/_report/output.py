@@ -7,13 +7,14 @@ from lrid._base.measures import DEFAULT_METRICS
 from lrid._report.conditions import Condition
 
 PAGE_EXTENSIONS = (".html", ".htm")
+MARKUP_FORMATS = ("markdown", "latex")
 
 
 @dataclass(frozen=True)
 class Output:
     """The checked flags that shape a command's results."""
 
-    #: table, csv, json, jsonl or parquet.
+    #: table, csv, json, jsonl, parquet, markdown or latex.
     kind: str
     #: None is stdout.
     path: Path | None = None

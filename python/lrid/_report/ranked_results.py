@@ -1,6 +1,6 @@
 """The results of ``score`` or ``audit`` in ranked order, as the table, plot and page take them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -92,6 +92,32 @@ class Standings:
     def values(self, measure: str) -> NDArray[np.float64]:
         """With NaN for a null."""
         return self.scores[measure].cast(pl.Float64).to_numpy()
+
+    def shown_values(self, measure: str) -> NDArray[np.float64]:
+        """The same for people, who learn nothing from comparing a training split with itself."""
+        if measure in MEASURES and MEASURES[measure].needs_reference:
+            return np.where(self.results.shapes.is_own_reference(), np.nan, self.values(measure))
+        return self.values(measure)
+
+    @property
+    def names_unseen(self) -> bool:
+        """Not against the training split, whose own row already says which classes it lacks."""
+        return self.plan.reference is not None or bool(self.keys)
+
+    @cached_property
+    def has_gaps(self) -> NDArray[np.bool_]:
+        """For each row, whether `gaps` has anything to say."""
+        return self.results.shapes.has_gaps(self.names_unseen) & self.is_sound
+
+    def gaps(self, row: int, room: int) -> Iterator[str]:
+        """As in ``lacks 2 classes: cat, dog``. The number keeps a class named 7 from misleading."""
+        shapes = self.results.shapes
+        kinds = [("lacks {}: ", shapes.lacked(row))]
+        kinds += [("has {} that the reference lacks: ", shapes.unseen(row))] * self.names_unseen
+        for words, classes in kinds:
+            if classes.total:
+                lead = words.format(counted(classes.total, "class"))
+                yield lead + listing(classes, room - len(lead))
 
     def by_dataset(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """Ranked rows, each data set's together where its first is. Splits keep their order."""

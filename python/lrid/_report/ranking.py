@@ -13,6 +13,8 @@ from lrid._counts.batch import Rows
 from lrid._counts.ragged import offsets_of
 
 DEFAULT_ORDER = "lrid_normalized"
+#: Default measures that a reader seldom acts on, and that are shown only where there is room.
+PAPER_MEASURES = ("n_minority", "id_tv", "id_hellinger", "lrid")
 
 
 class Distribution(NamedTuple):

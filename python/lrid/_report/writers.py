@@ -1,4 +1,4 @@
-"""Writes a table, given in blocks of rows, as CSV, JSON, JSON Lines or Parquet."""
+"""Writes a table, given in blocks of rows, as CSV, JSON, JSON Lines, Parquet or markup."""
 
 import contextlib
 import io
@@ -12,6 +12,8 @@ from typing import Any, BinaryIO
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from lrid._report.markup import columns_of, write_markup
+from lrid._report.output import MARKUP_FORMATS
 from lrid._report.safe_text import for_terminal
 
 # What a terminal would obey, but for tabs and line feeds, which CSV can hold.
@@ -25,6 +27,8 @@ def write_blocks(blocks: Iterable[pl.DataFrame], kind: str, file: BinaryIO) -> N
     """There is at least one block, and all have the same columns."""
     if kind == "parquet":
         _write_parquet(iter(blocks), file)
+    elif kind in MARKUP_FORMATS:
+        write_markup(columns_of(pl.concat(blocks, how="vertical_relaxed")), kind, file)
     elif kind == "csv":
         for at, block in enumerate(blocks):
             text = io.BytesIO()

@@ -67,7 +67,7 @@ pub enum ValueType {
 #[derive(Debug, Clone, Copy)]
 pub struct Measure {
     pub name: &'static str,
-    /// For a terminal, where columns are narrow.
+    /// For tables that people read. It is one word, since columns may be one space apart.
     pub heading: &'static str,
     pub metric: Metric,
 }
@@ -90,17 +90,17 @@ impl Measure {
 pub const MEASURES: &[Measure] = {
     use Distance::{Chebyshev, ChiSquare, Euclidean, Hellinger, KullbackLeibler, TotalVariation};
     &[
-        Measure::new("n_samples", Metric::Samples).headed("N"),
-        Measure::new("n_classes", Metric::Classes).headed("C"),
-        Measure::new("n_minority", Metric::Minority).headed("m"),
+        Measure::new("n_samples", Metric::Samples).headed("samples"),
+        Measure::new("n_classes", Metric::Classes).headed("classes"),
+        Measure::new("n_minority", Metric::Minority).headed("minorities"),
         Measure::new("n_empty", Metric::Empty).headed("empty"),
         Measure::new("ir", Metric::Ratio).headed("IR"),
         Measure::new("lrid", Metric::Lrid).headed("LRID"),
-        Measure::new("lrid_normalized", Metric::LridNormalized).headed("norm"),
+        Measure::new("lrid_normalized", Metric::LridNormalized).headed("norm-LRID"),
         Measure::extra("p_value", Extra::PValue),
-        Measure::new("id_tv", Metric::Degree(TotalVariation)).headed("ID tv"),
+        Measure::new("id_tv", Metric::Degree(TotalVariation)).headed("ID-TV"),
         Measure::new("id_star_tv", Metric::DegreeStar(TotalVariation)),
-        Measure::new("id_hellinger", Metric::Degree(Hellinger)).headed("ID he"),
+        Measure::new("id_hellinger", Metric::Degree(Hellinger)).headed("ID-Hellinger"),
         Measure::new("id_star_hellinger", Metric::DegreeStar(Hellinger)),
         Measure::new("id_euclidean", Metric::Degree(Euclidean)),
         Measure::new("id_star_euclidean", Metric::DegreeStar(Euclidean)),
@@ -112,17 +112,17 @@ pub const MEASURES: &[Measure] = {
         Measure::new("id_star_chi2", Metric::DegreeStar(ChiSquare)),
         Measure::new("shift", Metric::Shift),
         Measure::new("shift_p_value", Metric::ShiftPValue),
-        Measure::extra("mean_ir", Extra::MeanRatio).headed("mean IR"),
-        Measure::extra("cv_ir", Extra::RatioVariation).headed("CV IR"),
-        Measure::extra("lrid_normalized_low", Extra::Low).headed("norm low"),
-        Measure::extra("lrid_normalized_high", Extra::High).headed("norm high"),
-        Measure::extra("p_value_corrected", Extra::CorrectedPValue).headed("p corrected"),
-        Measure::extra("shift_tv", Extra::Shift(Shift::TotalVariation)).headed("shift tv"),
-        Measure::extra("shift_hellinger", Extra::Shift(Shift::Hellinger)).headed("shift he"),
-        Measure::extra("shift_js", Extra::Shift(Shift::JensenShannon)).headed("shift js"),
+        Measure::extra("mean_ir", Extra::MeanRatio).headed("mean-IR"),
+        Measure::extra("cv_ir", Extra::RatioVariation).headed("CV-IR"),
+        Measure::extra("lrid_normalized_low", Extra::Low).headed("norm-LRID-low"),
+        Measure::extra("lrid_normalized_high", Extra::High).headed("norm-LRID-high"),
+        Measure::extra("p_value_corrected", Extra::CorrectedPValue),
+        Measure::extra("shift_tv", Extra::Shift(Shift::TotalVariation)).headed("TV-shift"),
+        Measure::extra("shift_hellinger", Extra::Shift(Shift::Hellinger)).headed("Hellinger-shift"),
+        Measure::extra("shift_js", Extra::Shift(Shift::JensenShannon)).headed("JS-shift"),
         Measure::extra("shift_psi", Extra::Shift(Shift::Stability)).headed("PSI"),
         Measure::extra("n_unseen", Extra::Unseen).headed("unseen"),
-        Measure::extra("two_sample_p_value", Extra::TwoSamplePValue).headed("p 2-sample"),
+        Measure::extra("two_sample_p_value", Extra::TwoSamplePValue).headed("shift-p"),
         Measure::new("min_count", Metric::Least).headed("smallest"),
     ]
 };

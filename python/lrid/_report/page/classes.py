@@ -79,20 +79,24 @@ class _Classes:
             detail = max(int(0.8 * detail * room / size), _LEAST_DETAIL)
         return data, size
 
-    def _ends(self, count: int) -> NDArray[np.int64]:
-        """The ranks of the largest classes, the rarest that have samples, and some empty ones."""
-        size, filled = len(self.order), int(np.count_nonzero(self.counts[0]))
-        if size <= count:
-            return np.arange(size)
-        empty = min(size - filled, max(count // 4, count - filled))
-        largest = (count - empty) // 2
-        return np.append(np.arange(largest), np.arange(largest - count, 0) + filled + empty)
+    def _kept(self, count: int) -> NDArray[np.int64]:
+        """The ranks of the classes that some split lacks, and of the largest and rarest others."""
+        if len(self.order) <= count:
+            return np.arange(len(self.order))
+        is_lacked = (self.counts == 0).any(axis=0)
+        lacked, others = np.flatnonzero(is_lacked), np.flatnonzero(~is_lacked)
+        # Where even those are too many, the ones that the main split lacks come first.
+        lacked = lacked[np.argsort(self.counts[0, lacked] > 0, kind="stable")]
+        lacked = lacked[: count - min(len(others), count // 4, _LEAST_DETAIL)]
+        left = count - len(lacked)
+        ends = [others[: left - left // 2], others[len(others) - left // 2 :]]
+        return np.sort(np.concatenate([lacked, *ends]))
 
     def _names(self, ranks: NDArray[np.int64]) -> list[str]:
         return readable((self.grid.names[at] for at in self.order[ranks].tolist()), LABEL_WIDTH)
 
     def _data(self, detail: int) -> dict[str, Any]:
-        size, ranks = len(self.order), self._ends(detail)
+        size, ranks = len(self.order), self._kept(detail)
         weights = self.weights[ranks].tolist()
         data = {
             "splits": self.splits,
@@ -103,6 +107,8 @@ class _Classes:
         }
         if len(ranks) < size:
             data |= {"size": size, "runs": _runs(ranks)}
+        if lacked := int((self.counts == 0).any(axis=0).sum()):
+            data["nLacked"] = lacked
         if self.n_splits > len(self.splits):
             data["nSplits"] = self.n_splits
         if size > _SHOWN_CLASSES:
@@ -113,12 +119,12 @@ class _Classes:
         return data
 
     def _heat(self, detail: int) -> dict[str, Any]:
-        """The first groups in rank, by both ends of the classes."""
+        """The first groups in rank, by some of the classes."""
         listed = np.flatnonzero(self.places >= 0)
         groups = listed[np.argsort(self.places[listed])][: min(detail, _MOST_GROUPS)]
         lines = np.full(len(self.places), -1)
         lines[groups] = np.arange(len(groups))
-        ranks = self._ends(min(detail, _MAPPED_CLASSES))
+        ranks = self._kept(min(detail, _MAPPED_CLASSES))
         totals = np.bincount(self.grid.rows, self.grid.counts).astype(np.int64)
         return {
             "nGroups": len(self.places),

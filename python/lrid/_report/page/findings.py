@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from lrid._report.gate import Breach
 from lrid._report.page.payload import LABEL_WIDTH, MESSAGE_WIDTH, readable
-from lrid._report.ranked_results import Standings, counted, listing
+from lrid._report.ranked_results import Standings, counted
 
 GATE, ERROR, GAP, NOTE = range(4)
-_LACKED, _UNSEEN = "lacks {}", "has {} unseen in the reference"
-_LISTING_WIDTH, _NAMED_PARTS = 120, 3
+_LISTING_WIDTH, _NAMED_PARTS = 140, 3
 
 
 class Finding(NamedTuple):
@@ -32,7 +31,7 @@ def flagged(standings: Standings, breaches: Sequence[Breach]) -> NDArray[np.bool
     flags = np.zeros((4, len(standings.scores)), bool)
     flags[GATE, [breach.row for breach in breaches]] = True
     flags[ERROR] = ~standings.is_sound
-    flags[GAP] = standings.results.shapes.has_gaps() & standings.is_sound
+    flags[GAP] = standings.has_gaps
     flags[NOTE] = standings.scores["note"].is_not_null().to_numpy()
     return flags
 
@@ -48,17 +47,14 @@ def find(
     reasons = defaultdict(list)
     for breach in breaches:
         reasons[breach.row].append(breach.reason)
-    shapes, places = standings.results.shapes, np.flatnonzero(flags[:, rows].any(axis=0))
+    places = np.flatnonzero(flags[:, rows].any(axis=0))
     has_gaps = flags[GAP].tolist()
 
     def said(row: int, error: str | None, note: str | None) -> Iterator[tuple[int, str]]:
         yield from ((GATE, reason) for reason in reasons.get(row, ()))
         yield from ((kind, text) for kind, text in [(ERROR, error), (NOTE, note)] if text)
         if has_gaps[row]:
-            for lead, classes in [(_LACKED, shapes.lacked(row)), (_UNSEEN, shapes.unseen(row))]:
-                if classes.total:
-                    names = listing(classes, _LISTING_WIDTH)
-                    yield GAP, f"{lead.format(counted(classes.total, 'class'))}: {names}"
+            yield from ((GAP, text) for text in standings.gaps(row, _LISTING_WIDTH))
 
     parts = defaultdict(list)
     named = standings.naming(rows[places]).iter_rows(named=True)

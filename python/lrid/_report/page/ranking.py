@@ -15,8 +15,7 @@ from lrid._report.page.findings import ERROR, GATE, Finding, find
 from lrid._report.page.meanings import MEANINGS
 from lrid._report.page.payload import LABEL_WIDTH, NAME_WIDTH, bytes_in_page, readable
 from lrid._report.ranked_results import Standings
-from lrid._report.ranking import DEFAULT_ORDER, Distributions
-from lrid._report.terminal.ranking_table import DISPENSABLE
+from lrid._report.ranking import DEFAULT_ORDER, PAPER_MEASURES, Distributions
 
 _MOST_ROWS, _FINDINGS_OF_A_DATASET = 40_000, 12
 _BARS = 14
@@ -27,8 +26,8 @@ _COUNTED: dict[str | None, str] = {
     "voc": "VOC objects",
     "masks": "pixels of masks",
 }
-# Like the dispensable ones, these wait behind a switch. Findings name the classes that they count.
-_SPARE = (*DISPENSABLE, "n_items", "n_empty", "n_unseen", "shift", "two_sample_p_value")
+# These wait behind a switch. Findings name the classes that they count.
+_SPARE = (*PAPER_MEASURES, "n_items", "n_empty", "n_unseen", "shift", "two_sample_p_value")
 
 
 class PageColumn(NamedTuple):
@@ -95,7 +94,9 @@ def page_ranking(
         data = {
             "datasets": _datasets(standings, rows[np.sort(firsts)]),
             "rows": _rows(standings, rows, flags) | {"dataset": datasets.tolist()},
-            "columns": [_column(column, standings.values(column.name)[rows]) for column in columns],
+            "columns": [
+                _column(column, standings.shown_values(column.name)[rows]) for column in columns
+            ],
             "findings": _findings(findings),
         }
         if (size := bytes_in_page(data)) <= room:
@@ -128,7 +129,7 @@ def _rows(
     has_splits = standings.is_audit and named["split"].is_not_null().any()
     headings = {"split": "Split"} if has_splits else {}
     headings |= dict(zip(standings.keys, readable(standings.keys, LABEL_WIDTH), strict=True))
-    names, counts = (each[rows] for each in shapes.rarest())
+    names, counts = shapes.rarest(rows)
     return {
         "parts": [
             {"label": label, **_listed_once(named[name].to_list())}

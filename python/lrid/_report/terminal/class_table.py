@@ -17,12 +17,12 @@ from lrid._report.ranked_results import Standings
 from lrid._report.safe_text import for_terminal
 from lrid._report.terminal.audit_table import audited_rows
 from lrid._report.terminal.files_table import closing_lines, marks_and_notes, ranked_rows
+from lrid._report.terminal.layout import width_of_columns
 from lrid._report.terminal.ranking_table import (
     Screen,
     fitted,
     name_column,
     safe_cells,
-    width_of_columns,
 )
 from lrid._report.text_table import TextColumn
 
@@ -48,6 +48,10 @@ def print_classes(file: BinaryIO, standings: Standings, output: Output) -> None:
     rarest, starts = np.where(hidden > 0, _RAREST, sizes), offsets_of(np.maximum(sizes, 1))[:-1]
     ends = [(starts, starts + rarest + hidden), (rarest, sizes - rarest - hidden)]
     classes = results.per_class.frame(rows)[runs(*(np.column_stack(pair).ravel() for pair in ends))]
+    if "reference_share" in classes.columns:
+        is_own = np.repeat(results.shapes.is_own_reference()[rows], sizes - hidden)
+        shares = classes["reference_share"].set(pl.Series(is_own), None)
+        classes = classes.drop(shares.name) if is_own.all() else classes.with_columns(shares)
 
     heading, *body = screen.lines_of(_columns(classes, standings.plan.measures, screen))
     marks, footer = marks_and_notes(standings.scores[rows])

@@ -1,6 +1,7 @@
 """``lrid score``: its ranking as a table. And what stands below that one and ``audit``'s."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -8,18 +9,24 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid._base.measures import DIFFICULTY
+from lrid._report.numbers import number_texts
 from lrid._report.output import Output
 from lrid._report.ranked_results import Standings
 from lrid._report.ranking import Distributions
-from lrid._report.terminal.ranking_table import SHOWN_ROWS, print_table
+from lrid._report.terminal.layout import COUNT, LEADING, NOTE, RAREST, SIZES
+from lrid._report.terminal.ranking_table import (
+    SHOWN_ROWS,
+    Screen,
+    leading_first,
+    number_columns,
+    picture_column,
+    print_table,
+    safe_cells,
+)
+from lrid._report.text_table import TextColumn
 
 # Of more than twice as many classes, so many are listed at each end.
 _END_CLASSES = 25
-_DIFFICULTY_LEGEND = (
-    "diff (difficulty): the share of a row's 5 nearest neighbours that are of other classes, with "
-    "each class counting the same; overlap: what is left of it once class sizes are allowed for; "
-    "cost: the rest"
-)
 
 
 def print_ranking(file: BinaryIO, standings: Standings, output: Output) -> None:
@@ -27,12 +34,16 @@ def print_ranking(file: BinaryIO, standings: Standings, output: Output) -> None:
     rows = ranked_rows(file, standings, output)
     shown = standings.scores[rows]
     names = {"dataset": standings.short_names[rows]}
+    # With groups, a column that says the same in every row only takes their room.
+    said_once = [n for n in ("dataset", "target") if standings.keys and shown[n].n_unique() == 1]
     names |= {name: shown[name] for name in ["target", *standings.keys]}
+    same = [f"{name}: {cells[0]}" for name in said_once if (cells := names.pop(name))[0]]
     marks, footer = marks_and_notes(shown)
-    footer += closing_lines(standings, rows, output)
-    measures, keep = chosen_measures(standings, shown, output)
-    shapes = Distributions.among(standings.results.shapes.rows(), rows)
-    print_table(file, names, shown.select(measures), shapes, marks, footer, keep)
+    footer = [*same, *footer, *closing_lines(standings, rows, output)]
+    required = required_columns(standings, output)
+    print_table(
+        file, names, partial(screen_columns, standings, rows, output, marks), required, footer
+    )
 
 
 def ranked_rows(file: BinaryIO, standings: Standings, output: Output) -> NDArray[np.int64]:
@@ -40,15 +51,45 @@ def ranked_rows(file: BinaryIO, standings: Standings, output: Output) -> NDArray
     return standings.order[: output.top or (SHOWN_ROWS if file.isatty() else None)]
 
 
-def chosen_measures(
-    standings: Standings, shown: pl.DataFrame, output: Output
-) -> tuple[list[str], list[str]]:
-    """Those that are shown if there is room, and those that are shown in any case."""
-    keep = [*DIFFICULTY] * standings.plan.difficulty + [*filter(None, [standings.ranking_measure])]
-    measures = list(dict.fromkeys([*output.metrics, *keep]))
-    if shown["n_missing"].sum():
-        measures.append("n_missing")
-    return measures, measures if output.has_own_metrics else keep
+def required_columns(standings: Standings, output: Output) -> list[str]:
+    """The measures that are shown however narrow the screen is."""
+    own = [*output.metrics, "n_missing"] * output.has_own_metrics
+    own += [*DIFFICULTY] * standings.plan.difficulty
+    return [*own, *filter(None, [standings.ranking_measure])]
+
+
+def figure_columns(
+    standings: Standings, rows: NDArray[np.int64], output: Output
+) -> dict[str, TextColumn]:
+    """The measures and the rarest class of some rows, as every table for people has them."""
+    required, measures = required_columns(standings, output), {}
+    for name in dict.fromkeys([*output.metrics, *required, "n_missing"]):
+        values = standings.shown_values(name)[rows]
+        is_tally = name in ("n_missing", "n_empty", "n_unseen")
+        says_nothing = not (values > 0 if is_tally else values == values).any()
+        is_asked = name in LEADING or (name in required and name != "n_missing")
+        if is_asked or not says_nothing:
+            measures[name] = values
+    names, counts = standings.results.shapes.rarest(rows)
+    is_unknown = (counts < 0) | ~standings.is_sound[rows]
+    names = safe_cells(pl.Series(np.where(is_unknown, "-", names).tolist(), dtype=pl.String))
+    counts = number_texts(np.where(is_unknown, np.nan, counts), "n_samples")
+    columns = number_columns(measures) | {
+        RAREST: TextColumn(RAREST, names, is_number=True),
+        COUNT: TextColumn(COUNT, counts, is_number=True),
+    }
+    return columns if output.has_own_metrics else {n: columns[n] for n in leading_first(columns)}
+
+
+def screen_columns(
+    standings: Standings, rows: NDArray[np.int64], output: Output, marks: list[str], screen: Screen
+) -> dict[str, TextColumn]:
+    """Those, a picture of the class sizes, and the marks of notes and errors."""
+    columns = figure_columns(standings, rows, output)
+    columns[SIZES] = picture_column(
+        Distributions.among(standings.results.shapes.rows(), rows), screen
+    )
+    return columns | ({NOTE: TextColumn(NOTE, marks, style="yellow")} if any(marks) else {})
 
 
 def marks_and_notes(shown: pl.DataFrame) -> tuple[list[str], list[str]]:
@@ -63,7 +104,6 @@ def marks_and_notes(shown: pl.DataFrame) -> tuple[list[str], list[str]]:
 def closing_lines(standings: Standings, rows: NDArray[np.int64], output: Output) -> list[str]:
     """The counts if they were asked for, and what a reader should know of the ranking."""
     lines = list(_count_lines(standings, rows)) if output.counts else []
-    lines += [_DIFFICULTY_LEGEND] * standings.plan.difficulty
     if len(rows) < len(standings.scores):
         lines.append(
             f"{len(rows):,} of {len(standings.scores):,} rows: --top N or -o FILE gives more"
@@ -85,7 +125,7 @@ def _count_lines(standings: Standings, rows: NDArray[np.int64]) -> Iterator[str]
             if n_classes > min(len(pairs), 2 * _END_CLASSES):
                 first = pairs[: min(_END_CLASSES, len(counts) - counts.count(0))]
                 ends = [first, pairs[len(first) :][-_END_CLASSES:]]
-            texts = [", ".join(f"{name} ({count:,})" for name, count in end) for end in ends if end]
+            texts = [", ".join(f"{name}: {count:,}" for name, count in end) for end in ends if end]
             gap = f", … {n_classes - sum(map(len, ends)):,} more …"
             listed = texts[0] + gap * (len(ends) > 1) + "".join(f" {text}" for text in texts[1:])
-            yield f"{' '.join(part or '' for part in title)}: {listed}"
+            yield f"{' '.join(part or '' for part in title).strip()} has {listed}"

@@ -2,29 +2,45 @@
 
 import io
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lrid._base.measures import NUMBER_COLUMNS
 from lrid._report.names import told_apart
 from lrid._report.numbers import number_texts
-from lrid._report.ranking import DEFAULT_ORDER, Distributions
+from lrid._report.ranking import DEFAULT_ORDER, PAPER_MEASURES, Distributions
 from lrid._report.safe_text import for_terminal
+from lrid._report.terminal.layout import (
+    LEADING,
+    SIZES,
+    Part,
+    arrange,
+    fitted_widths,
+    width_of_columns,
+)
 from lrid._report.text_table import Paint, TextColumn, table_lines, wrapped
 
 #: A terminal shows this many rows, unless it is asked for more.
 SHOWN_ROWS = 100
-#: The default measures that give way to long names, in this order.
-DISPENSABLE = ("id_tv", "n_minority", "id_hellinger", "lrid")
 
-_BARS = 10
+_BARS = 8
 _FILE_WIDTH = 80
 # Names are cut no shorter than these: the first, and any other.
-_FIRST_NAME_WIDTH, _NAME_WIDTH = 22, 10
+_FIRST_NAME_WIDTH, _NAME_WIDTH = 16, 8
+_LEGEND = {
+    "ir": "the largest class over the smallest",
+    DEFAULT_ORDER: "0 is balanced, 1 is all in one class",
+    "shift_js": "0 is the class shares of the reference, 1 is no class in common",
+    "two_sample_p_value": "the chance of such a shift between random samples",
+    "difficulty": "the share of a row's 5 nearest neighbours that are of other classes",
+    "overlap": "the difficulty that is left once class sizes are allowed for",
+    "imbalance_cost": "the difficulty less the overlap",
+}
 
 
 class Screen(NamedTuple):
@@ -73,29 +89,25 @@ class Screen(NamedTuple):
 def print_table(
     file: BinaryIO,
     names: dict[str, pl.Series],
-    measures: pl.DataFrame,
-    shapes: Distributions,
-    marks: Sequence[str],
+    columns: Callable[[Screen], dict[str, TextColumn]],
+    required: Sequence[str],
     footer: Sequence[str],
-    keep: Sequence[str] = (),
 ) -> None:
-    """Print one table or, if the measures in `keep` are too many for one, several."""
+    """Print one table or, if the `required` columns are too many for one, several."""
     screen = Screen.of(file)
     labels = [name_column(name, cells) for name, cells in names.items()]
-    last = [picture_column(shapes, screen), *mark_columns(marks)]
     floors = [_FIRST_NAME_WIDTH] + [_NAME_WIDTH] * (len(labels) - 1)
-    room = screen.width - least_width(labels, floors)
-    spare = [name for name in DISPENSABLE if name not in keep]
-    lines = []
-    numbers = number_columns(measures)
-    parts = in_parts(numbers, last, spare, room)
-    # The three columns of difficulty take the place of the pictures, if that saves a table.
-    if len(parts) > 1 and "difficulty" in numbers:
-        parts = min(parts, in_parts(numbers, last[1:], (), room), key=len)
-    for part in parts:
-        columns = [*fitted(labels, floors, screen.width - width_of_columns(part) - 1), *part]
-        lines += [*screen.lines_of(columns), ""]
-    screen.write(lines, footer)
+    parts, lines = arrange(labels, floors, columns(screen), required, screen.width), []
+    for widths, part in parts:
+        lines += [*screen.lines_of([*map(cut_apart, labels, widths), *part.values()]), ""]
+    screen.write(lines, with_legend(footer, parts))
+
+
+def with_legend(footer: Sequence[str], parts: Sequence[Part]) -> list[str]:
+    """The footer, and then what the headings mean, where a table has rows."""
+    shown = {name for part in parts for name, column in part.columns.items() if len(column.cells)}
+    legend = [f"{NUMBER_COLUMNS[n].heading}: {text}" for n, text in _LEGEND.items() if n in shown]
+    return [*footer, *[""] * bool(footer), *legend]
 
 
 def name_column(heading: str, cells: pl.Series) -> TextColumn:
@@ -110,61 +122,29 @@ def safe_cells(cells: pl.Series) -> pl.Series:
     return cells if is_printable else pl.Series(map(for_terminal, cells.to_list()))
 
 
-def number_columns(measures: pl.DataFrame) -> dict[str, TextColumn]:
+def number_columns(measures: Mapping[str, NDArray[Any]]) -> dict[str, TextColumn]:
     """By the names of the measures."""
     return {
-        column.name: TextColumn(
-            NUMBER_COLUMNS[column.name].heading,
-            number_texts(column.to_numpy().astype(np.float64), column.name),
+        name: TextColumn(
+            NUMBER_COLUMNS[name].heading,
+            number_texts(values.astype(np.float64), name),
             is_number=True,
-            style="bold" if column.name == DEFAULT_ORDER else "",
+            style="bold" if name == DEFAULT_ORDER else "",
         )
-        for column in measures
+        for name, values in measures.items()
     }
+
+
+def leading_first(names: Iterable[str]) -> list[str]:
+    """Columns in the order in which people read them."""
+    rank = {name: nth for nth, name in enumerate(LEADING)}
+    return sorted(names, key=lambda name: rank.get(name, len(rank) + (name in PAPER_MEASURES)))
 
 
 def picture_column(shapes: Distributions, screen: Screen) -> TextColumn:
     """A bar for each class, largest first. Only an empty class has no bar."""
     levels = ".__--==##" if screen.is_ascii else "·▁▂▃▄▅▆▇█"
-    return TextColumn("classes", shapes.pictures(_BARS, levels), style="cyan")
-
-
-def mark_columns(marks: Sequence[str]) -> list[TextColumn]:
-    """The column that points to notes and errors, if there are any."""
-    return [TextColumn("note", marks, style="yellow")] if any(marks) else []
-
-
-def in_parts(
-    numbers: dict[str, TextColumn], last: list[TextColumn], spare: Sequence[str], room: int
-) -> list[list[TextColumn]]:
-    """The columns of each table that it takes, once the `spare` measures have given way."""
-    for name in spare:
-        if width_of_columns([*numbers.values(), *last]) > room:
-            numbers.pop(name, None)
-    parts: list[list[TextColumn]] = [[]]
-    for column in [*numbers.values(), *last]:
-        if parts[-1] and width_of_columns([*parts[-1], column]) > room:
-            parts.append([])
-        parts[-1].append(column)
-    return parts
-
-
-def width_of_columns(columns: Sequence[TextColumn]) -> int:
-    """With a space between them."""
-    return sum(column.width + 1 for column in columns) - 1
-
-
-def least_width(labels: Sequence[TextColumn], floors: Sequence[int]) -> int:
-    """What columns of names need when they are cut to their floors, with a space after each."""
-    return sum(min(label.width, floor) + 1 for label, floor in zip(labels, floors, strict=True))
-
-
-def fitted_widths(labels: Sequence[TextColumn], floors: Sequence[int], room: int) -> list[int]:
-    """Narrow the names that are furthest over their floors until all fit."""
-    widths = [min(label.width, max(room, 1)) for label in labels]
-    while sum(widths) + len(widths) - 1 > room and max(widths) > 1:
-        widths[max(range(len(widths)), key=lambda at: (widths[at] - 1) / floors[at])] -= 1
-    return widths
+    return TextColumn(SIZES, shapes.pictures(_BARS, levels), style="cyan")
 
 
 def fitted(labels: Sequence[TextColumn], floors: Sequence[int], room: int) -> list[TextColumn]:

@@ -1,6 +1,6 @@
 // A data set's card: its findings, its classes on a log scale, and its heat map of groups.
 
-const SHOWN_CLASSES = 24, LARGEST = 8, RAREST = 10, EMPTY = 4, MORE_CLASSES = 200;
+const SHOWN_CLASSES = 24, LARGEST = 8, RAREST = 10, LACKED = 2000, MORE_CLASSES = 200, TALL = 60;
 const SHOWN_GROUPS = 25, MORE_GROUPS = 200;
 // Splits differ in shape as well as in colour.
 const MARKS = [
@@ -79,16 +79,19 @@ function classRow(own, at, scale) {
 
 const weightText = (weight) => (weight >= 100 ? whole(weight) : weight.toPrecision(3));
 
-/** At first the largest classes, the rarest and some empty ones. A gap opens from its rare end. */
+/** At first the largest classes, the rarest, and all that a split lacks. A gap opens from its rare end. */
 function classTable(own, scale) {
   const size = own.size ?? own.names.length;
   const ranks = own.runs ? ranksIn(own.runs) : range(size);
   const nFilled = own.counts[0].filter(Boolean).length;
+  const isLacked = ranks.map((_, at) => own.counts.some((counts) => !counts[at]));
+  let nLacked = 0;
   const isShown = ranks.map(
     (_, at) =>
+      (isLacked[at] && ++nLacked <= LACKED) ||
       ranks.length <= SHOWN_CLASSES ||
       at < Math.min(LARGEST, nFilled) ||
-      (at >= nFilled - RAREST && at < nFilled + EMPTY),
+      (at >= nFilled - RAREST && at < nFilled),
   );
   const body = html("tbody");
 
@@ -137,7 +140,13 @@ function classTable(own, scale) {
     html("td", { class: "number weight" }),
   );
   const parts = [html("thead", {}, heading), body, html("tfoot", {}, totals)];
-  return html("div", { class: "scrolls" }, html("table", { class: "classes" }, parts));
+  const kind = isShown.filter(Boolean).length > TALL ? "scrolls tall" : "scrolls";
+  const listed = Math.min(nLacked, LACKED);
+  const rest = `${whole(listed)} of the ${whole(own.nLacked ?? 0)} classes that a split lacks are shown.`;
+  return [
+    html("div", { class: kind }, html("table", { class: "classes" }, parts)),
+    own.nLacked > listed && html("p", { class: "quiet" }, rest, " --per-class lists them all."),
+  ];
 }
 
 function curves(own, scale) {
@@ -207,7 +216,7 @@ function heatMap(own, rows) {
       body.rows.length < heat.nGroups &&
         `${whole(body.rows.length)} of ${counted(heat.nGroups, "group")}, as the ranking has them. `,
       absent > 0 && `${whole(absent)} are left out of this map. `,
-      ranks.length < size && `${ranks.length} of ${whole(size)} classes, from both ends. `,
+      ranks.length < size && `${ranks.length} of ${whole(size)} classes. `,
       body.rows.length < mapped.length && button("Show more", () => extend(MORE_GROUPS)),
     ]);
   }

@@ -4,7 +4,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const KINDS = [
   ["gate", "failed gate"],
   ["error", "error"],
-  ["gap", "lost or unseen class"],
+  ["gap", "absent or new class"],
   ["note", "note"],
 ];
 

@@ -39,7 +39,7 @@ function nameCell(row) {
 function rarestCell(row) {
   const count = rows.rarestCount[row];
   const name = html("bdi", {}, textAt(rows.rarest, row));
-  return count > 0 && [name, " ", html("span", { class: "quiet" }, `(${whole(count)})`)];
+  return count >= 0 && [name, " ", html("span", { class: "quiet" }, `has ${counted(count, "sample")}`)];
 }
 
 const kindColumn = {
@@ -83,7 +83,7 @@ const columns = [
     meaning: "The smallest class that has samples, and their number.",
     style: "label",
     cell: rarestCell,
-    sortKeys: () => rows.rarestCount.map((count) => count || -1),
+    sortKeys: () => rows.rarestCount,
   },
 ];
 
