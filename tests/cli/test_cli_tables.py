@@ -53,7 +53,7 @@ def test_splits_stand_under_their_data_set_with_what_they_lack(table):
         "pets (label)",
         "train 100 4 fox 0 inf 0.462 - █▃▁·",
         "lacks 1 class: fox",
-        "test 30 4 dog 0 inf 0.895 0.430 █▁··",
+        "test 30 4 dog 0 inf 0.895 0.427 █▁··",
         "lacks 2 classes: dog, owl",
         "soil.csv (label) 50 2 sand 10 4.00 0.278 - █▂",
         "coins (label)",

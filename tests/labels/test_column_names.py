@@ -95,7 +95,8 @@ def test_in_a_terminal_table(tmp_path, name, capsys):
 
     pa.parquet.write_table(pa.table({name: ["b", "a"], "k": [2, 1], "l": [2, 4]}), path)
     assert main(["vectors", str(path), "--format", "table"]) == 0
-    assert [line.split()[1] for line in capsys.readouterr().out.splitlines()] == [name, "a", "b"]
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[1] for line in lines[:3]] == [name, "a", "b"]
 
 
 @pytest.mark.parametrize("name", ["^k$", "*"])

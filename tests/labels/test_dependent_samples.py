@@ -12,6 +12,7 @@ import pyarrow.dataset as ds
 import pytest
 
 import lrid
+from file_helpers import save
 
 TESTS = ["p_value", "p_value_corrected", "shift_p_value", "two_sample_p_value"]
 TESTS += ["lrid_normalized_low", "lrid_normalized_high"]
@@ -50,6 +51,19 @@ def test_a_list_of_such_counts_and_such_a_reference():
 def test_rows_of_single_labels_are_independent():
     for counts in (lrid.count_classes(MASKS[0], axis=1), lrid.count_classes(MASKS.reshape(-1, 1))):
         assert np.isfinite(lrid.score(counts, "p_value")["p_value"]).all()
+
+
+def test_files_of_objects_or_of_several_labels(tmp_path):
+    for split in ("train", "test"):
+        for picture in range(3):
+            save(tmp_path, "0 .5 .5 .1 .1\n1 .2 .2 .1 .1\n", f"boxes/labels/{split}/{picture}.txt")
+            save(tmp_path, "", f"boxes/images/{split}/{picture}.jpg")
+        save(tmp_path, POSTS.select(labels="tags").write_ndjson(), f"posts/{split}.jsonl")
+        save(tmp_path, "label\na\nb\nb\n", f"rows/{split}.csv")
+    scores = lrid.audit(tmp_path, metrics="all")
+    assert scores["layout"].to_list() == ["yolo"] * 2 + ["table"] * 4
+    assert_only_the_tests_are_nan(scores[:4])
+    assert np.isfinite(scores[4:].select(TESTS).to_numpy()).all()
 
 
 def on_dask(table):

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid._base.keys import key_names
-from lrid._base.measures import MEASURES
+from lrid._base.measures import MEASURES, NEED_INDEPENDENCE
 from lrid._base.runtime import thread_count
 from lrid._collection.class_rows import ClassRows, Columns
 from lrid._collection.class_summaries import Shapes
@@ -143,7 +143,10 @@ class _Gathered:
         shifts = [name for name in metrics if MEASURES[name].needs_reference]
         counts = Batch((rows.size,), lambda: [rows], rows.values.dtype)
         scores = score_batch(counts, [n for n in metrics if n not in shifts], self.settings)
-        return scores | (shift_scores(batch, spans, shifts, self.settings) if shifts else {})
+        scores |= shift_scores(batch, spans, shifts, self.settings) if shifts else {}
+        for name in NEED_INDEPENDENCE.intersection(scores):
+            scores[name][batch.heads.are_clustered[batch.dataset_of_row]] = np.nan
+        return scores
 
     def whole(self, name: str) -> NDArray[Any]:
         """Its parts are then let go."""
