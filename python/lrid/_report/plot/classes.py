@@ -64,7 +64,7 @@ def class_panels(title: str, names: Sequence[str], parts: Sequence[Part], of: st
     lines = len(shown) + int((np.diff(bars.ranks) > 1).sum()) + 1
     height = _MARGIN_INCHES + (_BAR_INCHES * len(drawn) + _GAP_INCHES) * lines
     panels = [Panel(partial(_draw_bars, bars, drawn), _WIDTH_INCHES, height)]
-    unnamed = [*drawn * bool((is_lacked & ~is_named).any()), *parts[MOST_PARTS:]]
+    unnamed = parts if (is_lacked & ~is_named).any() else parts[MOST_PARTS:]
     if text := _lacked_lines(names, unnamed):
         panels.append(
             Panel(partial(_draw_text, text), _WIDTH_INCHES, _LINE_INCHES * (len(text) + 2))
@@ -97,7 +97,8 @@ def _draw_bars(bars: _Bars, parts: Sequence[Part], figure: SubFigure) -> None:
         label.set_color(LACKED_COLOR if is_lacked else "black")
     axes.set_title(for_plot(bars.title), loc="left")
     texts = list(map(_legend_text, parts))
-    figure.legend(axes.containers, texts, loc="outside lower left", frameon=False, fontsize=9)
+    handles = [container[0] for container in axes.containers]
+    figure.legend(handles, texts, loc="outside lower left", frameon=False, fontsize=9)
 
 
 def _amount_text(amount: float) -> str:

@@ -72,11 +72,11 @@ def figure_columns(
             measures[name] = values
     names, counts = standings.results.shapes.rarest(rows)
     is_unknown = (counts < 0) | ~standings.is_sound[rows]
-    names = safe_cells(pl.Series(np.where(is_unknown, "-", names).tolist(), dtype=pl.String))
-    counts = number_texts(np.where(is_unknown, np.nan, counts), "n_samples")
+    rarest = safe_cells(pl.Series(np.where(is_unknown, "-", names).tolist(), dtype=pl.String))
+    sizes = number_texts(np.where(is_unknown, np.nan, counts), "n_samples")
     columns = number_columns(measures) | {
-        RAREST: TextColumn(RAREST, names, is_number=True),
-        COUNT: TextColumn(COUNT, counts, is_number=True),
+        RAREST: TextColumn(RAREST, rarest, is_number=True),
+        COUNT: TextColumn(COUNT, sizes, is_number=True),
     }
     return columns if output.has_own_metrics else {n: columns[n] for n in leading_first(columns)}
 
