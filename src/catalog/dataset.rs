@@ -25,6 +25,8 @@ pub struct Dataset {
     pub used: Vec<(FileId, &'static str)>,
     /// Tables beside its splits, which may hold them all once more. Their rows will tell.
     pub wholes: Vec<Whole>,
+    /// Where its files are documents of JSON or XML, the path of their labels.
+    pub label_path: Option<String>,
     pub notes: Vec<String>,
     /// Splits that are known to be bad before any file is read. The first error of each stands.
     pub errors: Vec<(Split, String)>,

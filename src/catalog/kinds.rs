@@ -30,7 +30,6 @@ const SETTINGS: Verdict = (Kind::Other, "it holds settings");
 const LOG: Verdict = (Kind::Other, "it is a log");
 const BACKUP: Verdict = (Kind::Other, "it is a backup or a temporary file");
 const CHECKSUMS: Verdict = (Kind::Other, "it holds checksums");
-const XML: Verdict = (Kind::Other, "it is XML of no known layout");
 
 /// The patterns of whole names. The first that matches decides.
 const BY_NAME: [(&str, Verdict); 7] = [
@@ -161,7 +160,6 @@ fn by_extension(extension: &[u8]) -> Option<Verdict> {
         b"yaml" | b"yml" | b"toml" | b"ini" | b"cfg" | b"lock" | b"config" | b"prototxt"
         | b"pbtxt" => SETTINGS,
         b"name" | b"names" => NAMES,
-        b"xml" => XML,
         b"log" => LOG,
         b"bak" | b"tmp" => BACKUP,
         b"crc" | b"md5" | b"sha1" | b"sha224" | b"sha256" | b"sha384" | b"sha512" => CHECKSUMS,

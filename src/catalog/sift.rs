@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use lrid_core::error::Result;
 use lrid_read::splits::split_in;
+use lrid_read::text::without_bom;
 use lrid_store::tree::{FileId, FileType};
 use regex::bytes::Regex;
 
@@ -14,6 +15,7 @@ const PEEK_BYTES: usize = 1 << 16;
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
 /// An object with no list or object in this many bytes has a very long text, as a row may.
 const LONG_TEXT: usize = 60_000;
+const FEWEST_XML_LABELS: usize = 3;
 
 /// Tells from the first bytes why a file holds no rows.
 type Test = fn(&[u8]) -> Option<&'static str>;
@@ -53,7 +55,7 @@ pub fn sift(finder: &mut Finder, files: &[FileId]) -> Result<()> {
 /// Most `.json` files describe a data set, and most `.ts` files are code.
 fn test_for(name: &str) -> Option<Test> {
     let (_, extension) = name.rsplit_once('.')?;
-    let tests: [(_, Test); 2] = [("json", json), ("ts", time_series)];
+    let tests: [(_, Test); 3] = [("json", json), ("xml", xml), ("ts", time_series)];
     tests.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(extension)).map(|it| it.1)
 }
 
@@ -65,14 +67,31 @@ fn pattern(text: &str) -> Regex {
 fn json(head: &[u8]) -> Option<&'static str> {
     static COMMENT: LazyLock<Regex> =
         LazyLock::new(|| pattern(r#"(?m-u)^[ \t]*/[/*]|[,{\[][ \t]+/[/*][^"\n]*$"#));
-    let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
-    let has_rows = match text {
+    let head = &*without_bom(head);
+    let has_rows = match head.trim_ascii_start() {
         [b'[', ..] => true,
         [b'{', rest @ ..] => rest.len() >= LONG_TEXT || memchr::memchr2(b'{', b'[', rest).is_some(),
         _ => false,
     };
     // Settings may have comments, for which the reader would fail the file.
     (!has_rows || COMMENT.is_match(head)).then_some("it is JSON with no rows")
+}
+
+/// Most XML is settings. Data has many labels, and what describes one picture has a layout.
+fn xml(head: &[u8]) -> Option<&'static str> {
+    static ROOT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)<([\w:.-]+)"));
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(?i-u)\s(label|category)\s*=\s*["']|<(label|class|category|target)>[^<]"#)
+    });
+    const OTHER_ROOTS: [&str; 8] =
+        ["annotation", "odoo", "plugin", "module", "project", "config", "rss", "feed"];
+    let head = &*without_bom(head);
+    let has_labels = ROOT.captures(head).is_some_and(|root| {
+        let is_other = OTHER_ROOTS.iter().any(|name| name.as_bytes() == &root[1]);
+        &root[1] == b"annotations"
+            || (!is_other && LABEL.find_iter(head).nth(FEWEST_XML_LABELS).is_some())
+    });
+    (!has_labels).then_some("it is XML with no labelled rows")
 }
 
 /// sktime's files open with a comment or a setting, after any byte-order mark.

@@ -125,6 +125,13 @@ pub fn same_name(one: &str, other: &str) -> bool {
     one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
 }
 
+/// Whether two paths differ only in the marks that may be left out.
+pub fn same_path(one: &str, other: &str) -> bool {
+    let bare = |path: &str| path.replace("[]", "").replace("[*]", "").replace('@', "");
+    let is_path = |name: &str| name.contains(['.', '[']);
+    is_path(one) && is_path(other) && bare(one) == bare(other)
+}
+
 impl Columns {
     /// In JSON, stands for the row itself: a vector may have keys that no other row has.
     pub const WHOLE_ROW: usize = usize::MAX;
@@ -200,9 +207,9 @@ impl Columns {
         Err(Cause::NoSuchColumn { choice: choice.clone(), names, count }.into())
     }
 
-    /// An exact match, or else one in another case.
+    /// An exact match, or else one in another case, or else the same path.
     pub fn named(&self, name: &str) -> Result<Option<usize>> {
-        let tests: [fn(&str, &str) -> bool; 2] = [|one, other| one == other, same_name];
+        let tests: [fn(&str, &str) -> bool; 3] = [|one, other| one == other, same_name, same_path];
         for matches in tests {
             let mut found = (0..self.names.len()).filter(|&at| matches(&self.names[at], name));
             match (found.next(), found.next()) {

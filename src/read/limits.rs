@@ -30,3 +30,9 @@ pub const MAX_MASK_VALUES: usize = 10_000;
 pub const MAX_YAML_BYTES: usize = 1 << 20;
 pub const MAX_YAML_ALIASES: usize = 100;
 pub const MAX_YAML_DEPTH: usize = 32;
+/// XML is held in memory.
+pub const MAX_XML_BYTES: usize = 1 << 30;
+pub const MAX_XML_DEPTH: usize = 64;
+/// The target rule weighs so many paths into lists and objects, of so many steps.
+pub const MAX_PATHS: usize = 500;
+pub const MAX_PATH_STEPS: usize = 10;

@@ -68,7 +68,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// The names that are asked for with a dot in them, which may reach into nested columns.
+    /// The names that are asked for and may be paths into nested columns.
     pub fn dotted_names(&self) -> impl Iterator<Item = &str> {
         self.target
             .iter()
@@ -76,7 +76,7 @@ impl Request {
             .chain(&self.label_columns)
             .chain(&self.weights)
             .filter_map(|choice| match choice {
-                Choice::Name(name) if name.contains('.') => Some(name.as_str()),
+                Choice::Name(name) if name.contains(['.', '[', '*']) => Some(name.as_str()),
                 _ => None,
             })
     }

@@ -284,7 +284,8 @@ def test_lists_and_nested_labels_are_weighed_in_a_guess(write):
     assert (sections["counts"], "column 'final_decision'" in sections["note"]) == (COUNTS, True)
     assert row(labels=lists, lang=KINDS["codes"])["note"] is None
     nested = row(meta=[{"label": code} for code in KINDS["codes"]], source=KINDS["classes"])
-    assert (nested["counts"], "column 'meta.label'" in nested["note"]) == (COUNTS, True)
+    assert (nested["target"], nested["note"]) == ("meta.label", None)
+    assert row(about=[{"topic": label} for label in KINDS["classes"]])["counts"] == COUNTS
 
 
 @pytest.mark.parametrize("names", [",,", ",Unnamed: 2,Unnamed: 3"])

@@ -5,6 +5,7 @@ pub mod annotated;
 mod coco;
 mod folders;
 mod masks;
+mod siblings;
 pub mod table;
 mod voc;
 pub mod yolo;
@@ -23,6 +24,7 @@ pub const LAYOUTS: &[(&str, Find)] = &[
     ("coco", coco::find),
     ("yolo", yolo::find),
     ("voc", voc::find),
+    ("siblings", siblings::find),
     ("masks", masks::find),
     ("folders", folders::find),
     // Tables take what is left.

@@ -1,5 +1,6 @@
 //! A data set while its files are read.
 
+use lrid_read::annotations::documents::format_name;
 use lrid_store::Stores;
 use lrid_store::tree::{FileId, FileType, Tree};
 
@@ -87,7 +88,14 @@ impl Draft {
                     if files.iter().take(2).any(|file| stores.order(&tree.path(*file)) > 0) {
                         files.sort_by_cached_key(|file| stores.order(&tree.path(*file)));
                     }
-                    pieces.extend(bundles(tree, format, &files, class_names.as_ref()).map(place));
+                    let with_path =
+                        dataset.label_path.as_ref().map(|path| format_name(format, path));
+                    let format = with_path.as_deref().unwrap_or(format);
+                    let asked = of_name.filter(|_| with_path.is_some());
+                    for mut piece in bundles(tree, format, &files, class_names.as_ref()) {
+                        piece.job.target = asked.and_then(|rule| rules.list[rule].target.clone());
+                        pieces.push(place(piece));
+                    }
                 }
                 content => dataset.parts.push(Part { split, content, class_names }),
             }

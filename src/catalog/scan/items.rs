@@ -8,7 +8,7 @@ use arrow_schema::{DataType, Field};
 use lrid_core::score::counts::Indices;
 use lrid_read::columns::{Columns, Declared, Types};
 use lrid_read::fault::{Cause, Fault, Note, Result};
-use lrid_read::nested::json_text::{entries, unquoted};
+use lrid_read::nested::json_text::{entries, push_quoted, unquoted};
 use lrid_read::request::Marks;
 use lrid_read::sniff::joined::separator_in;
 use lrid_read::spelling::{Exact, Nature, spell, spell_rows};
@@ -203,15 +203,8 @@ impl Mark {
 }
 
 fn as_json(text: &[u8]) -> Vec<u8> {
-    let mut json = vec![b'"'];
-    for &byte in text {
-        match byte {
-            b'"' | b'\\' => json.extend([b'\\', byte]),
-            ..b' ' => json.extend(format!("\\u{byte:04x}").bytes()),
-            _ => json.push(byte),
-        }
-    }
-    json.push(b'"');
+    let mut json = Vec::new();
+    push_quoted(&mut json, text);
     json
 }
 

@@ -53,6 +53,7 @@ impl Job {
     pub fn request<'a>(&self, shared: &'a Request) -> Cow<'a, Request> {
         match (&self.annotated, &self.target) {
             (None, None) => Cow::Borrowed(shared),
+            (Some(it), None) if annotations::takes_target(&it.layout) => Cow::Borrowed(shared),
             (_, target) => Cow::Owned(Request { target: target.clone(), ..shared.clone() }),
         }
     }
@@ -61,23 +62,15 @@ impl Job {
     pub fn open(&self, stores: &Stores, request: &Request, isa: Isa, stop: &Stop) -> Result<Table> {
         let (path, is_file) = (&*self.path, !self.is_stream);
         if let Some(annotated) = &self.annotated {
-            let encoding = request.encoding;
-            return annotations::open(&Opening {
-                stores,
-                path,
-                is_file,
-                annotated,
-                encoding,
-                stop,
-            });
+            return annotations::open(&Opening { stores, path, is_file, annotated, request, stop });
         }
         let source = Source::open(stores, path, is_file, stop)?;
         let mut table = formats::open(source, &Context { stores, path, request, isa, stop })?;
         for (name, cell) in &self.partitions {
             table.columns.add_constant(name, cell.clone());
         }
-        if let (Some(target @ Choice::Name(name)), true) = (&request.target, self.may_lack_target)
-            && table.columns.find(target).is_err()
+        if let (Some(Choice::Name(name)), true) = (&request.target, self.may_lack_target)
+            && !target::has_title(&table.columns, name)
         {
             table.columns.add_constant(name, None);
         }

@@ -48,7 +48,7 @@ struct Objects {
 pub fn open(opening: &Opening) -> Result<Table> {
     let source = Source::open(opening.stores, opening.path, opening.is_file, opening.stop)?;
     refused::check_signature(source.head())?;
-    let source = source.decoded(opening.encoding);
+    let source = source.decoded(opening.request.encoding);
     Ok(table("category_id", typed(DataType::Int64), move |sink, stop| {
         let mut json = JsonStream::new(source, stop);
         if json.peek()?.is_some_and(|first| first != b'{') {

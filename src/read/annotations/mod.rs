@@ -4,8 +4,11 @@
 
 mod bundle;
 mod coco;
+pub mod documents;
 mod json_stream;
+pub(crate) mod lines;
 mod masks;
+pub mod siblings;
 mod voc;
 mod yolo;
 
@@ -13,10 +16,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::{DataType, Field};
-use encoding_rs::Encoding;
 
 use crate::columns::{Columns, Declared, Types};
 use crate::fault::{Cause, Note, Result};
+use crate::request::Request;
 use crate::{Batch, Reader, Sink, Table};
 use lrid_core::parallel::{Stop, lock};
 use lrid_store::Stores;
@@ -42,7 +45,7 @@ pub struct Opening<'a> {
     /// Whether it is known to be no pipe.
     pub is_file: bool,
     pub annotated: &'a Arc<Annotated>,
-    pub encoding: Option<&'static Encoding>,
+    pub request: &'a Request,
     pub stop: &'a Stop<'a>,
 }
 
@@ -62,8 +65,19 @@ pub fn is_bundled(format: &str) -> bool {
     !matches!(format, "coco" | "masks")
 }
 
+/// Whether the files of a format have other columns than their usual labels.
+pub fn takes_target(format: &str) -> bool {
+    format.contains(':')
+}
+
 pub fn open(opening: &Opening) -> Result<Table> {
     let layout = &opening.annotated.layout;
+    if let Some((extension, path)) = layout.split_once(':') {
+        return Ok(documents::open(extension, path, opening));
+    }
+    if let Some(signature) = lines::named(layout) {
+        return Ok(lines::open(signature, opening));
+    }
     match LAYOUTS.iter().find(|(name, _)| name == layout) {
         Some((_, open)) => open(opening),
         None => Err(Cause::System(format!("there is no layout {layout}")).into()),

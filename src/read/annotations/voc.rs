@@ -1,8 +1,5 @@
 //! Pascal VOC: an XML file for each picture, in which each `object` has a `name`.
 
-use std::borrow::Cow;
-
-use encoding_rs::Encoding;
 use quick_xml::Reader;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, Event};
@@ -11,12 +8,13 @@ use super::bundle::Bundle;
 use super::{Opening, table};
 use crate::columns::Types;
 use crate::fault::{Fault, Misfit, Note, Result};
-use crate::text::{decode, shown};
+use crate::nested::xml::text_of;
+use crate::text::shown;
 use crate::{Batch, Cell, Table};
 
 #[expect(clippy::unnecessary_wraps, reason = "the registry's signature")]
 pub fn open(opening: &Opening) -> Result<Table> {
-    let (bundle, encoding) = (Bundle::new(opening), opening.encoding);
+    let (bundle, encoding) = (Bundle::new(opening), opening.request.encoding);
     Ok(table("name", Types::Text, move |sink, stop| {
         let mut has_difficult = false;
         let mut summary = bundle.read(stop, |bytes| {
@@ -29,19 +27,6 @@ pub fn open(opening: &Opening) -> Result<Table> {
         summary.notes.extend(has_difficult.then_some(Note::DifficultObjects));
         Ok(summary)
     }))
-}
-
-/// Annotation tools often write the bytes of their system's code page, and do not say so.
-fn text_of<'a>(bytes: &'a [u8], asked: Option<&'static Encoding>) -> Cow<'a, str> {
-    let declared = || match Reader::from_reader(bytes).read_event() {
-        Ok(Event::Decl(declaration)) => declaration.encoder(),
-        _ => None,
-    };
-    // UTF-16 has been decoded by its byte-order mark.
-    match asked.or_else(declared).map(Encoding::output_encoding) {
-        Some(named) if named != encoding_rs::UTF_8 => named.decode_without_bom_handling(bytes).0,
-        _ => str::from_utf8(bytes).map_or_else(|_| decode(bytes).into(), Cow::Borrowed),
-    }
 }
 
 #[derive(Default)]

@@ -12,7 +12,8 @@ use arrow_ipc::{MetadataVersion, root_as_footer, root_as_message};
 use arrow_schema::{DataType, SchemaRef};
 use bytes::Bytes;
 
-use super::arrow_schema::{Routes, columns_of};
+use super::arrow_schema::columns_of;
+use super::routes::Routes;
 use crate::fault::{Cause, Fault, Limit, Note, Result, guarded};
 use crate::formats::Context;
 use crate::limits::MAX_BATCH_BYTES;

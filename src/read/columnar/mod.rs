@@ -7,3 +7,4 @@ pub(crate) mod ipc;
 pub(crate) mod parquet;
 mod parquet_chunks;
 mod parquet_pages;
+mod routes;

@@ -11,9 +11,10 @@ use parquet::file::metadata::{
     ParquetStatisticsPolicy,
 };
 
-use super::arrow_schema::{Routes, columns_of};
+use super::arrow_schema::columns_of;
 use super::parquet_chunks::Chunks;
 use super::parquet_pages::{CheckedFile, RowGroup};
+use super::routes::Routes;
 use crate::fault::{Fault, Result, guarded};
 use crate::formats::Context;
 use crate::request::Purpose;
@@ -137,16 +138,16 @@ impl Parquet {
     ) -> Result<Batches> {
         let (layout, chunks) =
             (self.metadata.file_metadata().schema_descr(), self.metadata.row_group(group));
-        let mut paths = vec![Vec::new(); self.schema.fields().len()];
-        for (root, path) in wanted.iter().map(|&column| self.routes.get(column)) {
-            paths[root].push(path);
+        let mut first_leaves = vec![0; self.schema.fields().len()];
+        for leaf in (0..layout.num_columns()).rev() {
+            first_leaves[layout.get_column_root_idx(leaf)] = leaf;
         }
-        let is_wanted = |&leaf: &usize| {
-            let column = layout.column(leaf);
-            let own = column.path().parts().get(1..).unwrap_or_default();
-            paths[layout.get_column_root_idx(leaf)].iter().any(|path| own.starts_with(path))
-        };
-        let leaves: Vec<_> = (0..layout.num_columns()).filter(is_wanted).collect();
+        let branches = wanted.iter().flat_map(|&column| self.routes.branches(column));
+        let leaves =
+            branches.flat_map(|it| it.leaves.clone().map(|nth| first_leaves[it.root] + nth));
+        let mut leaves: Vec<_> = leaves.collect();
+        leaves.sort_unstable();
+        leaves.dedup();
         let mut fields = self.schema.fields().to_vec();
         for &leaf in leaves.iter().filter(|_| self.purpose == Purpose::Labels) {
             let field = &mut fields[layout.get_column_root_idx(leaf)];

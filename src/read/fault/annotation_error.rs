@@ -33,6 +33,9 @@ pub enum Misfit {
     NoName,
     Entity,
 
+    // The formats of lines that have a signature.
+    OddLine { line: Shown, form: &'static str },
+
     // Masks.
     NotPng,
     LargeMask { width: u32, height: u32 },
@@ -98,6 +101,11 @@ impl Display for Misfit {
             Self::Entity => "the XML has an entity of its own, and none is ever expanded: write \
                              its text out"
                 .into(),
+
+            Self::OddLine { line, form } => format!(
+                "{line} is not {form}, as the other lines are: correct the line, or move the file \
+                 away if it holds no labels"
+            ),
 
             Self::NotPng => "this is not a PNG file: save the mask as one".into(),
             Self::LargeMask { width, height } => format!(

@@ -186,6 +186,8 @@ pub enum JsonShape {
     Coco,
     /// Rows, in which nothing could be a class.
     Unlabelled,
+    /// XML, in which nothing could.
+    Xml,
 }
 
 /// What each row of a JSON file is.
@@ -270,30 +272,48 @@ pub enum Limit {
     TextArrayBytes,
     TableCells(usize),
     TableBytes,
+    XmlBytes,
+    XmlDepth,
 }
 
 /// Why a result may not mean what it seems.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Note {
     // The target.
-    Guessed { rival: Shown },
+    Guessed {
+        rival: Shown,
+    },
     EmptyLastColumn,
     CountsTable(Shown),
     TakenAsCounts(Shown),
     ZeroCounts,
     UnknownOutput(Shown),
     SeveralOutputs(Shown),
-    IndicatorRun { range: Shown, count: usize },
+    IndicatorRun {
+        range: Shown,
+        count: usize,
+    },
     IndicatorLists,
-    JoinedLabels { example: Shown, separator: u8 },
+    JoinedLabels {
+        example: Shown,
+        separator: u8,
+    },
 
     // Delimited text.
     TakenAsHeader,
     TakenAsData,
-    StartsBelow { line: u64, title: Shown },
-    SecondHeader { line: u64 },
+    StartsBelow {
+        line: u64,
+        title: Shown,
+    },
+    SecondHeader {
+        line: u64,
+    },
     RowNames,
-    RivalSeparator { taken: Separator, rival: Separator },
+    RivalSeparator {
+        taken: Separator,
+        rival: Separator,
+    },
     SplitAtSpaces,
     WholeLines,
     CodedLines,
@@ -301,14 +321,20 @@ pub enum Note {
     RepeatedHeader,
 
     // Arrays.
-    OtherLabelArrays { names: Vec<Shown>, count: usize },
+    OtherLabelArrays {
+        names: Vec<Shown>,
+        count: usize,
+    },
     GuessedArray,
     OneHot,
     Probabilities,
     MultiHot,
 
     // Other formats.
-    LargestSheet { name: Shown, sheets: usize },
+    LargestSheet {
+        name: Shown,
+        sheets: usize,
+    },
     UnstoredFormula(String),
     NoEndMarker,
     RowWeights,
@@ -316,6 +342,8 @@ pub enum Note {
     NoClassLabel,
 
     // Annotations.
+    /// What a tool's signature says of its samples.
+    OfTool(&'static str),
     Crowds(usize),
     UnlistedPictures(usize),
     RepeatedObjects,

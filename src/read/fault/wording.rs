@@ -7,7 +7,7 @@ use super::{Cause, Fault, JsonShape, Limit, Note, Refusal, RowShape, Unread};
 use crate::limits::{
     MAX_ARRAY_COLUMNS, MAX_BATCH_BYTES, MAX_CELL_BYTES, MAX_CHARACTERS_BYTES, MAX_COLUMNS,
     MAX_DISTINCT, MAX_DISTINCT_BYTES, MAX_HELD_BYTES, MAX_PAGE_BYTES, MAX_ROW_BYTES,
-    MAX_SHEET_BYTES, MAX_TEXT_ARRAY_BYTES, MAX_WORKBOOK_SETTINGS,
+    MAX_SHEET_BYTES, MAX_TEXT_ARRAY_BYTES, MAX_WORKBOOK_SETTINGS, MAX_XML_BYTES, MAX_XML_DEPTH,
 };
 use crate::request::{Choice, Separator};
 use crate::text::{Shown, shown};
@@ -356,8 +356,11 @@ fn json_shape(shape: JsonShape) -> String {
         JsonShape::Coco => "this is JSON of COCO annotations, not a table: use lrid audit (with \
                             --layout coco, if it is packed)"
             .into(),
+        JsonShape::Xml => "nothing in this XML looks like labels: name their path with --target, as \
+                           in image.box.label"
+            .into(),
         JsonShape::Unlabelled => "nothing in this JSON looks like a column of classes: name one \
-                                  with --target (0 for a plain list, a.b for a nested field)"
+                                  with --target (0 for a plain list, a.b or a[].b for a nested field)"
             .into(),
     }
 }
@@ -409,6 +412,14 @@ fn limit(limit: Limit) -> String {
             size(MAX_CHARACTERS_BYTES)
         ),
         Limit::TableCells(cells) => format!("over the limit of {cells} cells: take a sample"),
+        Limit::XmlBytes => format!(
+            "the XML is over the limit of {}: export it in several parts",
+            size(MAX_XML_BYTES)
+        ),
+        Limit::XmlDepth => format!(
+            "the XML is nested more deeply than the limit of {MAX_XML_DEPTH} levels: look for an \
+             element that is never closed"
+        ),
         Limit::TableBytes => {
             format!("the table is over the limit of {}: take a sample", size(MAX_HELD_BYTES))
         }
@@ -525,6 +536,7 @@ impl Display for Note {
                 "the header has no line '@classLabel true': add one if the rows end in labels"
                     .into()
             }
+            Self::OfTool(words) => (*words).into(),
             Self::Crowds(count) => {
                 format!("{} (iscrowd) counted as one object each", plural(*count, "crowd"))
             }

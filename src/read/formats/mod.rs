@@ -8,10 +8,11 @@ use super::limits::MAX_HELD_BYTES;
 use super::request::{Purpose, Request};
 use super::source::Source;
 pub use crate::annotations;
+use crate::annotations::lines;
 use crate::arrays::{mat, npy};
 pub use crate::columnar::arrow_schema;
 use crate::columnar::{ipc, parquet};
-use crate::nested::json;
+use crate::nested::{json, xml};
 pub use crate::sniff::refused;
 pub use crate::text::arff_outputs::companions;
 use crate::text::blocks::{Blocks, Sample};
@@ -64,6 +65,7 @@ const WORDED: &[Worded] = &[
     Worded { is: arff::is, open: arff::open },
     Worded { is: time_series::is, open: time_series::open },
     Worded { is: json::is, open: json::open },
+    Worded { is: lines::is_alone, open: lines::open_alone },
     Worded { is: fasttext::is, open: fasttext::open },
     Worded { is: libsvm::is, open: libsvm::open },
     Worded { is: orange::is, open: orange::open },
@@ -87,6 +89,9 @@ pub fn open(source: Source, context: &Context) -> Result<Table> {
         if !blocks.has_ended() {
             return Err(Limit::TableBytes.into());
         }
+    }
+    if xml::is(blocks.sample(), context) {
+        return xml::open(blocks, context);
     }
     refused::check_text(blocks.sample(), context.request)?;
     let format = WORDED.iter().find(|format| (format.is)(blocks.sample(), context));

@@ -3,21 +3,23 @@
 
 use foldhash::HashSet;
 
+use super::document::Around;
+use super::json_columns::Paths;
 use super::json_object::{self, Inner, Place, is_target};
-use super::json_rows::{
-    CATEGORIES, Cells, Cursor, Framing, JsonRows, lists_rows, reached, shape_of,
-};
+use super::json_rows::{Cells, Cursor, Framing, JsonRows, lists_rows, shape_of};
 use super::json_text::{
     broken_json, entries, is_early_end, leading_entries, unquoted, value_ends, values,
 };
+use super::signatures::may_start_one;
 use crate::Table;
 use crate::columns::{Columns, Types};
 use crate::fault::{Cause, JsonShape, Note, Result, RowShape};
 use crate::formats::{Context, key_rows};
-use crate::request::Purpose;
+use crate::limits::MAX_HELD_BYTES;
+use crate::request::{Purpose, Request};
 use crate::sniff::profile::{Fitness, profiles};
 use crate::source::Source;
-use crate::target::{lists_classes, names_labels};
+use crate::target::{has_labelled_path, lists_classes, names_labels};
 use crate::text::blocks::{Blocks, Sample};
 use crate::text::rows::{TextFormat, TextReader};
 use crate::text::{decode, is_line_end, line_end, lines, trim};
@@ -27,7 +29,6 @@ const BARE_LIST: &str = "counts";
 /// Long rows make the sample grow until it has so many, or is so large.
 const SAMPLE_ROWS: usize = 32;
 const SAMPLE_BYTES: usize = 4 << 20;
-const MOST_CATEGORIES: usize = 500;
 const JUDGED_ROWS: usize = 2000;
 
 pub fn is(Sample { text, .. }: Sample, _: &Context) -> bool {
@@ -53,7 +54,7 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
     let start = trim(blocks.sample().text);
     let (shape, holds_rows) = (shape_of(start), lists_rows(start));
     if shape == RowShape::Scalar {
-        return table(blocks, Framing::Lines, None, context);
+        return table(blocks, Framing::Lines, None, &Around::default(), context);
     }
     // Whether anything follows the first value tells a row from a whole table. A long list is
     // taken for a table unseen, unless it may be a vector.
@@ -71,18 +72,30 @@ pub fn open(mut blocks: Blocks, context: &Context) -> Result<Table> {
     let first_row = memchr::memchr(b'[', text).map_or(0, |at| at + 1);
     let as_rows = if is_one_line { Framing::Lines } else { Framing::Sequence };
     if !is_alone || (shape == RowShape::List && !may_stream) {
-        table(blocks, as_rows, None, context)
+        table(blocks, as_rows, None, &Around::default(), context)
     } else if shape == RowShape::List {
         blocks.skip(first_row);
-        table(blocks, Framing::Array, None, context).and_then(|it| labelled(it, true, context))
+        table(blocks, Framing::Array, None, &Around::default(), context)
+            .and_then(|it| labelled(it, true, context))
     } else {
         open_object(blocks, as_rows, context)
     }
 }
 
+/// Whether an object that is too long for a row may have rows deep inside it.
+fn needs_whole(start: &[u8], request: &Request) -> bool {
+    let has_sign = || json_object::members(start).iter().any(|(key, _)| may_start_one(key));
+    json_object::find_in_start(start, request).is_none()
+        && (request.dotted_names().next().is_some() || has_sign())
+}
+
 /// A file that is one object: a table in some wrapping, or a single row, or neither.
 fn open_object(mut blocks: Blocks, as_row: Framing, context: &Context) -> Result<Table> {
-    let (request, sample) = (context.request, blocks.sample());
+    let request = context.request;
+    if !blocks.has_ended() && needs_whole(blocks.sample().text, request) {
+        blocks.fill(MAX_HELD_BYTES, context.stop)?;
+    }
+    let sample = blocks.sample();
     let may_be_line = as_row == Framing::Lines && !context.has_extension(&["json"]);
     let is_named_lines = may_be_line && context.has_extension(&["jsonl", "ndjson"]);
     let (mut is_flat, mut has_target, mut has_rows) = (true, false, false);
@@ -99,41 +112,67 @@ fn open_object(mut blocks: Blocks, as_row: Framing, context: &Context) -> Result
             let fault = || if is_named_lines { blocks.row_too_long() } else { huge.into() };
             (inner.ok_or_else(fault)?, Framing::UnseenMember)
         }
-        Err(_) if as_row == Framing::Lines => return table(blocks, as_row, None, context),
+        Err(_) if as_row == Framing::Lines => {
+            return table(blocks, as_row, None, &Around::default(), context);
+        }
         Err(error) => {
             let at = sample.text.len() - sample.text.trim_ascii_start().len();
             return Err(sample.locate(broken_json(sample.text, at, &error)));
         }
-        Ok(()) if has_target && (is_named_lines || (may_be_line && !has_rows)) => {
-            return table(blocks, as_row, None, context);
+        Ok(())
+            if (has_target || !has_rows)
+                && (is_named_lines || (has_target && may_be_line && !has_rows)) =>
+        {
+            return table(blocks, as_row, None, &Around::default(), context);
         }
         Ok(()) => match json_object::find(sample.text, request) {
             Err(fault) if *fault.cause == Cause::NoJsonRows(JsonShape::Object) => {
                 let is_row = may_be_line
                     || (as_row == Framing::Lines && is_flat && has_target)
                     || request.purpose == Purpose::Vectors;
-                return if is_row { table(blocks, as_row, None, context) } else { Err(fault) };
+                return if is_row {
+                    table(blocks, as_row, None, &Around::default(), context)
+                } else {
+                    Err(fault)
+                };
             }
             found => (found?, Framing::Member),
         },
     };
-    let Inner { place, names, index, note } = inner;
-    let trusts_names = matches!(place, Place::Within(_));
-    match place {
+    match inner.place {
         Place::Within(start) => blocks.skip(start),
-        Place::Rebuilt(rows) => {
-            blocks = Blocks::new(
-                Source::of_bytes([b"[", &rows[..]].concat(), context.stop)?,
-                context.stop,
-            )?;
-            blocks.skip(1);
+        Place::Rebuilt(_) => {
+            drop(blocks);
+            return rebuilt(inner, context);
         }
     }
-    let mut table = table(blocks, framing, names, context)?;
+    labelled(inner_table(blocks, framing, inner, context)?, true, context)
+}
+
+/// The table of rows that have been taken out of a document.
+pub fn rebuilt(inner: Inner, context: &Context) -> Result<Table> {
+    labelled(unjudged(inner, context)?, false, context)
+}
+
+/// The same, whether or not it has labels.
+pub fn unjudged(mut inner: Inner, context: &Context) -> Result<Table> {
+    let mut rows = match &mut inner.place {
+        Place::Rebuilt(rows) => std::mem::take(rows),
+        Place::Within(_) => Vec::new(),
+    };
+    rows.insert(0, b'[');
+    let mut blocks = Blocks::new(Source::of_bytes(rows, context.stop)?, context.stop)?;
+    blocks.skip(1);
+    inner_table(blocks, Framing::Member, inner, context)
+}
+
+fn inner_table(blocks: Blocks, framing: Framing, inner: Inner, context: &Context) -> Result<Table> {
+    let Inner { names, index, note, around, .. } = inner;
+    let mut table = table(blocks, framing, names, &around, context)?;
     let columns = &mut table.columns;
     columns.index = (0..columns.own).filter(|&it| index.contains(&columns.names[it])).collect();
     table.notes.extend(note);
-    labelled(table, trusts_names, context)
+    Ok(table)
 }
 
 #[derive(Default)]
@@ -152,7 +191,7 @@ fn first_rows<'a>(
     context: &Context,
 ) -> Result<FirstRows<'a>> {
     let (Sample { text, origin }, mut first) = (sample, FirstRows::default());
-    let format = JsonRows { framing, cells: Cells::Listed(0) };
+    let format = JsonRows::framed(framing);
     let text = if origin.is_last { text } else { &text[..format.whole_rows(text)] };
     let (mut cursor, mut seen) = (Cursor::new(text, framing, origin.is_last), HashSet::default());
     while first.rows.len() < key_rows(context) {
@@ -178,9 +217,10 @@ fn table(
     mut blocks: Blocks,
     framing: Framing,
     names: Option<Vec<String>>,
+    around: &Around,
     context: &Context,
 ) -> Result<Table> {
-    let format = JsonRows { framing, cells: Cells::Listed(0) };
+    let format = JsonRows::framed(framing);
     while !blocks.has_ended() {
         let text = blocks.sample().text;
         let is_enough = format.first_rows(text, SAMPLE_ROWS).is_some()
@@ -193,71 +233,39 @@ fn table(
     if trim(sample.text).starts_with(b"]") {
         return Err(Cause::NoJsonRows(JsonShape::Unlabelled).into());
     }
-    let FirstRows { rows, keys, width } = first_rows(sample, framing, context)?;
+    let FirstRows { rows, mut keys, width } = first_rows(sample, framing, context)?;
     let (mut header, mut notes) = (None, Vec::new());
     let (mut columns, cells) = match shape_of(rows.first().ok_or_else(|| blocks.row_too_long())?) {
-        RowShape::Object => keyed(&rows, keys, width, context),
+        RowShape::Object => {
+            let columns = Columns::new(keys.iter().map(|key| decode(key)).collect());
+            // A key that a few later rows add is not the last column of the table.
+            (Columns { last: width.saturating_sub(1), ..columns }, Cells::Keyed)
+        }
         RowShape::List => match names.or_else(|| list_names(&rows, &mut header, context)) {
             Some(names) => {
-                let cells = Cells::Listed(names.len());
-                (Columns::new(names), cells)
+                let columns = Columns::new(names);
+                keys = (0..columns.own).map(|column| columns.title(column).into()).collect();
+                (columns, Cells::Listed)
             }
             None => (Columns::new(vec![BARE_LIST.to_owned()]), Cells::Whole(RowShape::List)),
         },
         RowShape::Scalar => (Columns::new(vec![String::new()]), Cells::Whole(RowShape::Scalar)),
     };
+    if matches!(cells, Cells::Whole(_)) {
+        keys.clear();
+    } else {
+        let mut paths = Paths { columns: &mut columns, keys: &mut keys, rows: &rows, around };
+        notes = paths.add_all(context.request);
+    }
     if let Some(is_sure) = header {
         let second = rows.get(1).ok_or(Cause::NoRows)?;
         notes.extend((!is_sure).then_some(Note::TakenAsHeader));
         blocks.skip(second.as_ptr().addr() - sample.text.as_ptr().addr());
     }
     columns.types = Types::Json;
-    Ok(Table { columns, notes, reader: TextReader::boxed(JsonRows { framing, cells }, blocks) })
-}
-
-/// The columns are the keys of the first rows, and the dotted names that reach into them.
-fn keyed(
-    rows: &[&[u8]],
-    mut keys: Vec<Vec<u8>>,
-    width: usize,
-    context: &Context,
-) -> (Columns, Cells) {
-    let mut columns = Columns::new(keys.iter().map(|key| decode(key)).collect());
-    // A key that a few later rows add is not the last column of the table.
-    columns.last = width.saturating_sub(1);
-    let request = context.request;
-    let is_open =
-        request.purpose != Purpose::Vectors && !columns.names.iter().any(|name| names_labels(name));
-    let categories = if is_open { categories(rows) } else { Vec::new() };
-    for path in categories.iter().map(String::as_str).chain(request.dotted_names()) {
-        let is_reached = |row: &&[u8]| reached(row, path.as_bytes()).is_some();
-        if !columns.names.iter().any(|name| name == path) && rows.iter().any(is_reached) {
-            keys.push(path.into());
-            columns.names.push(path.to_owned());
-        }
-    }
-    let is_category = |column: &usize| categories.contains(&columns.names[*column]);
-    columns.label_columns = (columns.own..columns.names.len()).filter(is_category).collect();
-    let cells = Cells::Keyed { keys, own: columns.own, categories: columns.label_columns.len() };
-    (columns, cells)
-}
-
-/// The dotted names of spaCy's classes, if every row marks the same ones.
-fn categories(rows: &[&[u8]]) -> Vec<String> {
-    let marked = |row: &&[u8]| {
-        let (mut names, mut are_marks) = (Vec::new(), true);
-        entries(reached(row, CATEGORIES.as_bytes())?, |key, value| {
-            are_marks &= matches!(value, b"0" | b"1" | b"0.0" | b"1.0" | b"true" | b"false");
-            names.extend(key.map(|key| format!("{CATEGORIES}.{}", decode(key))));
-        })
-        .ok()?;
-        (are_marks && (2..=MOST_CATEGORIES).contains(&names.len())).then_some(names)
-    };
-    let first = marked(&rows[0]).unwrap_or_default();
-    let known: HashSet<_> = first.iter().collect();
-    let is_same = |own: Vec<_>| own.len() == first.len() && own.iter().all(|it| known.contains(it));
-    let is_even = !first.is_empty() && rows.iter().all(|row| marked(row).is_some_and(is_same));
-    if is_even { first } else { Vec::new() }
+    let (own, categories) = (columns.own, columns.label_columns.len());
+    let format = JsonRows { framing, cells, keys, own, categories };
+    Ok(Table { columns, notes, reader: TextReader::boxed(format, blocks) })
 }
 
 /// The names of the columns, if these lists are the rows of a table. Where the first is a header,
@@ -294,7 +302,8 @@ fn labelled(mut table: Table, trusts_names: bool, context: &Context) -> Result<T
         Some(choice) => columns.find(choice).is_ok(),
         None => !request.label_columns.is_empty() || request.label_separator.is_some(),
     } || (trusts_names && columns.names.iter().any(|name| names_labels(name)));
-    if is_named || !columns.label_columns.is_empty() || request.purpose == Purpose::Vectors {
+    let is_declared = columns.output.is_some() || !columns.label_columns.is_empty();
+    if is_named || is_declared || request.purpose == Purpose::Vectors {
         return Ok(table);
     }
     let all: Vec<_> = (0..columns.own).collect();
@@ -302,6 +311,7 @@ fn labelled(mut table: Table, trusts_names: bool, context: &Context) -> Result<T
     let mut fitness = profiles.iter().zip(&table.columns.names).map(|(it, name)| it.fitness(name));
     if fitness.any(|fitness| fitness >= Fitness::Possible)
         || all.iter().any(|column| lists_classes(&mut table, *column, request))
+        || has_labelled_path(&mut table)
     {
         return Ok(table);
     }

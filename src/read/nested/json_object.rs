@@ -3,10 +3,13 @@
 
 use std::borrow::Cow;
 
-use super::json_rows::{lists_rows, reached, shape_of};
+use super::document::{self, Around};
+use super::json_rows::{lists_rows, shape_of};
 use super::json_text::{entries, leading_entries, member, outer_marks, unquoted, values};
+use super::path::Found;
 use crate::columns::same_name;
 use crate::fault::{Cause, JsonShape, Note, Result, RowShape};
+use crate::file_names::names_file;
 use crate::request::{Choice, Purpose, Request};
 use crate::splits::split_named;
 use crate::target::names_labels;
@@ -41,18 +44,19 @@ pub struct Inner {
     pub names: Option<Vec<String>>,
     pub index: Vec<String>,
     pub note: Option<Note>,
+    pub around: Around,
 }
 
 impl Inner {
-    fn at(place: Place, names: Option<Vec<String>>) -> Self {
-        Self { place, names, index: Vec::new(), note: None }
+    pub fn at(place: Place, names: Option<Vec<String>>) -> Self {
+        Self { place, names, index: Vec::new(), note: None, around: Around::default() }
     }
 }
 
 /// The keys and the values of an object, or the values of a list under empty keys.
 type Members<'a> = Vec<(String, &'a [u8])>;
 
-fn members(json: &[u8]) -> Members<'_> {
+pub fn members(json: &[u8]) -> Members<'_> {
     let mut found = Vec::new();
     // Of a value that is cut off, those before the cut.
     drop(leading_entries(json, |key, value| found.push((decode(key.unwrap_or_default()), value))));
@@ -86,7 +90,7 @@ fn has_target(row: &[u8], request: &Request) -> bool {
         is_target(key, request) && shape_of(value) != RowShape::Object
     };
     members(row).iter().any(is_label)
-        || request.dotted_names().any(|path| reached(row, path.as_bytes()).is_some())
+        || request.dotted_names().any(|path| Found::of(row, path).is_reached)
 }
 
 /// `list` may be cut off.
@@ -106,9 +110,17 @@ pub fn find(object: &[u8], request: &Request) -> Result<Inner> {
     if is_coco(&members) {
         return Err(Cause::NoJsonRows(JsonShape::Coco).into());
     }
+    let keys: Vec<_> = members.iter().map(|(key, _)| key.clone()).collect();
+    let may_rebuild = request.purpose != Purpose::Vectors;
+    if may_rebuild && let Some(inner) = document::signed(object, &keys) {
+        return Ok(inner);
+    }
     let tables = members.iter().filter(|(key, value)| holds_table(key, value, request));
     let tables: Vec<_> = tables.collect();
-    let may_rebuild = request.purpose != Purpose::Vectors;
+    let deeper = |shape| {
+        let inner = if may_rebuild { document::labelled(object, request, None)? } else { None };
+        inner.ok_or_else(|| Cause::NoJsonRows(shape).into())
+    };
     if may_rebuild && let Some(inner) = parallel_lists(&members, &tables, request) {
         return Ok(inner);
     }
@@ -119,16 +131,24 @@ pub fn find(object: &[u8], request: &Request) -> Result<Inner> {
                 other != key && !matches!(&**other, "columns" | "index") && lists_rows(value)
             };
             let note = members.iter().any(is_other).then(|| Note::OneJsonList(shown(key)));
-            Ok(Inner { note, ..described(Place::Within(start), &members) })
+            Ok(Inner {
+                note,
+                around: Around::of_path(key),
+                ..described(Place::Within(start), &members)
+            })
+        }
+        // A list of objects for each picture.
+        [_, _, ..] if members.iter().all(|(key, _)| names_file(key.as_bytes())) => {
+            deeper(JsonShape::Object)
         }
         [(first, _), (second, _), ..] => {
             Err(Cause::SeveralJsonLists([shown(first), shown(second)]).into())
         }
         [] if members.len() > 1 && members.iter().all(|(_, it)| it.starts_with(b"{")) => {
             let inner = if may_rebuild { grid(&members, request) } else { None };
-            inner.ok_or_else(|| Cause::NoJsonRows(JsonShape::Grid).into())
+            inner.map_or_else(|| deeper(JsonShape::Grid), Ok)
         }
-        [] => Err(Cause::NoJsonRows(JsonShape::Object).into()),
+        [] => deeper(JsonShape::Object),
     }
 }
 
@@ -143,7 +163,8 @@ pub fn find_in_start(start: &[u8], request: &Request) -> Option<Inner> {
     let has_rival = members.iter().any(|(key, value)| {
         holds_table(key, value, request) || (is_target(key, request) && value.starts_with(b"["))
     });
-    let inner = described(Place::Within(start.len() - list.len() + 1), &members);
+    let place = Place::Within(start.len() - list.len() + 1);
+    let inner = Inner { around: Around::of_path(&decode(key)), ..described(place, &members) };
     // Bare lists may be features, whose labels come later.
     let is_whole = inner.names.is_some() || list.get(1..)?.trim_ascii_start().starts_with(b"{");
     (is_whole && !has_rival && holds_table(&decode(key), list, request)).then_some(inner)
@@ -206,7 +227,7 @@ fn grid(outer: &Members, request: &Request) -> Option<Inner> {
     };
     if are_rows_outside {
         let rows: Vec<_> = outer.iter().map(|(_, row)| *row).collect();
-        return Some(Inner::at(Place::Rebuilt([&rows.join(&b',')[..], b"]"].concat()), None));
+        return Some(document::with_rows(&rows, Around::of_path("*")));
     }
     let is_even = outer.iter().all(|(_, column)| keys(column).eq(inner.iter().cloned()));
     is_even.then(|| transposed(outer))

@@ -4,17 +4,16 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
+use super::json_columns::CATEGORIES;
 use super::json_text::{
     broken_at, broken_json, entries, leading_entries, not_json, outer_marks, value_ends,
 };
+use super::path::Found;
 use crate::columns::Columns;
 use crate::fault::{Cause, Flaw, Parsed, Result, RowShape};
 use crate::text::blocks::whole_lines;
 use crate::text::rows::{Rows, TextFormat};
 use crate::text::{is_space, lines, shown};
-
-/// spaCy keeps a 0 or a 1 for each class in an object of this name.
-pub const CATEGORIES: &str = "cats";
 
 /// How the rows are set apart.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,12 +30,12 @@ pub enum Framing {
 }
 
 /// Where a row has its cells.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Cells {
-    /// Under the first `own` of these keys. The others are dotted paths, and the first of those
-    /// may be spaCy's categories.
-    Keyed { keys: Vec<Vec<u8>>, own: usize, categories: usize },
-    /// In a list of this length.
-    Listed(usize),
+    /// Under its keys.
+    Keyed,
+    /// In a list.
+    Listed,
     /// The row is the only cell.
     Whole(RowShape),
 }
@@ -44,6 +43,11 @@ pub enum Cells {
 pub struct JsonRows {
     pub framing: Framing,
     pub cells: Cells,
+    /// The first `own` are the keys or the names of the table's own columns. The others are paths,
+    /// of which the first may be spaCy's categories.
+    pub keys: Vec<Vec<u8>>,
+    pub own: usize,
+    pub categories: usize,
 }
 
 pub fn shape_of(value: &[u8]) -> RowShape {
@@ -57,21 +61,6 @@ pub fn shape_of(value: &[u8]) -> RowShape {
 /// Whether a value is a list of objects or of lists.
 pub fn lists_rows(value: &[u8]) -> bool {
     matches!(value, [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]))
-}
-
-/// The value that a dotted path leads to. At each level, a key of that very name comes first.
-pub fn reached<'a>(object: &'a [u8], path: &[u8]) -> Option<&'a [u8]> {
-    let (mut exact, mut deeper) = (None, None);
-    let look = |key: Option<&[u8]>, value| match key {
-        Some(key) if key == path => exact = Some(value),
-        Some(key) => deeper = reached_below(key, value, path).or(deeper),
-        None => {}
-    };
-    entries(object, look).ok().and(exact.or(deeper))
-}
-
-fn reached_below<'a>(key: &[u8], value: &'a [u8], path: &[u8]) -> Option<&'a [u8]> {
-    reached(value, path.strip_prefix(key)?.strip_prefix(b".")?)
 }
 
 /// Goes through the rows of a block.
@@ -163,6 +152,11 @@ impl<'a> Cursor<'a> {
 }
 
 impl JsonRows {
+    /// It can find the rows, and knows no columns.
+    pub fn framed(framing: Framing) -> Self {
+        Self { framing, cells: Cells::Listed, keys: Vec::new(), own: 0, categories: 0 }
+    }
+
     /// The places where a block may end. Something follows each, so the last block is never empty.
     fn cuts(text: &[u8]) -> impl Iterator<Item = usize> {
         outer_marks(text).filter(|&at| text[at] == b',' && at + 1 < text.len()).map(|at| at + 1)
@@ -170,8 +164,8 @@ impl JsonRows {
 
     fn shape(&self) -> RowShape {
         match self.cells {
-            Cells::Keyed { .. } => RowShape::Object,
-            Cells::Listed(_) => RowShape::List,
+            Cells::Keyed => RowShape::Object,
+            Cells::Listed => RowShape::List,
             Cells::Whole(shape) => shape,
         }
     }
@@ -201,17 +195,15 @@ impl TextFormat for JsonRows {
         wanted: &[usize],
         rows: &mut Rows<'a, '_>,
     ) -> Result<()> {
-        let (keys, own, width) = match &self.cells {
-            Cells::Keyed { keys, own, .. } => (&keys[..], *own, None),
-            Cells::Listed(width) => (&[][..], 0, Some(*width)),
-            Cells::Whole(_) => (&[][..], 0, None),
-        };
+        let (keys, own) = (&self.keys, self.own);
+        let width = (self.cells == Cells::Listed).then_some(own);
         let key = |column: usize| keys.get(column).map(Vec::as_slice);
         let keyed = || wanted.iter().enumerate().filter_map(|(slot, &it)| Some((key(it)?, slot)));
         let slots: HashMap<&[u8], usize> = keyed().collect();
-        let paths: Vec<_> = keyed().filter(|&(_, slot)| wanted[slot] >= own).collect();
-        let counts_categories = matches!(self.cells, Cells::Keyed { categories: count @ 1.., .. }
-            if (own..own + count).all(|column| wanted.contains(&column)));
+        let paths = keyed().filter(|&(_, slot)| wanted[slot] >= own);
+        let mut paths: Vec<_> = paths.map(|(path, slot)| (path, slot, Found::default())).collect();
+        let counts_categories = self.categories > 0
+            && (own..own + self.categories).all(|column| wanted.contains(&column));
         let is_whole = matches!(self.cells, Cells::Whole(_));
         let whole = wanted.iter().position(|&column| is_whole || column == Columns::WHOLE_ROW);
         let (first, shape) = (wanted.first().and_then(|&column| key(column)), self.shape());
@@ -236,8 +228,8 @@ impl TextFormat for JsonRows {
                         unknown = unknown.take().or(name.filter(is_new).map(shown));
                     }));
                 }
-                for &(path, slot) in &paths {
-                    values[slot] = values[slot].or_else(|| reached_below(key, value, path));
+                for (path, _, found) in &mut paths {
+                    found.add_member(key, value, path);
                 }
             };
             let Some((at, row)) = cursor.next(keep).map_err(|flaw| rows.locate(flaw))? else {
@@ -258,14 +250,21 @@ impl TextFormat for JsonRows {
                 for (value, &column) in values.iter_mut().zip(wanted) {
                     *value = listed.get(column).copied();
                 }
+                for (path, _, found) in &mut paths {
+                    listed.iter().zip(keys).for_each(|(it, key)| found.add_member(key, it, path));
+                }
             }
             if let Some(slot) = whole {
                 values[slot] = Some(row);
             }
-            rows.row(
-                at,
-                values.iter().map(|value| value.filter(|it| *it != b"null").map(Cow::Borrowed)),
-            )?;
+            let mut paths = paths.iter_mut().peekable();
+            let cell = |(slot, value): (usize, &Option<&'a [u8]>)| match paths
+                .next_if(|it| it.1 == slot)
+            {
+                Some((path, _, found)) => found.take_cell(path),
+                None => value.filter(|it| *it != b"null").map(Cow::Borrowed),
+            };
+            rows.row(at, values.iter().enumerate().map(cell))?;
         }
     }
 }

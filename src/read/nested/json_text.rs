@@ -206,6 +206,19 @@ pub fn unquoted(value: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// Appends text as a JSON string.
+pub fn push_quoted(json: &mut Vec<u8>, text: &[u8]) {
+    json.push(b'"');
+    for &byte in text {
+        match byte {
+            b'"' | b'\\' => json.extend([b'\\', byte]),
+            ..b' ' => json.extend(format!("\\u{byte:04x}").bytes()),
+            _ => json.push(byte),
+        }
+    }
+    json.push(b'"');
+}
+
 pub fn not_json(at: usize, text: &[u8], error: &JiterError) -> Flaw {
     let (text, reason) = (shown(text), error.error_type.to_string());
     Flaw::new(at, Cause::NotJson { text, reason, byte: error.index + 1 })

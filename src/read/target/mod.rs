@@ -14,8 +14,9 @@ use self::multilabel::{
     titled_columns,
 };
 use self::names::{LIKELY_NAMES, OUTCOMES, SURE_NAMES, USUAL_NAMES, rank_among};
-pub(crate) use self::names::{hints_at_labels, names_target};
+pub(crate) use self::names::{hints_at_labels, names_target, path_rank};
 pub use self::names::{names_counts, names_labels, names_total};
+pub(crate) use self::paths::has_labelled_path;
 use crate::Table;
 use crate::columnar::categories::declare_categories;
 use crate::columns::{Basis, Columns, Types, same_name};
@@ -80,6 +81,13 @@ pub fn select(table: &mut Table, request: &Request) -> Result<Vec<usize>> {
         }
     }
     Ok(selected)
+}
+
+/// Whether a table has the column, or the 0/1 columns, that a result gives this title.
+pub fn has_title(columns: &Columns, title: &str) -> bool {
+    columns.find(&Choice::Name(title.to_owned())).is_ok()
+        || columns.label_title.as_deref() == Some(title)
+        || titled_columns(columns, title).is_some()
 }
 
 /// The column that the user names. Any 0/1 columns that are named instead go into `columns`.

@@ -113,8 +113,10 @@ pub(crate) fn path_rank(path: &str) -> Option<usize> {
     }
     let lists: [&[&str]; 4] = [&SURE_NAMES, &USUAL_NAMES, &NESTED_NAMES, &LIKELY_NAMES];
     let both = [parent, last].concat();
-    lists.iter().enumerate().find_map(|(nth, names)| {
+    let rank = lists.iter().enumerate().find_map(|(nth, names)| {
         let rank = rank_among(names, last).or_else(|| rank_among(names, &both))?;
         Some(nth * USUAL_NAMES.len() + rank)
-    })
+    });
+    // Such as the `rectanglelabels` of Label Studio.
+    rank.or(last.ends_with("labels").then_some(lists.len() * USUAL_NAMES.len()))
 }

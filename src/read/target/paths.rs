@@ -70,3 +70,12 @@ pub(super) fn guessed_path(table: &mut Table, keys: &[usize]) -> Option<usize> {
     doubt(table, all.iter().map(|it| it.column).find(|column| *column != best));
     Some(best)
 }
+
+/// Whether some path has shown labels that come again.
+pub(crate) fn has_labelled_path(table: &mut Table) -> bool {
+    let known = table.notes.len();
+    let has_one = named_paths(table, &[]).iter().any(|it| it.fitness >= Fitness::Possible)
+        || guessed_path(table, &[]).is_some();
+    table.notes.truncate(known);
+    has_one
+}
