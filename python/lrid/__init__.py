@@ -2,6 +2,7 @@
 
 from lrid._api import (
     audit,
+    count_items,
     imbalance_degree,
     imbalance_ratio,
     lrid,
@@ -33,6 +34,7 @@ __all__ = [
     "build_info",
     "class_weights",
     "count_classes",
+    "count_items",
     "difficulty",
     "imbalance_degree",
     "imbalance_ratio",

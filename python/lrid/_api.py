@@ -6,12 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from lrid import _core
+from lrid._base.errors import warn
 from lrid._base.libraries import is_instance
 from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX
 from lrid._base.runtime import thread_count
 from lrid._collection.finding import Paths, admitted, walk
 from lrid._collection.plan import Plan, check_plan
 from lrid._core import DEFAULT_CONFIDENCE, score_small
+from lrid._counts.class_counts import ClassCounts
 from lrid._labels.arrow_sources import is_arrow_dataset
 from lrid._scoring.reference import metrics_to_score
 from lrid._scoring.score import Settings, check_confidence, score_counts, selection
@@ -597,6 +599,70 @@ def audit(
     [('pets', 'train', 2.0, 0), ('pets', 'test', inf, 1)]
     """
     return _table_of(True, **locals())
+
+
+def count_items(
+    path: Paths,
+    *,
+    split: str | None = None,
+    layout: str | None = None,
+    target: str | int | None = None,
+    label_columns: str | int | Iterable[str | int] | None = None,
+    label_separator: str | None = None,
+    weights: str | int | None = None,
+    classes: Iterable[str | float] | Literal["declared", "per_group"] | None = None,
+    ignore: _Labels | None = None,
+    missing: _Labels | None = None,
+    ignore_case: bool = False,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    quote: Literal["double", "backslash", "none"] | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+) -> ClassCounts:
+    r"""Count the classes in each item of one data set: each picture, file or row.
+
+    Parameters
+    ----------
+    path : path or iterable of paths
+        The files or the folder of exactly one data set, as `audit` finds it.
+    split : str, optional
+        The split to count. By default, all the splits that have labels are pooled.
+
+    The other parameters are those of `audit`.
+
+    Returns
+    -------
+    ClassCounts
+        With a group for each item, even one with no label. ``groups`` has their names as text: a
+        path, a COCO ``file_name``, or the number of a row from 0. A class that is stored as a code
+        goes by its name. `split` and `repeat_factors` take this result.
+
+    Raises
+    ------
+    ValueError
+        If there is no data set or more than one, or if any of its files cannot be read.
+
+    Examples
+    --------
+    >>> import lrid, pathlib
+    >>> _ = pathlib.Path("photos.jsonl").write_text('{"labels": ["cat", "dog"]}\n{"labels": []}')
+    >>> lrid.count_items("photos.jsonl").to_dict()
+    {'0': {'cat': 1, 'dog': 1}, '1': {'cat': 0, 'dog': 0}}
+    """
+    arguments = {name: value for name, value in locals().items() if name not in ("path", "split")}
+    from lrid._collection.items import pooled, read_items
+
+    if split is not None and not isinstance(split, str):
+        raise TypeError(f"split must be the name of a split, such as 'train', not {split!r:.60}")
+    plan = check_plan(True, **arguments)
+    catalog = walk(path, thread_count(threads), plan.remote, plan.cache)
+    pool = pooled(read_items(catalog, plan)[0], split)
+    for note in pool.notes:
+        warn(note)
+    return pool.counts()
 
 
 def _table_of(by_split: bool, paths: Paths, **arguments: Any) -> "pl.DataFrame":

@@ -19,6 +19,7 @@ type OfSplits<'a> = Vec<(usize, Option<&'a str>, &'a str)>;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BINARY", spellings::BINARY)?;
     module.add("DECLARED", spellings::DECLARED)?;
+    module.add("ITEM", lrid_catalog::scan::item_key::ITEM)?;
     module.add("NOT_UTF8", spellings::NOT_UTF8)?;
     module.add("VERBATIM", spellings::VERBATIM)?;
     module.add("TRAIN", splits::TRAIN)?;
@@ -128,6 +129,18 @@ impl Counted {
 
     fn are_clustered<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
         PyArray1::from_iter(py, self.heads().map(|head| head.is_clustered))
+    }
+
+    fn are_by_item<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
+        PyArray1::from_iter(py, self.heads().map(|head| head.is_by_item))
+    }
+
+    /// The groups, the labels and the counts of the samples that repeat a class within an item.
+    fn repeats<'py>(&self, py: Python<'py>) -> [Integers<'py>; 3] {
+        let column = |field: fn(&(u32, u32, i64)) -> i64| {
+            PyArray1::from_iter(py, self.0.repeats.iter().map(field))
+        };
+        [column(|it| it.0.into()), column(|it| it.1.into()), column(|it| it.2)]
     }
 
     fn has_nulls<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {

@@ -52,6 +52,7 @@ pub struct Reading {
     encoding: Option<String>,
     quote: Option<String>,
     ignore_case: bool,
+    counts_holders: bool,
 }
 
 impl Reading {
@@ -76,6 +77,7 @@ impl Reading {
             }),
             encoding: self.encoding.as_deref().and_then(encoding),
             ignore_case: self.ignore_case,
+            counts_holders: self.counts_holders,
             purpose,
         }
     }

@@ -59,6 +59,16 @@ impl Batch<'_> {
 /// Takes rows, and does what it is for with them.
 pub trait Sink {
     fn push(&mut self, batch: &Batch) -> Result<()>;
+
+    /// Whether it must be told which picture each object is of.
+    fn wants_items(&self) -> bool {
+        false
+    }
+
+    /// The next rows, if any, are all the objects of the picture with this name.
+    fn start_item(&mut self, _name: &[u8]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The rows of a file.

@@ -64,6 +64,8 @@ pub struct Request {
     pub quoting: Option<Quoting>,
     pub encoding: Option<&'static Encoding>,
     pub ignore_case: bool,
+    /// Whether the number of items that hold each class is wanted.
+    pub counts_holders: bool,
     pub purpose: Purpose,
 }
 

@@ -16,11 +16,11 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from lrid._cli import audit, demo, paper, score, vectors
+from lrid._cli import audit, demo, paper, score, split, vectors
 from lrid._core import __version__
 from lrid._report.messages import FAILED, INTERRUPTED, PIPE_CLOSED, WRONG_CALL, UsageError, say
 
-COMMANDS: tuple[ModuleType, ...] = (demo, audit, score, vectors, paper)
+COMMANDS: tuple[ModuleType, ...] = (demo, audit, split, score, vectors, paper)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

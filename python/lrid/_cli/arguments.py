@@ -12,7 +12,7 @@ from lrid._collection.options import QUOTES
 from lrid._report.messages import UsageError
 from lrid._report.output import MARKUP_FORMATS, PAGE_EXTENSIONS, Output
 
-_FORMAT_OF_EXTENSION = {
+FORMAT_OF_EXTENSION = {
     ".csv": "csv",
     ".json": "json",
     ".jsonl": "jsonl",
@@ -59,13 +59,17 @@ def add_text_flags(group: "argparse._ActionsContainer") -> None:
     group.add_argument("--quote", choices=QUOTES, help="how cells are quoted (default: worked out)")
 
 
+def add_threads_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threads", type=positive, metavar="N", help="threads to use (default: all cores)"
+    )
+
+
 def add_output_flags(
     parser: argparse.ArgumentParser, metrics: Sequence[str] = DEFAULT_METRICS
 ) -> "argparse._ArgumentGroup":
     """What is computed, and where it goes."""
-    parser.add_argument(
-        "--threads", type=positive, metavar="N", help="how many to use (default: all cores)"
-    )
+    add_threads_flag(parser)
     group = parser.add_argument_group("output")
     add_list(group, "--metrics", "A,B", f"or all (default: {', '.join(metrics)})")
     group.add_argument(
@@ -99,7 +103,7 @@ def _chosen_format(arguments: argparse.Namespace) -> str:
     given: str | None = arguments.format
     if arguments.output is None:
         return given or ("table" if sys.stdout.isatty() else "csv")
-    implied = _FORMAT_OF_EXTENSION.get(arguments.output.suffix.lower())
+    implied = FORMAT_OF_EXTENSION.get(arguments.output.suffix.lower())
     if given and implied and given != implied:
         raise UsageError(f"--format {given} does not suit {arguments.output}: leave one out")
     if chosen := given or implied:

@@ -25,15 +25,8 @@ from lrid._report.conditions import parse_condition
 from lrid._report.messages import wrong_call
 
 
-def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
-    """`by_split` is true for ``audit``."""
-    parser.set_defaults(run=partial(_run, by_split=by_split))
-    parser.add_argument(
-        "paths",
-        nargs="+",
-        metavar="PATH",
-        help="a file, folder, archive, pattern or URL; - is stdin",
-    )
+def add_label_flags(parser: argparse.ArgumentParser, has_groups: bool = True) -> None:
+    """How the labels are read."""
     labels = parser.add_argument_group("labels")
     labels.add_argument(
         "--target",
@@ -53,7 +46,8 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         metavar="COLUMN",
         help="the column of whole numbers that says how many samples each row stands for",
     )
-    add_list(labels, "--by", "A,B", "columns to group by")
+    if has_groups:
+        add_list(labels, "--by", "A,B", "columns to group by, or item for a row for each item")
     add_list(labels, "--classes", "A,B", "or declared, or per_group (default: those in the file)")
     add_list(labels, "--ignore", "A,B", "labels whose rows are left out")
     add_list(
@@ -66,6 +60,18 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         "--ignore-case", action="store_true", help="merge labels that differ only in case"
     )
     add_text_flags(parser.add_argument_group("text files"))
+
+
+def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
+    """`by_split` is true for ``audit``."""
+    parser.set_defaults(run=partial(_run, by_split=by_split))
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a file, folder, archive, pattern or URL; - is stdin",
+    )
+    add_label_flags(parser)
     parser.add_argument(
         "--scheduler", metavar="ADDRESS", help="read the files on this Dask cluster"
     )
@@ -129,7 +135,7 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
 def _run(arguments: argparse.Namespace, by_split: bool) -> int:
     with wrong_call():
         limit_polars(thread_count(arguments.threads))
-        plan = _plan(arguments, by_split)
+        plan = plan_of(arguments, by_split)
         conditions = tuple(parse_condition(text, plan.has_reference) for text in arguments.fail_if)
     # A key may be named difficulty.
     order = None if arguments.sort in plan.options.reading.by else arguments.sort
@@ -151,7 +157,7 @@ def _run(arguments: argparse.Namespace, by_split: bool) -> int:
     return report_files([plan.remote.admit(path) for path in arguments.paths], plan, output)
 
 
-def _plan(arguments: argparse.Namespace, by_split: bool) -> Plan:
+def plan_of(arguments: argparse.Namespace, by_split: bool) -> Plan:
     """Each argument of the functions has a flag of its name."""
     names = inspect.signature(check_plan).parameters
     given = {name: value for name, value in vars(arguments).items() if name in names}

@@ -1,7 +1,5 @@
 """``lrid score`` and ``lrid audit``: count files, and write the results."""
 
-import contextlib
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import BinaryIO
@@ -18,7 +16,6 @@ from lrid._cli.inputs import catalog_of
 from lrid._collection.assemble import Results, keys_in_result
 from lrid._collection.outcomes import explanation, skipped_messages
 from lrid._collection.plan import Plan
-from lrid._collection.reading import Advance
 from lrid._report import destination
 from lrid._report.gate import find_breaches
 from lrid._report.markup import write_markup
@@ -31,7 +28,7 @@ from lrid._report.terminal.audit_table import print_audit
 from lrid._report.terminal.class_table import print_classes
 from lrid._report.terminal.files_table import print_ranking
 from lrid._report.terminal.outcomes_table import print_outcomes
-from lrid._report.terminal.progress import progress_bar
+from lrid._report.terminal.progress import watching
 from lrid._report.writers import write_blocks
 
 _LISTED_ERRORS = 20
@@ -116,13 +113,8 @@ def _write_outcomes(file: BinaryIO, files: pl.DataFrame, output: Output) -> None
 
 
 def _results(catalog: _core.Catalog, paths: Sequence[str], plan: Plan) -> tuple[Results, _core.Run]:
-    with contextlib.ExitStack() as stack:
-
-        def watch(title: str, size: int | None, files: int) -> Advance:
-            stack.close()
-            return stack.enter_context(progress_bar(title, size, files))
-
-        return results_of(catalog, list(paths), plan, watch if sys.stderr.isatty() else None)
+    with watching() as watch:
+        return results_of(catalog, list(paths), plan, watch)
 
 
 def _written(standings: Standings, order: NDArray[np.int64] | None) -> Iterable[pl.DataFrame]:

@@ -27,7 +27,7 @@ from lrid._scoring.score import Settings, score_batch
 
 _ANY_COLUMNS = ("dataset", "target", "n_missing", "note", "error", "classes", "counts", *MEASURES)
 _SPLIT_COLUMNS = ("split", "layout", "n_items")
-_FIGURES = ("count", "share", "ir", "weight", "reference_share")
+_FIGURES = ("count", "n_items", "share", "ir", "weight", "reference_share")
 
 
 class Results(NamedTuple):
@@ -116,7 +116,7 @@ class _Gathered:
             self.batches.append((batch, spans))
             parts["lengths"] = listed_lengths(batch)
         if self.plan.counts:
-            lengths, classes, counts = listed(batch, np.arange(len(datasets)))
+            lengths, classes, counts, _ = listed(batch, np.arange(len(datasets)))
             parts |= {"lengths": lengths, "classes": classes + len(self.classes), "counts": counts}
             self.classes += batch.counts._classes.tolist()
         for name, part in parts.items():

@@ -77,9 +77,10 @@ class ClassRows(NamedTuple):
     def _figures(
         self, batch: DatasetCounts, spans: Spans, rows: NDArray[np.int64]
     ) -> dict[str, NDArray[Any]]:
-        lengths, classes, counts = listed(batch, rows)
+        lengths, classes, counts, holders = listed(batch, rows)
         offsets = offsets_of(lengths)
-        figures = {"class": classes, "count": counts, **class_figures(counts, offsets)}
+        figures = {"class": classes, "count": counts, "n_items": holders}
+        figures |= class_figures(counts, offsets)
         if self.plan.has_reference:
             figures["reference_share"] = reference_shares(spans, np.repeat(rows, lengths), classes)
         if self.plan.difficulty:

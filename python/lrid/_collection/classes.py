@@ -17,7 +17,7 @@ from lrid._collection.options import Options, printable
 from lrid._counts.class_counts import ClassCounts, Grouping
 from lrid._counts.levels import combinations, objects
 from lrid._counts.ragged import offsets_of
-from lrid._counts.sums import arrange
+from lrid._counts.sums import Sums, arrange
 from lrid._labels.rule import STRAY
 
 _INTEGERS = np.dtype(np.int64)
@@ -30,6 +30,7 @@ def classified(
     heads = Heads(
         *(counted.places(), counted.names(), counted.layouts(), counted.targets()),
         *(dict(counted.notes()), dict(counted.errors()), counted.rules(), counted.are_clustered()),
+        are_by_item=counted.are_by_item(),
         tables=counted.tables() if with_tables else (),
     )
     batch = _counts(counted, heads, options)
@@ -86,7 +87,9 @@ def _counts(counted: _core.Counted, heads: Heads, options: Options) -> DatasetCo
         set_sizes, set_positions = seen.lengths(), class_map[seen.labels]
     else:
         set_sizes, set_positions = _fixed_sets(labels, class_map, declared, is_sound, options)
-    for dataset, error in _too_many_to_list(dataset_of_row, set_sizes, options):
+    for dataset, error in _too_many_to_list(
+        dataset_of_row, set_sizes * ~heads.are_by_item, options
+    ):
         is_sound[dataset], heads.errors[dataset] = False, error
 
     has_nulls = counted.has_nulls() & (options.missing is None)
@@ -114,7 +117,22 @@ def _counts(counted: _core.Counted, heads: Heads, options: Options) -> DatasetCo
         class_names={int(class_map[at]): name for at, name in names.items() if own[at]},
         aliases={int(class_map[at]): text for at, text in counted.label_identities() if own[at]},
         n_items=_items(counted.group_items(), group_map, shape[0]) if options.by_split else None,
+        holders=_holders(counted, sums, group_map, labels.in_tally(class_map)),
     )
+
+
+def _holders(
+    counted: _core.Counted, sums: Sums, rows: NDArray[np.int64], classes: NDArray[np.int64]
+) -> NDArray[np.int64] | None:
+    """Each count less its repeats. `rows` and `classes` place the tally's groups and labels."""
+    groups, labels, repeats = counted.repeats()
+    if not (is_class := classes[labels] >= 0).any():
+        return None
+    width, holders = classes.max() + 1, sums.values.copy()
+    cells = sums.entry_rows() * width + sums.positions
+    order, wanted = np.argsort(cells), (rows[groups] * width + classes[labels])[is_class]
+    np.subtract.at(holders, order[np.searchsorted(cells[order], wanted)], repeats[is_class])
+    return holders
 
 
 def _rows(

@@ -28,6 +28,8 @@ class Heads(NamedTuple):
     rules: NDArray[np.int64]
     #: Whether one item may give several samples, which are then not independent.
     are_clustered: NDArray[np.bool_]
+    #: Whether each row is one item.
+    are_by_item: NDArray[np.bool_]
     #: Where they are to be read again: the split, the job and the target of each of its tables.
     tables: Sequence[Sequence[tuple[str | None, bytes, str]]] = ()
 
@@ -48,6 +50,8 @@ class DatasetCounts:
     aliases: dict[int, str]
     #: The rows, files or pictures of each row, or -1; where there are splits.
     n_items: NDArray[np.int64] | None = None
+    #: For each stored count, the number of items that hold its class. None where that is the count.
+    holders: NDArray[np.int64] | None = None
     #: By a row's position, for what holds of one split alone.
     row_notes: dict[int, list[str]] = field(default_factory=dict)
     row_errors: dict[int, str] = field(default_factory=dict)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrid._collection.dataset_counts import DatasetCounts
+from lrid._counts.class_counts import contents
 from lrid._counts.ragged import offsets_of
 
 
@@ -16,25 +17,41 @@ class Listed(NamedTuple):
     #: Positions among the classes of the batch.
     classes: NDArray[np.int32]
     counts: NDArray[np.int64]
+    #: The number of items that hold each class.
+    holders: NDArray[np.int64]
 
 
 def listed(batch: DatasetCounts, rows: NDArray[np.int64]) -> Listed:
     """Those of some rows. The work follows these rows, and not the whole batch."""
-    sums, lengths = batch.counts._sums, listed_lengths(batch)[rows]
+    sums, lengths = contents(batch.counts).sums, listed_lengths(batch)[rows]
     n_stored = (sums.offsets[rows + 1] - sums.offsets[rows]) * (lengths > 0)
-    entries = runs(sums.offsets[rows], n_stored)
-    positions, values = sums.positions[entries], sums.values[entries]
-    if batch.counts._kind == "per_group":
-        return Listed(lengths, positions, values)
-    counts, starts = np.zeros(lengths.sum(), np.int64), offsets_of(lengths)[:-1]
-    counts[np.repeat(starts, n_stored) + batch.slots(np.repeat(rows, n_stored), positions)] = values
-    classes = batch.set_positions[runs(batch.set_offsets[batch.dataset_of_row[rows]], lengths)]
-    return Listed(lengths, classes, counts)
+    entries, starts = runs(sums.offsets[rows], n_stored), offsets_of(lengths)[:-1]
+    positions, lists_all = sums.positions[entries], ~_lists_own(batch)[rows]
+    classes, counts = np.zeros(lengths.sum(), np.int32), np.zeros(lengths.sum(), np.int64)
+    cells = runs(starts, n_stored)
+    if lists_all.any():
+        sets, sizes = batch.set_offsets[batch.dataset_of_row[rows]], lengths * lists_all
+        classes[runs(starts, sizes)] = batch.set_positions[runs(sets, sizes)]
+        is_placed = np.repeat(lists_all, n_stored)
+        slots = batch.slots(np.repeat(rows, n_stored * lists_all), positions[is_placed])
+        cells[is_placed] = np.repeat(starts, n_stored * lists_all) + slots
+    classes[cells], counts[cells], holders = positions, sums.values[entries], counts
+    if batch.holders is not None:
+        holders = counts.copy()
+        holders[cells] = batch.holders[entries]
+    return Listed(lengths, classes, counts, holders)
 
 
 def listed_lengths(batch: DatasetCounts) -> NDArray[np.int64]:
     """The number of classes that each row lists."""
-    return batch.n_classes() * batch.is_sound()
+    stored = np.diff(contents(batch.counts).sums.offsets)
+    return np.where(_lists_own(batch), stored, batch.n_classes()) * batch.is_sound()
+
+
+def _lists_own(batch: DatasetCounts) -> NDArray[np.bool_]:
+    """Whether each row lists only the classes that it has, as an item does."""
+    is_per_group = contents(batch.counts).kind == "per_group"
+    return batch.heads.are_by_item[batch.dataset_of_row] | is_per_group
 
 
 def runs(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int32]:

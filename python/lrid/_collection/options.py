@@ -53,6 +53,8 @@ class Reading:
     #: 0/1 columns, in place of `target`. A name may be ``FIRST:LAST``.
     label_columns: tuple[str | int, ...] = ()
     label_separator: str | None = None
+    #: Whether the number of items that hold each class is wanted.
+    counts_holders: bool = False
     #: The column of counts. With an empty name, each row is one sample.
     weights: str | int | None = None
     #: The missing and the ignored labels that a 0/1 column may hold.

@@ -105,6 +105,7 @@ def check_plan(
         raise ValueError("explain lists files and no classes: leave out counts and per_class")
     reading = check_reading(target, by, header, separator, encoding, quote, weights)
     reading = with_several_labels(reading, label_columns, label_separator)
+    reading = replace(reading, counts_holders=bool(per_class))
     labels = classes, ignore, missing, ignore_case, counts or per_class
     return Plan(
         options=replace(check_options(reading, *labels), by_split=by_split),

@@ -20,6 +20,8 @@ pub struct Counted {
     pub tally: Tally,
     /// The rows, files or pictures of each group of the tally, where that is known.
     pub items: Vec<Option<u64>>,
+    /// The samples that repeat a class within an item: a group, a label and a count.
+    pub repeats: Vec<(u32, u32, i64)>,
     pub labels: Spellings,
     pub keys: Vec<Spellings>,
     /// A data set has a row for each of its groups, in order, and one row if it failed.
@@ -35,7 +37,11 @@ impl Counted {
     }
 
     /// The first key of the sum is a position in `datasets`.
-    pub(super) fn new(Sum { tally, items }: Sum, datasets: Vec<Summary>, fold: bool) -> Self {
+    pub(super) fn new(
+        Sum { tally, items, repeats }: Sum,
+        datasets: Vec<Summary>,
+        fold: bool,
+    ) -> Self {
         // The groups of the tally, and then one for each failed data set.
         let (codes, values) = (tally.group_keys(), tally.keys().collect::<Vec<_>>());
         let dataset = |code: &u32| match values[0].get(*code) {
@@ -67,6 +73,7 @@ impl Counted {
             labels: Spellings::of_labels(tally.labels(), fold),
             datasets,
             items,
+            repeats,
             tally,
             keys,
         }

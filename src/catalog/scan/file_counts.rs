@@ -18,6 +18,8 @@ pub struct FileCounts {
     pub items: u64,
     /// Whether one item may give several samples, which are then not independent.
     pub is_clustered: bool,
+    /// The key of the record that is the item.
+    pub item_key: Option<usize>,
     pub record: Record,
     pub failure: Option<Failure>,
 }
@@ -121,6 +123,7 @@ impl FileCounts {
         out.bytes(&self.columns);
         out.number(self.items);
         out.number(self.is_clustered);
+        out.list(self.item_key, |out, key| out.number(key as u64));
         self.record.write(&mut out);
         out.list(&self.failure, |out, failure| {
             out.number(failure.kind as u8);
@@ -138,6 +141,7 @@ impl FileCounts {
             columns: input.text()?,
             items: input.number()?,
             is_clustered: input.flag()?,
+            item_key: input.option(Parser::number)?,
             record: Record::parse(&mut input)?,
             failure: input.option(|input| {
                 let kind = *FailureKind::ALL.get(input.number::<usize>()?)?;

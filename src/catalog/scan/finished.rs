@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use lrid_read::splits::usual_name;
 use lrid_store::printable;
+use lrid_store::tree::Tree;
 
 use super::draft::{Draft, Piece};
 use super::file_counts::{FailureKind, FileCounts};
@@ -28,6 +29,8 @@ pub struct Head {
     pub split_errors: Vec<(Split, String)>,
     /// Whether one item may give several samples, which are then not independent.
     pub is_clustered: bool,
+    /// Whether the item is one of the keys.
+    pub is_by_item: bool,
     /// The tables that were counted, each with the name of its target.
     pub tables: Vec<(Split, Job, String)>,
 }
@@ -46,11 +49,13 @@ pub struct Finished {
 }
 
 impl Draft {
-    /// `keys` counts the split, if there is one, and the groups.
+    /// `keys` counts the split, if there is one, and the groups. `items` has the position of the
+    /// key that may be the item, and the tree that names the files.
     pub(super) fn finish(
         mut self,
         by_split: bool,
         keys: usize,
+        items: Option<(usize, &Tree)>,
         outcomes: &mut Outcomes,
     ) -> Finished {
         let splits = self.pieces.iter_mut().map(|it| &mut it.split);
@@ -70,7 +75,8 @@ impl Draft {
             target: self.target,
             ..Head::default()
         };
-        let mut shares = unread_shares(&parts, &errors, keys);
+        let mut shares = unread_shares(&parts, &errors, keys, items);
+        head.is_by_item = items.is_some() && !shares.is_empty();
         let (mut empty, mut noted) = (Vec::new(), HashSet::default());
         for piece in self.pieces.into_iter().filter(|piece| !errors.contains_key(&piece.split)) {
             let is_table = piece.is_table();
@@ -81,6 +87,7 @@ impl Draft {
             }
             let notes = counts.notes.into_iter().map(|note| (split.clone(), note));
             head.split_notes.extend(notes.filter(|note| noted.insert(note.clone())));
+            head.is_by_item |= counts.item_key.is_some();
             head.is_clustered |= counts.is_clustered;
             head.tables.extend(is_table.then(|| (split.clone(), job, counts.target)));
             // One that is left with no group was added to another.
@@ -179,7 +186,12 @@ impl Draft {
 }
 
 /// The samples whose classes were known without reading.
-fn unread_shares(parts: &[Part], errors: &HashMap<Split, String>, keys: usize) -> Vec<Share> {
+fn unread_shares(
+    parts: &[Part],
+    errors: &HashMap<Split, String>,
+    keys: usize,
+    items: Option<(usize, &Tree)>,
+) -> Vec<Share> {
     let share = |part: &Part| {
         let (label, size) = match &part.content {
             Content::Labelled { label, files } => (label, files.len()),
@@ -188,7 +200,16 @@ fn unread_shares(parts: &[Part], errors: &HashMap<Split, String>, keys: usize) -
         };
         let label = label.as_deref().filter(|_| size > 0).map(lrid_store::paths::to_bytes);
         let counts: Vec<_> = label.iter().map(|label| (&label[..], size)).collect();
-        let record = Record::of_counts(&counts, size, keys);
+        let record = match (items.filter(|_| size > 0), &part.content) {
+            (Some((key, _)), Content::Listed { names, .. }) => {
+                Record::of_items(label.as_deref(), names.iter().cloned(), keys, key)
+            }
+            (Some((key, tree)), _) => {
+                let names = part.files().iter().map(|file| tree.path(*file));
+                Record::of_items(label.as_deref(), names, keys, key)
+            }
+            (None, _) => Record::of_counts(&counts, size, keys),
+        };
         Some(Share { split: part.split.clone(), record, class_names: part.class_names.clone() })
     };
     parts.iter().filter(|part| !errors.contains_key(&part.split)).filter_map(share).collect()

@@ -17,6 +17,7 @@ use lrid_store::Stores;
 
 use super::bytes::{Parser, Writer};
 use super::file_counts::FileCounts;
+use super::item_key;
 use super::labels::{Counting, Progress, Tallied};
 use super::record::Record;
 use super::spellings::{spelled, spelled_levels};
@@ -110,23 +111,28 @@ impl Job {
                 ..fault.into()
             })
         };
+        let item_key = item_key::add_column(&mut table.columns, request);
+        let item_key = item_key.map(|key| key + usize::from(by_split));
         let selected = &match select(&mut table, request, by_split) {
             Ok(selected) => selected,
             Err(fault) => return failed(fault, &table.columns, None),
         };
         // A thread that waits for another's read of a pipe would not see Ctrl-C.
-        let idle = (!self.is_stream).then_some(idle);
+        let idle = (!self.is_stream && item_key.is_none()).then_some(idle);
         let counting = Counting {
             table: &table,
             selected,
-            counts_rows: by_split,
+            request,
+            item_key,
+            is_annotated: self.annotated.is_some(),
+            counts_rows: by_split && item_key.is_none(),
             idle,
             threads,
             progress,
             stop,
         };
         match counting.run() {
-            Ok(tallied) => file_counts(tallied, table, selected, request),
+            Ok(tallied) => file_counts(tallied, table, selected, request, item_key),
             Err(fault) => failed(fault, &table.columns, Some(selected[0])),
         }
     }
@@ -199,10 +205,11 @@ pub fn select(table: &mut Table, request: &Request, by_split: bool) -> Result<Ve
 }
 
 fn file_counts(
-    Tallied { tally, rows, listed, group_rows, note }: Tallied,
+    Tallied { tally, rows, listed, group_rows, repeats, note }: Tallied,
     table: Table,
     selected: &[usize],
     request: &Request,
+    item_key: Option<usize>,
 ) -> Result<FileCounts> {
     let Table { mut columns, mut notes, reader, .. } = table;
     notes.extend(note.into_iter().chain(reader.late_notes()));
@@ -223,8 +230,13 @@ fn file_counts(
         keys: keys.collect::<Result<_>>()?,
         items: Vec::new(),
         pairs: tally.entries().collect(),
+        repeats,
     };
-    record.set_items(&group_rows.unwrap_or_else(|| tally.totals()), items);
+    let groups = tally.group_rows().len();
+    match item_key {
+        Some(_) if groups > 1 || items.is_none() => record.items = vec![Some(1); groups],
+        _ => record.set_items(&group_rows.unwrap_or_else(|| tally.totals()), items),
+    }
     Ok(FileCounts {
         target: columns.title(selected[0]),
         basis: columns.basis,
@@ -232,6 +244,7 @@ fn file_counts(
         columns: columns.signature(),
         items: items.unwrap_or(rows),
         is_clustered: items.is_some() || listed > 0,
+        item_key,
         record,
         failure: None,
     })

@@ -1,5 +1,6 @@
 //! Counts the labels of one file, on more threads as they come free.
 
+use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::thread;
@@ -8,11 +9,14 @@ use arrow_array::Array;
 use arrow_data::ArrayData;
 
 use super::items::{self, Items};
+use super::repeats::{self, Pairs};
+use super::spellings::spelled;
 use super::weights::Weights;
 use lrid_core::parallel::{Stop, lock};
 use lrid_read::columns::{Columns, Types};
 use lrid_read::fault::{Cause, Fault, Note, Result};
 use lrid_read::limits::{MAX_DISTINCT, MAX_DISTINCT_BYTES};
+use lrid_read::request::Request;
 use lrid_read::text::shown;
 use lrid_read::{Batch, Cell, Sink, Table};
 use lrid_tally::column::{Chunk, Column, Storage};
@@ -25,6 +29,8 @@ const READS_PER_THREAD: usize = 4;
 const PUSHED_ROWS: usize = 1 << 14;
 /// Counting the pairs takes a pass over them, so it waits for at least this many rows.
 const ROWS_BETWEEN_CHECKS: usize = 1 << 19;
+/// The repeats within so many pictures are worked out together.
+const RECENT_ITEMS: usize = 1 << 12;
 
 /// Told how many more bytes have been read. Returns false to stop.
 pub type Progress<'a> = &'a (dyn Fn(u64) -> bool + Sync);
@@ -34,6 +40,11 @@ pub struct Counting<'a> {
     pub table: &'a Table,
     /// The target, then the keys.
     pub selected: &'a [usize],
+    pub request: &'a Request,
+    /// The key that is the item. Rows are then numbered, so one thread must read them all.
+    pub item_key: Option<usize>,
+    /// Whether the rows are objects or pixels, and so no items themselves.
+    pub is_annotated: bool,
     /// Whether the rows of each group are wanted besides its labels.
     pub counts_rows: bool,
     /// How many threads have nothing to do. `None` keeps the file to this one.
@@ -52,6 +63,8 @@ pub struct Tallied {
     pub listed: u64,
     /// Those of each group, if they were wanted and may not be its labels.
     pub group_rows: Option<Vec<i64>>,
+    /// Empty unless the request counts the holders of each class.
+    pub repeats: Pairs,
     pub note: Option<Note>,
 }
 
@@ -63,11 +76,16 @@ struct Shared {
     total: Mutex<Option<Tally>>,
     has_failed: AtomicBool,
     rows: AtomicU64,
+    /// The rows, whatever their weights.
+    items: AtomicU64,
     /// How many labels came in lists.
     listed: AtomicU64,
     /// A tally of the keys alone, kept where a row may have several labels or none.
     key_rows: Mutex<Option<Tally>>,
     weights: Weights,
+    repeats: Mutex<Option<Tally>>,
+    /// Whether the reader has named pictures. Else a file of annotations is one picture.
+    has_items: AtomicBool,
 }
 
 struct LabelSink<'a> {
@@ -76,6 +94,10 @@ struct LabelSink<'a> {
     tally: Tally,
     /// The rows that may be added before the pairs need be counted again.
     unchecked_rows: usize,
+    /// The name of the picture whose objects are coming, and whether any has come.
+    item: Option<(Vec<u8>, bool)>,
+    /// The samples whose repeats are not yet counted, with their item as one more key.
+    recent: Tally,
 }
 
 impl Counting<'_> {
@@ -125,7 +147,15 @@ impl Counting<'_> {
             Some(key_rows) => Some(rows_of_groups(&mut tally, &key_rows)?),
             None => (tally.group_rows().len() == 1 && self.counts_rows).then(|| vec![rows as i64]),
         };
-        Ok(Tallied { tally, rows, listed, group_rows, note })
+        let mut repeats = match lock(&shared.repeats).take() {
+            Some(repeats) => repeats::numbered_as_in(&mut tally, &repeats)?,
+            None => Vec::new(),
+        };
+        if self.request.counts_holders && self.is_annotated && !shared.has_items.load(Relaxed) {
+            repeats = tally.entries().collect();
+            repeats::without_firsts(&mut repeats, |label| label, |_| 1);
+        }
+        Ok(Tallied { tally, rows, listed, group_rows, repeats, note })
     }
 
     fn empty(&self) -> Tally {
@@ -134,7 +164,9 @@ impl Counting<'_> {
 
     fn work(&self, shared: &Shared, between: &mut dyn FnMut()) -> Result<()> {
         let unchecked_rows = MAX_DISTINCT / self.threads;
-        let mut sink = LabelSink { counting: self, shared, tally: self.empty(), unchecked_rows };
+        let (tally, recent) = (self.empty(), Tally::new(self.selected.len()));
+        let mut sink =
+            LabelSink { counting: self, shared, tally, unchecked_rows, item: None, recent };
         while !shared.has_failed.load(Relaxed)
             && let Some(bytes) = self.table.reader.read(&shared.wanted, &mut sink, self.stop)?
         {
@@ -143,16 +175,15 @@ impl Counting<'_> {
             }
             between();
         }
+        sink.end_item()?;
+        sink.count_repeats(None)?;
         sink.hand_in()
     }
 }
 
 /// The totals of `key_rows`, in the order of the groups of `tally`.
 fn rows_of_groups(tally: &mut Tally, key_rows: &Tally) -> Result<Vec<i64>> {
-    let (codes, labels) = (key_rows.group_keys(), &Values::default());
-    let keys: Vec<_> = key_rows.keys().zip(codes.iter().map(Vec::as_slice)).collect();
-    let legend = Legend { labels, shared: &[], keys: &keys, group_rows: key_rows.group_rows() };
-    let groups = tally.add(&legend, &[])?;
+    let groups = repeats::groups_in(tally, key_rows)?;
     let mut rows = vec![0; tally.group_rows().len()];
     for (group, total) in groups.into_iter().zip(key_rows.totals()) {
         rows[group as usize] = total;
@@ -221,6 +252,38 @@ impl<'a> LabelSink<'a> {
         Ok(())
     }
 
+    /// A picture with no objects has a group too.
+    fn end_item(&mut self) -> Result<()> {
+        let Counting { table, selected, item_key, .. } = *self.counting;
+        if let (Some((name, false)), Some(item_key)) = (self.item.take(), item_key) {
+            let constant = |column| table.columns.constant.get(column)?.as_deref();
+            let values =
+                selected[1..].iter().map(|it| constant(it).map_or(Value::Null, Value::Bytes));
+            let mut keys: Vec<_> = values.collect();
+            keys[item_key] = Value::Bytes(&name);
+            let labels = &Values::default();
+            self.tally.add(&Legend { labels, shared: &keys, keys: &[], group_rows: &[0] }, &[])?;
+        }
+        Ok(())
+    }
+
+    /// `weights` are those of the rows of the batch, where its rows are the recent items.
+    fn count_repeats(&mut self, weights: Option<&[i64]>) -> Result<()> {
+        let Counting { table, selected, request, .. } = *self.counting;
+        if self.recent.group_rows().is_empty() {
+            return Ok(());
+        }
+        let recent = std::mem::replace(&mut self.recent, Tally::new(selected.len()));
+        let labels = spelled(recent.labels(), &table.columns, selected[0], true, request)?;
+        let weight = |item: Value| match (item, weights) {
+            (Value::Integer(row), Some(weights)) => weights[row as usize],
+            _ => 1,
+        };
+        let mut all = lock(&self.shared.repeats);
+        let all = all.get_or_insert_with(|| self.counting.empty());
+        Ok(repeats::add(all, &recent, (&labels, request.ignore_case), weight)?)
+    }
+
     fn is_over_share(&mut self, rows: usize) -> bool {
         let threads = self.counting.threads;
         self.unchecked_rows = self.unchecked_rows.saturating_sub(rows);
@@ -256,6 +319,22 @@ impl<'a> LabelSink<'a> {
 }
 
 impl Sink for LabelSink<'_> {
+    fn wants_items(&self) -> bool {
+        self.counting.item_key.is_some() || self.counting.request.counts_holders
+    }
+
+    fn start_item(&mut self, name: &[u8]) -> Result<()> {
+        if self.wants_items() {
+            self.end_item()?;
+            if self.recent.group_rows().len() >= RECENT_ITEMS {
+                self.count_repeats(None)?;
+            }
+            self.item = Some((name.to_vec(), false));
+            self.shared.has_items.store(true, Relaxed);
+        }
+        Ok(())
+    }
+
     fn push(&mut self, batch: &Batch) -> Result<()> {
         let Counting { table, selected, stop, .. } = self.counting;
         let (wanted, len) = (&self.shared.wanted, batch.rows());
@@ -270,8 +349,22 @@ impl Sink for LabelSink<'_> {
             storage: Storage::Cells { cells, stride },
             validity: None,
         };
+        let picture = self.item.as_mut().map(|(name, has_objects)| {
+            *has_objects |= len > 0;
+            [Some(name.clone().into())]
+        });
+        let item_slot = self.counting.item_key.map(|key| key + 1);
+        let first = self.shared.items.fetch_add(len as u64, Relaxed);
+        let numbered = if item_slot.is_some() && !self.counting.is_annotated { len } else { 0 };
+        let number = |row| Some((first + row as u64).to_string().into_bytes().into());
+        let numbers: Vec<Cell> = (0..numbered).map(number).collect();
         let chunk = |slot: usize| {
             let chunk = match (wanted.iter().position(|read| *read == selected[slot]), batch) {
+                _ if item_slot == Some(slot) && numbered > 0 => Some(of_cells(&numbers[..], 1)),
+                _ if item_slot == Some(slot) => picture
+                    .as_ref()
+                    .map(|name| of_cells(&name[..], 0))
+                    .or(Some(of_cells(&constants[slot][..], 0))),
                 (None, _) => Some(of_cells(&constants[slot][..], 0)),
                 (Some(nth), Batch::Text { cells, .. }) => {
                     Some(of_cells(&cells[nth..], wanted.len()))
@@ -283,7 +376,12 @@ impl Sink for LabelSink<'_> {
             chunk.ok_or_else(|| Fault::damaged("Arrow", "a column is not as declared"))
         };
         let keys = (1..selected.len()).map(|slot| Ok(Column::new(vec![chunk(slot)?])));
-        let keys = keys.collect::<Result<Vec<_>>>()?;
+        let mut keys = keys.collect::<Result<Vec<_>>>()?;
+        let rows = Chunk { len, storage: Storage::Runs(NonZeroUsize::MIN), validity: None };
+        if self.counting.request.counts_holders {
+            keys.push(Column::new(vec![picture.as_ref().map_or(rows, |it| of_cells(&it[..], 0))]));
+        }
+        let (keys_and_item, keys) = (&keys[..], &keys[..selected.len() - 1]);
         let items = self.items(batch, &constants[0])?;
         let stored = data.first().filter(|_| wanted[0] == selected[0]);
         let stored = stored.and_then(ListChunk::of_arrow).filter(|(lists, _)| lists.rows == len);
@@ -292,7 +390,7 @@ impl Sink for LabelSink<'_> {
             None => (None, chunk(0)?),
         };
         let labels = Column::new(vec![labels]);
-        let samples = Samples { labels: &labels, keys: &keys, lists: lists.as_ref() };
+        let samples = Samples { labels: &labels, keys, lists: lists.as_ref() };
         let weigh = |column| self.shared.weights.of(batch, &table.columns, column, wanted);
         let weights = table.columns.weights.map(weigh).transpose()?;
         let push = |tally: &mut Tally, samples: &Samples, rows| match &weights {
@@ -310,6 +408,7 @@ impl Sink for LabelSink<'_> {
             lists.is_some() || columns.joined.is_some() || matches!(columns.types, Types::Json);
         let has_groups = selected[1..].iter().any(|key| !columns.constant.contains_key(key));
         let counts_rows = self.counting.counts_rows && may_list && has_groups;
+        let may_repeat = picture.is_some() || (lists.is_some() && columns.label_columns.is_empty());
         for start in (0..len).step_by(PUSHED_ROWS) {
             let (rows, known) = (start..len.min(start + PUSHED_ROWS), self.tally.labels().len());
             push(&mut self.tally, &samples, rows.clone())?;
@@ -317,7 +416,13 @@ impl Sink for LabelSink<'_> {
             if counts_rows {
                 let mut key_rows = lock(&self.shared.key_rows);
                 let key_rows = key_rows.get_or_insert_with(|| self.counting.empty());
-                push(key_rows, &Samples::new(&keys[0], &keys), rows.clone())?;
+                push(key_rows, &Samples::new(&keys[0], keys), rows.clone())?;
+            }
+            if self.counting.request.counts_holders && may_repeat {
+                push(&mut self.recent, &Samples { keys: keys_and_item, ..samples }, rows.clone())?;
+                if picture.is_none() {
+                    self.count_repeats(weights.as_deref())?;
+                }
             }
             if self.is_over_share(rows.len() * labels.len().div_ceil(len)) {
                 self.hand_in()?;

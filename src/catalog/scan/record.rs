@@ -4,6 +4,7 @@ use lrid_core::error::Result;
 use lrid_tally::{Legend, Tally, Value, Values};
 
 use super::bytes::{Parser, Writer};
+use super::repeats::{self, Pairs};
 use super::spellings::VERBATIM;
 
 #[derive(Default, Clone)]
@@ -15,8 +16,9 @@ pub struct Record {
     pub keys: Vec<(Values, Vec<u32>)>,
     /// For each group: its rows, files or pictures, where that is known.
     pub items: Vec<Option<u64>>,
-    /// A group, a label and a count.
-    pub pairs: Vec<(u32, u32, i64)>,
+    pub pairs: Pairs,
+    /// The samples of a class beyond its first in each item, if they were asked for.
+    pub repeats: Pairs,
 }
 
 /// The one place where records are added up.
@@ -24,11 +26,13 @@ pub struct Sum {
     pub tally: Tally,
     /// For each group of the tally.
     pub items: Vec<Option<u64>>,
+    /// A pair may come several times.
+    pub repeats: Pairs,
 }
 
 impl Sum {
     pub fn new(keys: usize) -> Self {
-        Self { tally: Tally::new(keys), items: Vec::new() }
+        Self { tally: Tally::new(keys), items: Vec::new(), repeats: Vec::new() }
     }
 
     /// `first` are the first keys of all its groups, and replace `replaced` of the record's own.
@@ -37,6 +41,8 @@ impl Sum {
         let (keys, group_rows) = (&keys.collect::<Vec<_>>(), &vec![0; record.items.len()]);
         let legend = Legend { labels: &record.labels, shared: first, keys, group_rows };
         let groups = self.tally.add(&legend, &record.pairs)?;
+        let own = record.repeats.iter().copied();
+        self.repeats.extend(repeats::renumbered(&mut self.tally, &groups, &record.labels, own));
         self.items.resize(self.tally.group_rows().len(), Some(0));
         for (group, more) in groups.into_iter().zip(&record.items) {
             let sum = &mut self.items[group as usize];
@@ -51,6 +57,7 @@ impl Sum {
             keys: self.tally.keys().cloned().zip(self.tally.group_keys()).collect(),
             pairs: self.tally.entries().collect(),
             items: self.items,
+            repeats: self.repeats,
             ..Record::default()
         }
     }
@@ -97,11 +104,13 @@ impl Record {
             out.list(codes, |out, code| out.number(*code));
         });
         out.list(&self.items, |out, items| out.list(*items, Writer::number));
-        out.list(&self.pairs, |out, &(group, label, count)| {
-            for number in [group.into(), label.into(), count.cast_unsigned()] {
-                out.number(number);
-            }
-        });
+        for pairs in [&self.pairs, &self.repeats] {
+            out.list(pairs, |out, &(group, label, count)| {
+                for number in [group.into(), label.into(), count.cast_unsigned()] {
+                    out.number(number);
+                }
+            });
+        }
     }
 
     pub(super) fn parse(input: &mut Parser) -> Option<Self> {
@@ -111,9 +120,14 @@ impl Record {
             declared: input.option(parse_values)?,
             keys: input.list(|input| Some((parse_values(input)?, input.list(Parser::number)?)))?,
             items: input.list(|input| input.option(Parser::number))?,
-            pairs: input.list(|input| Some((input.number()?, input.number()?, input.number()?)))?,
+            pairs: input.list(parse_pair)?,
+            repeats: input.list(parse_pair)?,
         })
     }
+}
+
+fn parse_pair(input: &mut Parser) -> Option<(u32, u32, i64)> {
+    Some((input.number()?, input.number()?, input.number()?))
 }
 
 /// A spelled value is never empty, since it starts with its marks.

@@ -14,6 +14,7 @@ use super::counted::Counted;
 use super::draft::Draft;
 use super::finished::Finished;
 use super::gather::{Gathering, gather};
+use super::item_key;
 use super::jobs::{BATCH_BYTES, BATCH_PAIRS, JobId, Jobs, Reads};
 use super::label_defaults::LabelSettings;
 use super::twins::without_copies;
@@ -160,6 +161,8 @@ impl Run {
             if let Some(draft) = &mut self.drafts[at] {
                 (draft.pieces[nth].counts, draft.pieces[nth].is_pending) = (counts, false);
                 draft.pending -= 1;
+                let is_alone = draft.pieces.len() == 1;
+                draft.pieces[nth].name_items(&self.tree, is_alone);
                 has_dropped |= draft.hold_to_limit(nth, !self.settings.request.by.is_empty())?;
             }
             if let Some(draft) = self.drafts[at].take_if(|draft| draft.pending == 0) {
@@ -216,7 +219,9 @@ impl Run {
     fn finish(&mut self, draft: Draft) {
         let Settings { by_split, rules, .. } = &self.settings;
         let labels = draft.rule.map_or(0, |rule| rules.list[rule].labels);
-        let finished = draft.finish(*by_split, self.keys(), &mut self.outcomes);
+        let item_key = item_key::asked(&self.settings.request);
+        let items = item_key.map(|(key, _)| (key + usize::from(*by_split), &self.tree));
+        let finished = draft.finish(*by_split, self.keys(), items, &mut self.outcomes);
         self.finished.entry(labels).or_default().push_back(finished);
     }
 

@@ -24,12 +24,18 @@ impl Bundle {
         Self { stores, folder, annotated: Arc::clone(opening.annotated) }
     }
 
-    /// Visits the text of each file, which is that of one picture. A fault gets the file's name.
-    pub fn read(&self, stop: &Stop, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<Summary> {
+    /// Visits the name and the text of each file, which is that of one picture. A fault gets the
+    /// file's name.
+    pub fn read(
+        &self,
+        stop: &Stop,
+        mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>,
+    ) -> Result<Summary> {
         let Annotated { members, size, .. } = &*self.annotated;
         let paths = members.iter().map(|name| [&*self.folder, name].concat());
         self.stores.read_each(paths, MAX_ANNOTATION_BYTES + 1, stop, |nth, bytes| {
             stop.check()?;
+            let mut visit = |text: &[u8]| visit(members[nth].as_bytes(), text);
             let outcome = bytes.map_err(Fault::from).and_then(|it| read_one(it, &mut visit));
             outcome.map_err(|fault| {
                 let name = printable(&members[nth]).into_owned();

@@ -29,6 +29,8 @@ struct Coco<'a> {
     listed: HashSet<Vec<u8>>,
     /// The objects that come before the list, by the id of their picture and by their category.
     waiting: HashMap<Vec<u8>, HashMap<i64, Objects>>,
+    /// Where items are wanted, the id and the name of each picture. All objects then wait.
+    pictures: Option<Vec<(Vec<u8>, Vec<u8>)>>,
     orphans: usize,
     /// The line of each category's first use.
     used: HashMap<i64, u64>,
@@ -76,6 +78,7 @@ fn picture_id(value: &[u8]) -> Vec<u8> {
 impl<'a> Coco<'a> {
     fn new(codes: Codes<'a>) -> Self {
         Self {
+            pictures: codes.sink.wants_items().then(Vec::new),
             codes,
             lists: Vec::new(),
             images: None,
@@ -115,8 +118,14 @@ impl<'a> Coco<'a> {
     }
 
     fn image(&mut self, json: &mut JsonStream) -> Result<()> {
-        let (_, [id]) = json.value(["id"])?;
+        let (_, [id, name]) = json.value(["id", "file_name"])?;
         let is_new = id.is_none_or(|id| self.listed.insert(picture_id(id)));
+        if let Some(pictures) = self.pictures.as_mut().filter(|_| is_new) {
+            let id = id.map(picture_id).unwrap_or_default();
+            let name = name.filter(|name| name.starts_with(b"\"")).map(unquoted);
+            let name = name.filter(|name| !name.is_empty());
+            pictures.push((id.clone(), name.map_or(id, |name| name.into_owned())));
+        }
         self.images = self.images.map(|images| images + u64::from(is_new));
         Ok(())
     }
@@ -146,7 +155,7 @@ impl<'a> Coco<'a> {
     ) -> Result<()> {
         let id = id.map_err(|misfit| json.locate(misfit))?;
         let crowds = usize::from(is_crowd);
-        if let (Some(image), None) = (image, self.images) {
+        if let Some(image) = image.filter(|_| self.images.is_none() || self.pictures.is_some()) {
             let picture = self.waiting.entry(image.to_vec()).or_default();
             let objects = picture.entry(id).or_insert_with(|| Objects {
                 count: 0,
@@ -187,8 +196,17 @@ impl<'a> Coco<'a> {
     }
 
     fn summary(mut self) -> Result<Summary> {
-        let waiting = std::mem::take(&mut self.waiting);
+        let mut waiting = std::mem::take(&mut self.waiting);
+        let with_objects = waiting.len() as u64;
+        for (image, name) in self.pictures.take().unwrap_or_default() {
+            self.codes.start_item(&name)?;
+            let objects = waiting.remove(&image).unwrap_or_default();
+            objects.into_iter().try_for_each(|(id, objects)| self.count(None, id, objects))?;
+        }
         for (image, objects) in &waiting {
+            if self.listed.is_empty() {
+                self.codes.start_item(image)?;
+            }
             objects.iter().try_for_each(|(id, objects)| self.count(Some(image), *id, *objects))?;
         }
         self.codes.flush()?;
@@ -204,7 +222,7 @@ impl<'a> Coco<'a> {
         let crowds = (self.crowds > 0).then_some(Note::Crowds(self.crowds));
         let orphans = (self.orphans > 0).then_some(Note::UnlistedPictures(self.orphans));
         Ok(Summary {
-            pictures: self.images.unwrap_or(waiting.len() as u64),
+            pictures: self.images.unwrap_or(with_objects),
             bytes: 0,
             notes: crowds.into_iter().chain(orphans).collect(),
             declared: Some(Declared::Codes(names)),

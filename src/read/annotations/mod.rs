@@ -163,6 +163,13 @@ impl<'a> Codes<'a> {
         if self.waiting.len() < BATCH_CODES { Ok(()) } else { self.flush() }
     }
 
+    fn start_item(&mut self, name: &[u8]) -> Result<()> {
+        if self.sink.wants_items() && !self.waiting.is_empty() {
+            self.flush()?;
+        }
+        self.sink.start_item(name)
+    }
+
     fn flush(&mut self) -> Result<()> {
         let room = Vec::with_capacity(self.waiting.len());
         let codes = std::mem::replace(&mut self.waiting, room);

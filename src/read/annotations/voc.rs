@@ -17,7 +17,8 @@ pub fn open(opening: &Opening) -> Result<Table> {
     let (bundle, encoding) = (Bundle::new(opening), opening.request.encoding);
     Ok(table("name", Types::Text, move |sink, stop| {
         let mut has_difficult = false;
-        let mut summary = bundle.read(stop, |bytes| {
+        let mut summary = bundle.read(stop, |name, bytes| {
+            sink.start_item(name)?;
             let objects = objects_in(&text_of(bytes, encoding))?;
             has_difficult |= objects.iter().any(|object| object.difficult.trim() == "1");
             let cells: Vec<Cell> =

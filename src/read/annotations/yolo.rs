@@ -25,7 +25,7 @@ pub fn open(opening: &Opening) -> Result<Table> {
     Ok(table("class", typed(DataType::Int64), move |sink, stop| -> Result<Summary> {
         let (mut codes, declared) = (Codes::new(sink), bundle.annotated.codes.as_deref());
         let (mut objects, mut has_repeats, mut left_out) = (Vec::new(), false, 0);
-        let mut summary = bundle.read(stop, |text| {
+        let mut summary = bundle.read(stop, |name, text| {
             objects.clear();
             let mut is_inside = true;
             for (at, line) in lines(text) {
@@ -40,6 +40,7 @@ pub fn open(opening: &Opening) -> Result<Table> {
                 left_out += 1;
                 return Ok(());
             }
+            codes.start_item(name)?;
             objects.sort_unstable_by_key(|object| (object.code, object.first));
             for alike in objects.chunk_by(|a, b| (a.code, a.first) == (b.code, b.first)) {
                 let distinct = if alike.len() == 1 { 1 } else { count_distinct(alike, text) };

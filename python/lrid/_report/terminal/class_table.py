@@ -86,6 +86,8 @@ def _columns(classes: pl.DataFrame, figures: Sequence[str], screen: Screen) -> l
     if classes["name"].is_not_null().any():
         labels.append(name_column("name", classes["name"]))
     texts = {"count": number_texts(values("count"), "n_samples")}
+    if not classes["n_items"].equals(classes["count"]):
+        texts["items"] = number_texts(values("n_items"), "n_samples")
     texts["share"] = share_texts(values("share"))
     if "reference_share" in classes.columns:
         texts["reference"] = share_texts(values("reference_share"))

@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+
+from lrid._collection.reading import Advance, Watch
 
 
 @contextmanager
@@ -42,3 +44,15 @@ def progress_bar(
             bar.advance(task, amount)
 
         yield advance
+
+
+@contextmanager
+def watching() -> Iterator[Watch | None]:
+    """On a terminal, shows a bar for each stage of a run."""
+    with ExitStack() as stack:
+
+        def watch(title: str, size: int | None, files: int) -> Advance:
+            stack.close()
+            return stack.enter_context(progress_bar(title, size, files))
+
+        yield watch if sys.stderr.isatty() else None

@@ -12,6 +12,7 @@ use lrid_core::error::Result;
 use lrid_store::tree::{FileId, FolderId};
 
 pub use self::named::paths_in_yaml;
+pub use self::pairs::picture_of;
 use self::pairs::{Pairs, note_pairs};
 use super::annotated::groups::{Files, Group, groups_of, sampled, without_copies};
 use super::annotated::legends::{Legends, NAMES_FILES, is_yaml};

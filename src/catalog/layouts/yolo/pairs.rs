@@ -9,6 +9,7 @@ use lrid_store::tree::{FileId, FolderId, Tree};
 use super::paths::with_other_folder;
 use crate::dataset::{Content, Dataset, Part, Split};
 use crate::finder::Finder;
+use crate::kinds::{self, Kind};
 use crate::layouts::annotated::groups::{Files, Group};
 use crate::layouts::annotated::words::{counted, stem, word_in};
 use crate::layouts::annotated::{Draft, media_in};
@@ -69,6 +70,21 @@ pub fn unlabelled(split: &Split, files: Vec<FileId>) -> Option<Part> {
 /// The folder whose path has `new` in place of the last folder named `old`.
 pub fn counterpart(tree: &Tree, path: &str, old: &str, new: &str) -> Option<FolderId> {
     tree.folder_at(&with_other_folder(path, old, new)?)
+}
+
+/// The path of the picture of a label file, which has this name in the folder at `path`.
+pub fn picture_of(tree: &Tree, path: &str, name: &str) -> Option<String> {
+    let start = [stem(name), "."].concat();
+    let in_folder = |folder: FolderId| {
+        let files = tree.folders[folder].files.clone();
+        let first = files.start + tree.files[files.clone()].partition_point(|it| *it.name < *start);
+        let named = (first..files.end).map(|file| (file, &*tree.files[file].name));
+        let mut alike = named.take_while(|(_, other)| other.starts_with(&start));
+        alike.find(|(_, other)| stem(other) == stem(name) && kinds::of_name(other) == Kind::Media)
+    };
+    let folders =
+        counterpart(tree, path, "labels", "images").into_iter().chain(tree.folder_at(path));
+    folders.filter_map(in_folder).map(|(file, _)| tree.path(file)).next()
 }
 
 /// The pictures lie beside the labels, or where `images` stands for the last `labels`.
