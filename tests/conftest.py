@@ -36,6 +36,12 @@ def call(capsys):
     return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
 
 
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Makes the test's own folder the current one."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets beside the checkout, which is not part of the project."""

@@ -51,6 +51,21 @@ def audited(path, **options):
     return {split: dict(zip(classes, counts, strict=True)) for split, classes, counts in rows}
 
 
+def table_of(labels, header=("size", "class")):
+    """A table with a row for each of these labels."""
+    return lines([header, *([n + 0.5, label] for n, label in enumerate(labels))])
+
+
+def sizes(path, **options):
+    """The number of samples of each data set and split. None where it has failed."""
+    rows = lrid.audit(path, **options).select("dataset", "split", "n_samples").rows()
+    return {(dataset, split): size for dataset, split, size in rows}
+
+
+def outcomes(path):
+    return dict(lrid.audit(path, explain=True).select("path", "outcome").rows())
+
+
 def command(*arguments):
     return [sys.executable, "-m", "lrid", *map(str, arguments)]
 

@@ -19,6 +19,9 @@ pub const TWICE: &str = "it would count samples twice";
 const HEADS_AT_ONCE: usize = 256;
 const FILES_PER_THREAD: usize = 16;
 
+/// The reason for skipping a file that a table has overwritten or deleted.
+pub const DEAD: &str = "the table's log does not list it as live";
+
 /// Who has taken a file.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Claim {

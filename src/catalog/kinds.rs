@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use lrid_read::file_names;
 use regex::{Regex, RegexBuilder};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,10 +62,10 @@ const TOOL_FOLDERS: [&str; 12] = [
     "site-packages", "mlruns", "mlartifacts", "wandb", "lightning_logs", "catboost_info",
 ];
 #[rustfmt::skip]
-const OUTPUTS: [&str; 22] = [
+const OUTPUTS: [&str; 23] = [
     "pred", "preds", "predict", "predicted", "predictions", "result", "results", "output", "outputs",
     "submission", "submissions", "submit", "log", "logs", "history", "metrics", "scores", "report",
-    "reports", "comparison", "runs", "oof",
+    "reports", "comparison", "runs", "oof", "outs",
 ];
 
 /// The longest extension that is known.
@@ -142,10 +143,7 @@ fn parted<'a, 'b>(name: &'a str, buffer: &'b mut [u8; EXTENSION_BYTES]) -> (&'a 
 #[rustfmt::skip]
 fn by_extension(extension: &[u8]) -> Option<Verdict> {
     Some(match extension {
-        b"png" | b"jpg" | b"jpeg" | b"jfif" | b"gif" | b"bmp" | b"tif" | b"tiff" | b"webp" | b"heic"
-        | b"avif" | b"dcm" | b"pbm" | b"pgm" | b"ppm"
-        | b"wav" | b"mp3" | b"flac" | b"ogg" | b"m4a" | b"opus" | b"au" | b"aiff"
-        | b"mp4" | b"avi" | b"mov" | b"mkv" | b"webm" | b"mpg" | b"mpeg" => MEDIA,
+        _ if file_names::MEDIA.iter().any(|known| known.as_bytes() == extension) => MEDIA,
         b"info" | b"doc" | b"docx" | b"md" | b"rst" | b"pdf" | b"ps" | b"rtf" | b"tex" | b"bib"
         | b"htm" | b"html" | b"odt" | b"ppt" | b"pptx" | b"svg" | b"ico" | b"eps" | b"cff"
         | b"lnk" | b"url" => DOCUMENT,

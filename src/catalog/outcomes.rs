@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use lrid_store::tree::{FileId, FileType, Tree};
 
 use crate::catalog::BY_SETTINGS;
-use crate::finder::{Claim, TWICE};
+use crate::finder::{Claim, DEAD, TWICE};
 use crate::kinds;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,6 +90,6 @@ impl Outcomes {
     /// Whether it is part of some data set, even as a copy or of one that the user left out.
     pub fn is_placed(&self, file: FileId) -> bool {
         self.verdicts[file].outcome != Outcome::Skipped
-            || [TWICE, BY_SETTINGS].contains(&self.reason(file))
+            || [TWICE, DEAD, BY_SETTINGS].contains(&self.reason(file))
     }
 }

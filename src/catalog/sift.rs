@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use lrid_core::error::Result;
-use lrid_read::splits::split_in;
+use lrid_read::splits::{split_in, split_named};
 use lrid_read::text::without_bom;
 use lrid_store::tree::{FileId, FileType};
 use regex::bytes::Regex;
@@ -43,8 +43,10 @@ pub fn sift(finder: &mut Finder, files: &[FileId]) -> Result<()> {
     let mut others = Vec::new();
     finder.each_head(&doubtful, PEEK_BYTES, |file, head| {
         let name = &tree.files[file].name;
-        // A split that is empty, or a pointer to its data, must fail and not vanish.
-        let may_be_split = |head: &[u8]| head.trim_ascii().is_empty() && split_in(name).is_some();
+        // A split that is empty, damaged or a pointer to its data, must fail and not vanish.
+        let is_split = name.strip_suffix(".json").and_then(split_named).is_some();
+        let may_be_split =
+            |head: &[u8]| is_split || (head.trim_ascii().is_empty() && split_in(name).is_some());
         let head = head.ok().filter(|head| !head.starts_with(LFS_POINTER) && !may_be_split(head));
         others.extend(head.and_then(|head| Some((file, test_for(name)?(&head)?))));
     })?;

@@ -6,26 +6,21 @@ import random
 import zipfile
 from collections import Counter
 
+import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
 
 import lrid
-from file_helpers import audited, lines, run, save
+from file_helpers import audited, lines, outcomes, run, save, sizes, table_of
 
-
-def rows(labels, header=("size", "class")):
-    return lines([header, *([n + 0.5, label] for n, label in enumerate(labels))])
+pytestmark = pytest.mark.usefixtures("here")
 
 
 def shard(folder, name, labels, dtype=None):
     (folder / name).parent.mkdir(parents=True, exist_ok=True)
     pl.DataFrame({"label": pl.Series(list(labels), dtype=dtype)}).write_parquet(folder / name)
-
-
-@pytest.fixture(autouse=True)
-def _here(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def test_shards_are_one_split_and_splits_share_their_classes(tmp_path):
@@ -72,14 +67,103 @@ def test_shards_are_one_split_and_splits_share_their_classes(tmp_path):
         ("iris.csv iris_train.csv iris_test.csv", "d/iris:train d/iris:test"),
         ("all.csv train.csv test.csv other.csv", "d:train d:test d/other.csv:None"),
         ("train.csv test.csv train.tsv test.tsv", "d:train d:test"),
+        ("csv/train.csv csv/test.csv tsv/train.tsv tsv/test.tsv", "d/csv:train d/csv:test"),
+        ("iris.csv iris.tsv", "d/iris.csv:None"),
+        ("train.tsv test.csv", "d:train d:test"),
+        ("v_train.csv v_eval.csv v_holdout.csv", "d/v:train d/v:eval d/v:holdout"),
+        ("train/a.csv eval/b.csv", "d:train d:eval"),
+        ("car_eval.csv eval/x.csv", "d/car_eval.csv:None d/eval/x.csv:None"),
+        ("train.csv dev_matched.csv test_hard.csv", "d:train d:dev_matched d:test_hard"),
+        ("train.csv test.csv train_v2.csv test_v2.csv", "d:train d:test d/v2:train d/v2:test"),
+        ("train.csv test.csv train_small.csv", "d:train d:test d/train_small.csv:train"),
+        ("train/jan.csv train/feb.csv test/mar.csv", "d:train*2 d:test"),
+        ("train/fold1.csv train/fold2.csv", "d/train/fold1.csv:train d/train/fold2.csv:train"),
+        ("data_0.csv data_1.csv", "d:None*2"),
+        ("data_2019.csv data_2020.csv", "d/data_2019.csv:None d/data_2020.csv:None"),
+        ("0.parquet 1.parquet", "d:None*2"),
+        ("00000009.csv 0000000a.csv 00000000.csv", "d:None*3"),
+        ("0.part 1.part", "d:None*2"),
+        ("part.0.parquet part.1.parquet", "d:None*2"),
+        (f"{'3f' * 16}-0.parquet {'a1' * 16}-0.parquet", "d:None*2"),
+        ("sales-000000000000.csv sales-000000000001.csv", "d:None*2"),
+        ("a.csv b.csv _SUCCESS", "d:None*2"),
     ],
 )  # fmt: skip
 def test_names_tell_which_files_belong_together(names, expected, tmp_path):
     for name in names.split():
-        save(tmp_path / "d", rows("aab"), name)
+        save(tmp_path / "d", table_of("aab"), name)
     found = lrid.audit("d").select("dataset", "split", "n_samples").rows()
     spelled = [f"{name}:{split}" + f"*{n // 3}" * (n > 3) for name, split, n in found]
     assert spelled == expected.split()
+
+
+@pytest.mark.parametrize("names", ["train.csv training.csv", "val/0.csv dev/0.csv"])
+def test_two_files_that_claim_one_split_have_a_note(names, tmp_path):
+    for name in names.split():
+        save(tmp_path, table_of("aab"), f"d/{name}")
+    (note,) = lrid.audit("d")["note"]
+    assert "both claim the split" in note
+    assert all(f"'{name}'" in note for name in names.split())
+
+
+def test_files_that_only_seemed_to_belong_go_back_to_their_own(tmp_path):
+    for name in ("train/b", "train/c", "test/d", "e/train", "e/test"):
+        save(tmp_path, table_of("aab"), f"d/{name}.csv")
+    for name in ("train/a", "e/test_other"):
+        save(tmp_path, table_of("xxyy", ("kg", "label")), f"d/{name}.csv")
+    assert sizes("d") == {
+        ("d", "train"): 6,
+        ("d", "test"): 3,
+        ("d/train/a.csv", "train"): 4,
+        ("d/e", "train"): 3,
+        ("d/e", "test"): 3,
+        ("d/e/test_other.csv", "test"): 4,
+    }
+
+
+def test_two_formats_are_one_data_set_only_if_their_counts_agree(tmp_path):
+    for split in ("train", "test"):
+        save(tmp_path, table_of("aab"), f"d/{split}.csv")
+        shard(tmp_path, f"d/{split}.parquet", [0, 0, 1])
+    assert "another format" in lrid.audit("d")["note"][0]
+    assert Counter(outcomes("d").values()) == {"counted": 2, "skipped": 2}
+    shard(tmp_path, "d/test.parquet", [0, 0, 0])
+    assert {name for name, _ in sizes("d")} == {"d/*.csv", "d/*.parquet"}
+
+
+def test_splits_that_are_packed_one_by_one(tmp_path):
+    for name in ("a/train.csv", "a/test.csv", "b/train", "b/test"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        with zipfile.ZipFile(f"{name}.zip", "w") as archive:
+            archive.writestr(name[2:] + "/0.csv" * (name[0] == "b"), table_of("aab"))
+    assert audited("a") == audited("b") == {"train": {"a": 2, "b": 1}, "test": {"a": 2, "b": 1}}
+
+
+def test_sheets_named_like_splits():
+    book = openpyxl.Workbook()
+    book.active.append(["Some words about the other sheets"])
+    for name, labels in {"Test": [None] * 9, "Train": "aab", "dev": "bc"}.items():
+        sheet = book.create_sheet(name)
+        for row in [("size", "class"), *enumerate(labels)]:
+            sheet.append(row[: 1 if name == "Test" else 2])
+    book.save("d.xlsx")
+    found = lrid.audit("d.xlsx", counts=True).select("split", "n_items", "counts").rows()
+    assert found == [("train", 3, [2, 1, 0]), ("validation", 2, [0, 1, 1]), ("test", 9, [0, 0, 0])]
+    assert len(lrid.score_files("d.xlsx")) == 1
+
+
+def test_arrays_named_like_splits():
+    features = {"x_train": np.zeros((3, 2)), "x_test": np.zeros((2, 2))}
+    np.savez("d.npz", **features, y_test=[1, 2], y_train=[0, 0, 1])
+    train, test = {"0": 2, "1": 1, "2": 0}, {"0": 0, "1": 1, "2": 1}
+    assert audited("d.npz") == {"train": train, "test": test}
+    assert audited("d.npz", target="y_test") == {None: {"1": 1, "2": 1}}
+
+
+def test_a_split_may_lack_a_target_whose_name_is_a_number(tmp_path):
+    save(tmp_path, ",0,1\n0,0.5,a\n1,0.7,a\n2,0.1,b\n", "d/train.csv")
+    save(tmp_path, ",0\n0,0.5\n1,0.7\n2,0.2\n", "d/test.csv")
+    assert sizes("d") == {("d", "train"): 3, ("d", "test"): 0}
 
 
 def test_a_column_named_split(tmp_path):
@@ -146,8 +230,8 @@ def test_one_target_serves_shards_that_would_guess_differently(tmp_path):
 
 
 def test_splits_with_other_columns_are_other_data_sets(tmp_path):
-    save(tmp_path, rows("aab"), "d/train.csv")
-    save(tmp_path, rows("xy", ("height", "kind")), "d/test.csv")
+    save(tmp_path, table_of("aab"), "d/train.csv")
+    save(tmp_path, table_of("xy", ("height", "kind")), "d/test.csv")
     scores = lrid.audit("d", counts=True)
     assert scores.select("dataset", "split", "classes").rows() == [
         ("d/test.csv", "test", ["x", "y"]),
@@ -160,16 +244,16 @@ def test_splits_with_other_columns_are_other_data_sets(tmp_path):
     ("second", "error"),
     [
         (None, "d/train-00001-of-00003.csv: this shard is missing"),
-        (rows("ab") + "1\n", "d/train-00001-of-00003.csv: line 4: 1 cell"),
-        (rows("ab", ("kg", "class")), "d/train-00001-of-00003.csv: its columns disagree with"),
+        (table_of("ab") + "1\n", "d/train-00001-of-00003.csv: line 4: 1 cell"),
+        (table_of("ab", ("kg", "class")), "d/train-00001-of-00003.csv: its columns disagree with"),
     ],
 )
 def test_one_bad_shard_fails_its_split_and_nothing_else(second, error, tmp_path):
-    for nth, text in enumerate([rows("az"), second, rows("ab")]):
+    for nth, text in enumerate([table_of("az"), second, table_of("ab")]):
         if text:
             save(tmp_path, text, f"d/train-0000{nth}-of-00003.csv")
-    save(tmp_path, rows("aab"), "d/test-00000-of-00001.csv")
-    save(tmp_path, rows("aab"), "other.csv")
+    save(tmp_path, table_of("aab"), "d/test-00000-of-00001.csv")
+    save(tmp_path, table_of("aab"), "other.csv")
     train, test, other = lrid.audit(["d", "other.csv"], counts=True).rows(named=True)
     assert (train["error"][: len(error)], train["n_samples"], train["counts"]) == (
         error,
@@ -181,14 +265,14 @@ def test_one_bad_shard_fails_its_split_and_nothing_else(second, error, tmp_path)
 
 
 def test_empty_shards_are_no_fault(tmp_path):
-    for nth, text in enumerate(["", rows(""), rows("aab")]):
+    for nth, text in enumerate(["", table_of(""), table_of("aab")]):
         save(tmp_path, text, f"d/part-0000{nth}.csv")
     assert audited("d") == {None: {"a": 2, "b": 1}}
 
 
 def test_an_archive_is_a_collection(tmp_path):
     with zipfile.ZipFile(tmp_path / "d.zip", "w") as archive:
-        archive.writestr("cola/train.csv", rows("aab"))
+        archive.writestr("cola/train.csv", table_of("aab"))
         archive.writestr("cola/test.csv", "size\n1.5\n2.5\n")
         archive.writestr("cola/README", "About")
     found = lrid.audit("d.zip").select("dataset", "split", "n_items", "n_samples").rows()
@@ -228,7 +312,7 @@ def test_random_shards_add_up_to_the_whole(tmp_path):
 
 def test_the_reference(tmp_path):
     for name, labels in {"v2/val": "abb", "v2/test": "aaab", "v1/val": "aab"}.items():
-        save(tmp_path, rows(labels), f"{name}.csv")
+        save(tmp_path, table_of(labels), f"{name}.csv")
 
     def shifts(reference):
         return lrid.audit("v2", metrics="shift_tv", reference=reference)["shift_tv"].to_list()
@@ -243,7 +327,7 @@ def test_the_reference(tmp_path):
 
 def test_what_was_passed_over_is_counted(tmp_path):
     for name in ("train.csv", "val.csv", "trainval.csv", "README.md"):
-        save(tmp_path, rows("aab"), f"d/{name}")
+        save(tmp_path, table_of("aab"), f"d/{name}")
     messages = run("audit", "d", text=True).stderr
     assert "skipped 1 that is not data: README.md" in messages
     assert "skipped 1 that would count samples twice: trainval.csv" in messages
@@ -252,14 +336,14 @@ def test_what_was_passed_over_is_counted(tmp_path):
 def test_score_says_once_that_shards_are_for_audit(tmp_path):
     for nth in range(2):
         shard(tmp_path, f"d/train-0000{nth}-of-00002.parquet", "ab")
-    save(tmp_path, rows("ab"), "plain/a.csv")
+    save(tmp_path, table_of("ab"), "plain/a.csv")
     assert run("score", "d", text=True).stderr.count("lrid audit") == 1
     assert run("score", "plain", text=True).stderr == ""
 
 
 def test_paths_with_no_data_set(tmp_path):
     (tmp_path / "empty").mkdir()
-    save(tmp_path, rows("ab"), "a.csv")
+    save(tmp_path, table_of("ab"), "a.csv")
     errors = dict(lrid.audit(["a.csv", "empty", "absent"]).select("dataset", "error").rows())
     assert (errors["a.csv"], errors["absent"]) == (None, "No such file or directory")
     assert errors["empty"].startswith("no data set was found")
@@ -270,6 +354,6 @@ def test_paths_with_no_data_set(tmp_path):
 
 def test_a_cluster_gives_the_local_rows(client, tmp_path):
     for nth in range(30):
-        save(tmp_path, rows("aab"[: 1 + nth % 3]), f"d/train-{nth:05}-of-00030.csv")
+        save(tmp_path, table_of("aab"[: 1 + nth % 3]), f"d/train-{nth:05}-of-00030.csv")
     save(tmp_path, "size\n1.5\n", "d/test-00000-of-00001.csv")
     assert lrid.audit("d", scheduler=client, counts=True).equals(lrid.audit("d", counts=True))

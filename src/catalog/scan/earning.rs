@@ -4,6 +4,7 @@
 //! that cannot be read keeps its error wherever it could well have been such a table.
 
 use lrid_read::columns::Basis;
+use lrid_read::splits::TEST;
 use lrid_store::tree::parent_and_name;
 
 use super::draft::{Draft, Piece};
@@ -33,6 +34,11 @@ const LEGENDS: [&str; 16] = [
 const MODELS: [&str; 6] = ["model", "models", "weights", "checkpoint", "checkpoints", "ckpt"];
 /// From so many rows on, labels that never repeat are a list of names.
 const LEGEND_ROWS: u64 = 10;
+/// In text that need be no table, more classes than a few must have so many samples on average.
+const SAMPLES_PER_CLASS: u64 = 10;
+const FEW_CLASSES: u64 = 20;
+/// So many columns with no named target are a matrix of features.
+const MATRIX_COLUMNS: usize = 50;
 /// A sample submission has an ID and a prediction.
 const SUBMISSION_COLUMNS: usize = 2;
 
@@ -41,11 +47,19 @@ impl Draft {
     pub(super) fn reason_to_skip(&self) -> Option<String> {
         let evidence = self.dataset.evidence;
         let is_sure = self.pieces.iter().any(|piece| piece.is_named)
-            || !self.dataset.errors.is_empty()
+            || (evidence == Evidence::Card && !self.dataset.errors.is_empty())
             || !matches!(evidence, Evidence::None | Evidence::Names | Evidence::Card)
-            || (self.is_target_shown && evidence != Evidence::None);
+            || self.is_target_shown;
         if is_sure {
             return None;
+        }
+        let is_test = |it: &Piece| {
+            it.split.as_deref() == Some(TEST)
+                && it.counts.is_sound()
+                && it.counts.basis < Basis::Named
+        };
+        if !self.dataset.declared_targets.is_empty() && self.pieces.iter().all(is_test) {
+            return Some("it lacks the target that is declared for it".into());
         }
         let mut reasons = self.pieces.iter().map(|piece| reason_to_skip(piece, evidence));
         let first = reasons.next()??;
@@ -70,7 +84,7 @@ fn reason_to_skip(piece: &Piece, evidence: Evidence) -> Option<&str> {
         FailureKind::Unreadable => {
             !is_alone || format >= Format::General || is_archive || stands_for_data(piece.name())
         }
-        FailureKind::Container => !is_alone && format == Format::Container,
+        FailureKind::Refused => !is_alone && format != Format::General,
         FailureKind::Blank | FailureKind::Empty => !is_alone,
         FailureKind::NoColumn => !is_alone || format == Format::Table,
         // It failed before a target was chosen.
@@ -102,13 +116,22 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
             return Some("it lists names, each of them once");
         }
     }
-    // Any text has lines or words that could be taken for labels.
-    let is_table = format == Format::Table || !is_alone;
+    // Any text has lines or words that could be taken for labels, so more is asked of it.
+    let is_table = format == Format::Table;
+    let repeats =
+        classes * SAMPLES_PER_CLASS <= samples || (classes <= FEW_CLASSES && classes < samples);
+    let width = piece.own_counts().column_names().count();
+    let is_narrow =
+        if is_alone { (1..=SUBMISSION_COLUMNS).contains(&width) } else { width < MATRIX_COLUMNS };
     let has_classes = match basis {
         Basis::Unfit => false,
-        Basis::Unproven => is_table && (format == Format::Table || classes * 2 <= samples),
-        Basis::Guessed => is_table || classes < samples,
-        Basis::Named | Basis::Declared | Basis::Asked => is_table || *items > 1,
+        // Of many columns, one is likely to be constant.
+        Basis::Unproven if classes == 1 && *items >= LEGEND_ROWS => {
+            is_narrow && (is_table || !is_alone)
+        }
+        Basis::Unproven => is_table || (!is_alone && repeats),
+        Basis::Guessed => is_table || repeats,
+        Basis::Named | Basis::Declared | Basis::Asked => is_table || !is_alone || *items > 1,
     };
     (!has_classes).then_some(NO_CLASSES)
 }
@@ -144,6 +167,6 @@ fn output_kind(piece: &Piece, is_alone: bool) -> Option<&'static str> {
     let is_compared = columns().any(is_predicted)
         && (has_truth() || (is_output && !is_predicted(&counts.target)));
     let has_ids = || columns().any(|it| has_word(it, &["id"]) || is_predicted(it));
-    (is_alone && (is_compared || (is_output && is_narrow && has_ids())))
+    (is_alone && (is_compared || (is_output && is_narrow && (!is_named || has_ids()))))
         .then_some("it holds a model's predictions")
 }

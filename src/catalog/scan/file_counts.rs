@@ -34,8 +34,8 @@ pub struct Failure {
 pub enum FailureKind {
     /// The file is sound, but holds no labelled rows.
     NotData,
-    /// It is in a format that may hold anything, and that is not read.
-    Container,
+    /// It is in a format that is known and not read.
+    Refused,
     /// What it holds is not known: it is damaged, out of reach, or only a pointer.
     Unreadable,
     /// It has no text at all.
@@ -54,7 +54,7 @@ const BASES: [Basis; 6] =
 impl FailureKind {
     const ALL: [Self; 8] = [
         Self::NotData,
-        Self::Container,
+        Self::Refused,
         Self::Unreadable,
         Self::Blank,
         Self::Empty,
@@ -68,22 +68,11 @@ impl From<Fault> for FileCounts {
     fn from(fault: Fault) -> Self {
         let kind = match &*fault.cause {
             _ if fault.is_not_data() => FailureKind::NotData,
-            Cause::Refused(
-                Refusal::Pickle
-                | Refusal::Zlib
-                | Refusal::Hdf5
-                | Refusal::Matlab73
-                | Refusal::RData
-                | Refusal::Sqlite
-                | Refusal::DuckDb
-                | Refusal::TfRecord,
-            ) => FailureKind::Container,
             Cause::System(_)
             | Cause::OutOfMemory
             | Cause::Damaged { .. }
-            | Cause::Refused(Refusal::LfsPointer | Refusal::DvcPointer | Refusal::Spss) => {
-                FailureKind::Unreadable
-            }
+            | Cause::Refused(Refusal::LfsPointer | Refusal::DvcPointer) => FailureKind::Unreadable,
+            Cause::Refused(format) if *format != Refusal::WebPage => FailureKind::Refused,
             Cause::Empty => FailureKind::Blank,
             Cause::NoRows => FailureKind::Empty,
             Cause::NoSuchColumn { .. } => FailureKind::NoColumn,

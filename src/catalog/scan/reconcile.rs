@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use lrid_read::columns::Basis;
 use lrid_read::request::Choice;
-use lrid_read::splits::TRAIN;
+use lrid_read::splits::{TRAIN, TRAINVAL};
 use lrid_read::target::names_labels;
 use lrid_read::text::{is_gap, is_number};
 use lrid_store::tree::parent_and_name;
@@ -20,7 +20,7 @@ const NAMED_COLUMNS: usize = 3;
 
 impl Piece {
     pub(super) fn is_training(&self) -> bool {
-        self.split.as_deref() == Some(TRAIN)
+        matches!(self.split.as_deref(), Some(TRAIN | TRAINVAL))
     }
 
     pub(super) fn name(&self) -> &str {
@@ -51,7 +51,10 @@ impl Draft {
         let differs = |it: &Piece| {
             (&it.own_counts().target, &it.own_counts().columns) != (&first.target, &first.columns)
         };
-        let size = |it: &&Piece| (it.own_counts().column_names().count(), it.own_counts().items);
+        let size = |it: &&Piece| {
+            let counts = it.own_counts();
+            (counts.column_names().count(), counts.basis, counts.items)
+        };
         let widest = || read.clone().any(differs).then(|| read.clone().rev().max_by_key(size))?;
         Some(
             read.clone()

@@ -25,8 +25,7 @@ pub(super) fn without_copies(mut twins: Vec<Draft>, outcomes: &mut Outcomes) -> 
     twins.sort_by_key(|(sizes, draft)| Reverse((sizes.as_ref().map(Sizes::len), has_names(draft))));
     let mut kept = Vec::<(Option<Sizes>, Draft)>::new();
     for (own, draft) in twins {
-        let is_unread =
-            draft.pieces.iter().all(|it| it.counts.has_failed_as(FailureKind::Container));
+        let is_unread = draft.pieces.iter().all(|it| it.counts.has_failed_as(FailureKind::Refused));
         let holds_it = |sizes: &Sizes| match &own {
             Some(own) => own.iter().all(|(split, own)| sizes.get(split) == Some(own)),
             None => is_unread && draft.pieces.iter().all(|piece| sizes.contains_key(&piece.split)),

@@ -83,11 +83,16 @@ pub fn select(table: &mut Table, request: &Request) -> Result<Vec<usize>> {
     Ok(selected)
 }
 
-/// Whether a table has the column, or the 0/1 columns, that a result gives this title.
+/// Whether a table has the target that has this title in another. A title that is a number may be
+/// a column's name there, and is then no position here.
 pub fn has_title(columns: &Columns, title: &str) -> bool {
-    columns.find(&Choice::Name(title.to_owned())).is_ok()
-        || columns.label_title.as_deref() == Some(title)
-        || titled_columns(columns, title).is_some()
+    match columns.find(&Choice::Name(title.to_owned())) {
+        Ok(found) => title.parse::<i64>().is_err() || columns.title(found) == title,
+        Err(_) => {
+            columns.label_title.as_deref() == Some(title)
+                || titled_columns(columns, title).is_some()
+        }
+    }
 }
 
 /// The column that the user names. Any 0/1 columns that are named instead go into `columns`.

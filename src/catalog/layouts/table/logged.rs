@@ -11,7 +11,7 @@ use percent_encoding::percent_decode_str;
 use super::extensions::without_ending;
 use super::table_part;
 use crate::dataset::{Dataset, Evidence, Partitions};
-use crate::finder::{Finder, dataset_name};
+use crate::finder::{DEAD, Finder, dataset_name};
 use crate::kinds::Kind;
 
 /// The live files of a Delta table, with their paths as its log has them; or why there is no list.
@@ -174,7 +174,7 @@ fn add_table(finder: &mut Finder, root: &str, log: Log, files: &[FileId]) -> Res
     let others: Vec<_> =
         below.filter(|it| finder.kinds[*it] == Kind::Data && !tree.files[*it].is_named).collect();
     for &file in files.iter().chain(&others) {
-        finder.skip(file, "the table's log does not list it as live");
+        finder.skip(file, DEAD);
     }
     Ok(())
 }
