@@ -17,7 +17,7 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -27,7 +27,7 @@ jobs:
       - name: The tag names the version
         if: github.ref_type == 'tag'
         run: test -f "dist/lrid-${GITHUB_REF_NAME#v}.tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-sdist
           path: dist/*.tar.gz
@@ -55,7 +55,7 @@ jobs:
         bash scripts/smoke-test.sh &&
         pytest tests/measures/test_accuracy.py tests/measures/test_runtime.py tests/labels/test_class_counts.py
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -72,7 +72,7 @@ jobs:
       - name: Test on Alpine
         if: matrix.policy == 'musllinux_1_2'
         run: docker run -v "$PWD:/lrid" -w /lrid python:3.11-alpine sh -c "apk add bash && $TEST"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.target }}
           path: dist/*.whl
@@ -85,7 +85,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: dist-*
           merge-multiple: true

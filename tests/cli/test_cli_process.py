@@ -13,6 +13,26 @@ from file_helpers import BODY, CLEAN, command, run, save
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and terminals")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+STARTER = """if True:
+    import os, signal, sys
+    signal.signal(signal.Signals[sys.argv[1]], signal.Handlers[sys.argv[2]])
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    os.execv(sys.argv[3], sys.argv[3:])
+"""
+
+
+def started(name, handler, *arguments):
+    """The command, whatever this process inherited: nohup ignores SIGHUP, and `&` SIGINT."""
+    starter = [sys.executable, "-c", STARTER, name, handler]
+    return subprocess.Popen([*starter, *command(*arguments)], **PIPES)
+
+
+def wait_for_temporary_file(process, folder):
+    process.stdin.write(b"1,2\n" * 1_500_000)
+    process.stdin.flush()
+    while len(list(folder.iterdir())) < 2:
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.05)
 
 
 @pytest.mark.parametrize("name", ["score", "vectors"])
@@ -80,7 +100,7 @@ def test_a_closed_pipe_is_einval_on_windows(system, name, status):
 @posix
 def test_ctrl_c_ends_a_wait_for_input_and_keeps_the_output(name, rows, output, tmp_path):
     output = save(tmp_path, "earlier", output)
-    with subprocess.Popen(command(name, "-", "-o", output), **PIPES) as process:
+    with started("SIGINT", "SIG_DFL", name, "-", "-o", output) as process:
         # Far more than a pipe holds, so the command is reading by the time this returns.
         process.stdin.write(rows.encode() * (6_000_000 // len(rows)))
         process.stdin.flush()
@@ -96,15 +116,22 @@ def test_ctrl_c_ends_a_wait_for_input_and_keeps_the_output(name, rows, output, t
 @posix
 def test_a_signal_leaves_no_temporary_file(name, output, tmp_path):
     output = save(tmp_path, "earlier", output)
-    with subprocess.Popen(command("vectors", "-", "-o", output), **PIPES) as process:
-        process.stdin.write(b"1,2\n" * 1_500_000)
-        process.stdin.flush()
-        while len(list(tmp_path.iterdir())) < 2:
-            with pytest.raises(subprocess.TimeoutExpired):
-                process.wait(0.05)
+    with started(name, "SIG_DFL", "vectors", "-", "-o", output) as process:
+        wait_for_temporary_file(process, tmp_path)
         process.send_signal(signal.Signals[name])
         assert (process.wait(30), process.stderr.read()) == (-signal.Signals[name], b"")
     assert (list(tmp_path.iterdir()), output.read_text()) == ([output], "earlier")
+
+
+@posix
+def test_under_nohup_a_hangup_does_not_end_the_run(tmp_path):
+    output = save(tmp_path, "earlier", "out.csv")
+    with started("SIGHUP", "SIG_IGN", "vectors", "-", "--metrics", "ir", "-o", output) as process:
+        wait_for_temporary_file(process, tmp_path)
+        process.send_signal(signal.SIGHUP)
+        process.stdin.close()
+        assert process.wait(60) == 0
+    assert output.read_text() == "ir\n" + "2.0\n" * 1_500_000
 
 
 @posix
