@@ -18,7 +18,17 @@ import results
 from results import duration
 
 ROOT = Path(__file__).parents[1]
-GROUPS = ["kernel", "measures", "labels", "files", "audit", "cache", "dask", "difficulty"]
+GROUPS = [
+    "kernel",
+    "measures",
+    "labels",
+    "files",
+    "audit",
+    "baseline",
+    "cache",
+    "dask",
+    "difficulty",
+]
 SIMD_NAMES = {"avx512": "AVX-512", "avx2": "AVX2", "neon": "NEON", "scalar": "scalar code"}
 HEADLINE_SHAPE = [1_000_000, 10]
 

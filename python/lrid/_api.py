@@ -11,7 +11,7 @@ from lrid._base.libraries import is_instance
 from lrid._base.measures import DEFAULT_METRICS, METRIC_INDEX
 from lrid._base.runtime import thread_count
 from lrid._collection.finding import Paths, admitted, walk
-from lrid._collection.plan import Plan, check_plan
+from lrid._collection.plan import PLAN_ARGUMENTS, Plan, check_plan, configured
 from lrid._core import DEFAULT_CONFIDENCE, score_small
 from lrid._counts.class_counts import ClassCounts
 from lrid._labels.arrow_sources import is_arrow_dataset
@@ -431,6 +431,7 @@ def score_files(
     difficulty: bool = False,
     explain: bool = False,
     storage_options: Mapping[str, object] | None = None,
+    config: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -484,7 +485,8 @@ def score_files(
     quote : {"double", "backslash", "none"}, optional
         How delimited text quotes its cells. By default it is worked out for each row.
     reference : "pooled" or path, optional
-        What the shift is measured from: the sum of all the rows, or the labels of other files.
+        What the shift is measured from: the sum of all the rows, the labels of other files, or
+        each file's own row in a result that was saved with its counts as JSON or Parquet.
         It adds ``shift`` and a p-value to the default metrics, as in `score`.
     confidence : float, default 0.95
         As for `score`.
@@ -507,6 +509,9 @@ def score_files(
     storage_options : mapping, optional
         Settings and credentials of remote stores, such as ``{"region": "eu-west-1"}``. By default
         they come from each store's usual environment variables.
+    config : path, optional
+        A TOML file with these arguments, and with settings for single data sets. An argument that
+        differs from its default beats the file's top level.
     scheduler : str or distributed.Client, optional
         Read the files on a Dask cluster, whose workers must see them at the same paths.
     threads : int, optional
@@ -558,6 +563,7 @@ def audit(
     difficulty: bool = False,
     explain: bool = False,
     storage_options: Mapping[str, object] | None = None,
+    config: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     threads: int | None = None,
 ) -> "pl.DataFrame":
@@ -578,7 +584,9 @@ def audit(
     reference : "pooled" or path, optional
         What a split's shift is measured from. By default the data set's training split, else its
         largest. ``"pooled"`` is the whole data set. A path leads to another version of the data,
-        where each split is compared with its namesake.
+        or to a result that was saved with its counts as JSON or Parquet. Each split is then
+        compared with the split of the same name. A lost split or data set gets a row with an
+        error, a new one gets a note, and a lost class is an empty class.
 
     The other parameters are those of `score_files`.
 
@@ -666,12 +674,15 @@ def count_items(
 
 
 def _table_of(by_split: bool, paths: Paths, **arguments: Any) -> "pl.DataFrame":
-    from lrid._collection.outcomes import explanation
+    from lrid._collection.outcomes import explanation, unmatched_messages
 
-    plan = check_plan(by_split, **arguments)
+    given = [name for name, value in arguments.items() if value is not PLAN_ARGUMENTS[name]]
+    plan = check_plan(by_split, **configured(arguments, given))
     roots = admitted(paths, plan.remote)
     catalog = walk(roots, thread_count(plan.threads), plan.remote, plan.cache)
     results, run = results_of(catalog, roots, plan)
+    for message in unmatched_messages(run, plan):
+        warn(message)
     if plan.explain:
         return explanation(run)
     return results.scores if results.per_class is None else results.per_class.frame()

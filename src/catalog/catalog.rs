@@ -168,12 +168,7 @@ fn layouts_by_rule<'a>(tree: &Tree, rules: &'a Rules) -> Vec<Option<&'a str>> {
     if rules.list.iter().all(|rule| rule.layout.is_none()) {
         return Vec::new();
     }
-    let mut of_folders = Vec::<Option<usize>>::new();
-    for folder in &tree.folders {
-        let above =
-            folder.parent.filter(|it| tree.folders[*it].is_walked).and_then(|it| of_folders[it]);
-        of_folders.push(first([above, rules.of_name(&folder.path)]));
-    }
+    let of_folders = rules.of_folders(tree);
     let layout = |id: FileId| {
         let rule = first([of_folders[tree.files[id].folder], rules.of_file(&tree.path(id))])?;
         rules.list[rule].layout.as_deref()

@@ -3,12 +3,18 @@
 //! A pattern matches a whole path, or its end from any folder on. Each is tried only on paths that
 //! hold its rarest piece of plain text, so ten thousand patterns cost little more than one.
 
+use std::sync::Arc;
+
 use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 use lrid_core::error::{Error, Result};
 use lrid_read::request::Choice;
 use lrid_store::archive::has_suffix;
 use lrid_store::pattern::fits;
+use lrid_store::tree::Tree;
+
+use crate::dataset::Dataset;
+use crate::scan::job::Tallying;
 
 #[derive(Debug, Clone, Default)]
 pub struct Rule {
@@ -18,6 +24,9 @@ pub struct Rule {
     pub skip: bool,
     /// Data sets with the same number here have one rule on labels, and may share a batch.
     pub labels: usize,
+    pub tallying: Option<Arc<Tallying>>,
+    /// Whether it only gives files a target, as `--targets` does. Such rules come last.
+    pub is_target_only: bool,
 }
 
 #[derive(Default)]
@@ -54,16 +63,44 @@ impl Rules {
 
     /// The first rule that matches a file, or an archive that it lies in.
     pub fn of_file(&self, path: &str) -> Option<usize> {
-        let outer =
-            self.pieces.iter().flat_map(|_| path.match_indices('/')).map(|it| &path[..it.0]);
-        first(outer.filter(|it| has_suffix(it)).chain([path]).map(|path| self.of_path(path)))
+        self.of_file_from(0, path)
     }
 
-    fn of_path(&self, path: &str) -> Option<usize> {
+    /// The rule that gives a table its target. Where `own` gives none, `--targets` still can.
+    pub fn of_target(&self, own: Option<usize>, name: &str, path: &str) -> Option<usize> {
+        if self.list[own?].target.is_some() {
+            return own;
+        }
+        let start = self.list.partition_point(|rule| !rule.is_target_only);
+        first([self.of_path(start, name), self.of_file_from(start, path)])
+    }
+
+    /// For each folder, the first rule that it or a folder above it matches. Empty if none can.
+    pub fn of_folders(&self, tree: &Tree) -> Vec<Option<usize>> {
+        let mut rules = Vec::<Option<usize>>::new();
+        if self.list.first().is_some_and(|rule| !rule.is_target_only) {
+            for folder in &tree.folders {
+                let above = folder.parent.filter(|it| tree.folders[*it].is_walked);
+                let own = self.of_name(&folder.path).filter(|it| !self.list[*it].is_target_only);
+                rules.push(first([above.and_then(|it| rules[it]), own]));
+            }
+        }
+        rules
+    }
+
+    fn of_file_from(&self, start: usize, path: &str) -> Option<usize> {
+        let outer =
+            self.pieces.iter().flat_map(|_| path.match_indices('/')).map(|it| &path[..it.0]);
+        first(outer.filter(|it| has_suffix(it)).chain([path]).map(|path| self.of_path(start, path)))
+    }
+
+    /// The first rule from `start` on that matches.
+    fn of_path(&self, start: usize, path: &str) -> Option<usize> {
         let (pieces, path) = (self.pieces.as_ref()?, slashed(path));
         // A name with brackets also matches itself.
         let matches = |rule: &&usize| {
-            path.ends_with(&self.patterns[**rule][1..]) || fits(&self.patterns[**rule], &path)
+            let pattern = &self.patterns[**rule];
+            **rule >= start && (path.ends_with(&pattern[1..]) || fits(pattern, &path))
         };
         let found = pieces.find_overlapping_iter(&path);
         found.filter_map(|it| self.of_piece[it.pattern()].iter().find(matches)).min().copied()
@@ -72,7 +109,36 @@ impl Rules {
     /// `sets/a`, `sets/a/` and `sets/a/*` all match the folder or data set `sets/a`.
     pub fn of_name(&self, name: &str) -> Option<usize> {
         let name = self.pieces.as_ref().map(|_| name.trim_end_matches('/'))?;
-        first([self.of_path(name), self.of_path(&[name, "/"].concat())])
+        first([self.of_path(0, name), self.of_path(0, &[name, "/"].concat())])
+    }
+}
+
+/// What the rules have matched in one tree.
+pub struct Matches {
+    of_folders: Vec<Option<usize>>,
+    pub is_used: Vec<bool>,
+    /// The names of the data sets that a rule says to skip.
+    pub skipped: Vec<String>,
+}
+
+impl Matches {
+    pub fn new(rules: &Rules, tree: &Tree) -> Self {
+        let is_used = vec![false; rules.list.len()];
+        Self { of_folders: rules.of_folders(tree), is_used, skipped: Vec::new() }
+    }
+
+    /// The rule of a folder that holds the whole data set.
+    pub fn of_folder(&self, dataset: &Dataset, tree: &Tree) -> Option<usize> {
+        let files = dataset.parts.iter().filter_map(|part| part.files().first());
+        let mut rules = files.map(|file| *self.of_folders.get(tree.files[*file].folder)?);
+        let rule = rules.next()?;
+        rule.filter(|_| rules.all(|other| other == rule))
+    }
+
+    pub fn mark(&mut self, rule: Option<usize>) {
+        if let Some(rule) = rule {
+            self.is_used[rule] = true;
+        }
     }
 }
 

@@ -23,6 +23,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("NOT_UTF8", spellings::NOT_UTF8)?;
     module.add("VERBATIM", spellings::VERBATIM)?;
     module.add("TRAIN", splits::TRAIN)?;
+    module.add_function(wrap_pyfunction!(split_in, module)?)?;
     module.add_function(wrap_pyfunction!(split_order, module)?)?;
     module.add_function(wrap_pyfunction!(usual_split_name, module)?)?;
     module.add_class::<Counted>()
@@ -31,6 +32,12 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[pyfunction]
 fn usual_split_name(split: &str) -> &str {
     splits::usual_name(split)
+}
+
+/// The text before and after the word of a split.
+#[pyfunction]
+fn split_in(name: &str) -> Option<(&str, &str)> {
+    splits::split_in(name).map(|word| (word.before, word.after))
 }
 
 #[pyfunction]

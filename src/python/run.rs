@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use lrid_catalog::catalog;
 use lrid_catalog::finder::TWICE;
@@ -9,9 +10,10 @@ use lrid_catalog::layouts::LAYOUTS;
 use lrid_catalog::layouts::table::DeltaReader;
 use lrid_catalog::outcomes::{Outcome, Text, Verdict};
 use lrid_catalog::rules::{self, Rules};
+use lrid_catalog::scan::job::Tallying;
 use lrid_catalog::scan::label_defaults::LabelSettings;
 use lrid_catalog::scan::run::{self, Settings};
-use lrid_read::request::Purpose;
+use lrid_read::request::{Purpose, Request};
 use lrid_store::tree::FileId;
 use lrid_store::{from_os, printable, to_os};
 use numpy::PyArray1;
@@ -80,6 +82,14 @@ struct Rule {
     target: Option<Column>,
     layout: Option<String>,
     skip: bool,
+    options: Option<Options>,
+    is_target_only: bool,
+}
+
+/// Of `lrid._collection.options.Options`.
+#[derive(FromPyObject)]
+struct Options {
+    reading: Reading,
 }
 
 type Labels = Vec<Vec<u8>>;
@@ -128,16 +138,24 @@ impl Run {
     /// Finds the data sets.
     #[new]
     fn new(py: Python<'_>, catalog: &mut Catalog, setup: Setup, threads: usize) -> PyResult<Self> {
-        let rule = |(Rule { pattern, target, layout, skip }, labels)| rules::Rule {
-            pattern: from_os(pattern),
-            target: target.map(Into::into),
-            layout,
-            skip,
+        let request = setup.reading.request(Purpose::Labels);
+        let tallying = |options: Options| {
+            let Request { weights, marks, .. } = options.reading.request(Purpose::Labels);
+            let is_own = weights != request.weights || marks != request.marks;
+            is_own.then(|| Arc::new(Tallying { weights, marks }))
+        };
+        let rule = |(rule, labels): (Rule, usize)| rules::Rule {
+            pattern: from_os(rule.pattern),
+            target: rule.target.map(Into::into),
+            layout: rule.layout,
+            skip: rule.skip,
             labels,
+            tallying: rule.options.and_then(tallying),
+            is_target_only: rule.is_target_only,
         };
         let labels = |(marks, has_own_marks, named)| LabelSettings { marks, has_own_marks, named };
         let settings = Settings {
-            request: setup.reading.request(Purpose::Labels),
+            request: request.clone(),
             by_split: setup.by_split,
             layout: setup.layout,
             rules: Rules::new(setup.rules.into_iter().map(rule).collect()).map_err(Raise::raise)?,
@@ -176,7 +194,23 @@ impl Run {
     }
 
     fn unused_rules(&self) -> Vec<usize> {
-        (0..).zip(&self.0.is_rule_used).filter(|(_, is_used)| !**is_used).map(|it| it.0).collect()
+        (0..)
+            .zip(&self.0.matches.is_used)
+            .filter(|(_, is_used)| !**is_used)
+            .map(|it| it.0)
+            .collect()
+    }
+
+    /// The names of those that a rule says to skip.
+    fn skipped_datasets(&self) -> Vec<String> {
+        self.0.matches.skipped.iter().map(|name| printable(name).into_owned()).collect()
+    }
+
+    /// For each name, whether a data set of that name would be skipped.
+    #[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
+    fn would_skip(&self, names: Vec<String>) -> Vec<bool> {
+        let rules = &self.0.settings.rules;
+        names.iter().map(|name| rules.of_name(name).is_some_and(|it| rules.list[it].skip)).collect()
     }
 
     /// How many files were skipped as copies, or else as no data; and the names of the first.

@@ -15,6 +15,7 @@ use lrid_catalog::kinds;
 use lrid_catalog::scan::vectors::{self, Counts, Kind, Roles};
 use lrid_core::parallel::{Stop, lock};
 use lrid_read::Table;
+use lrid_read::columns::Types;
 use lrid_read::fault::{self, Cause, Refusal, guarded};
 use lrid_read::formats::{self, Context};
 use lrid_read::request::Purpose;
@@ -88,6 +89,11 @@ struct VectorTable {
     /// Of the file, or 0 if that is not known.
     #[pyo3(get)]
     size: u64,
+    #[pyo3(get)]
+    stamp: Option<String>,
+    /// Whether its cells are plain text, as those of CSV are.
+    #[pyo3(get)]
+    is_delimited: bool,
     table: Mutex<Table>,
 }
 
@@ -125,6 +131,8 @@ fn open_vectors(
             names: table.columns.names.clone(),
             notes: table.notes.iter().map(ToString::to_string).collect(),
             size: stores.stat(&path).map_or(0, |meta| meta.size),
+            stamp: table.columns.stamp.clone(),
+            is_delimited: matches!(table.columns.types, Types::Text),
             table: Mutex::new(table),
         })
     })?;

@@ -83,6 +83,8 @@ pub struct Columns {
     pub categoricals: HashMap<usize, usize>,
     /// The last column that is in use.
     pub last: usize,
+    /// What lrid has said of the table in its metadata, if it is a saved result.
+    pub stamp: Option<String>,
     /// The columns of a stored index.
     pub index: Vec<usize>,
     pub declared: HashMap<usize, Declared>,

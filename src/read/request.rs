@@ -41,7 +41,7 @@ pub enum Purpose {
 }
 
 /// The labels that the user gives as missing or to be ignored. In a 0/1 column they are no error.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Marks {
     pub missing: Vec<Vec<u8>>,
     pub ignored: Vec<Vec<u8>>,

@@ -59,7 +59,7 @@ def test_it_opens_on_what_needs_attention(tmp_path, report):
     in_order = [
         "4 data sets",
         "Failed gates",
-        "pets test lrid_normalized is 0.894579, which meets --fail-if 'lrid_normalized > 0.8'",
+        "pets test failed the check 'lrid_normalized > 0.8': lrid_normalized is 0.894579",
         "Errors",
         "empty.csv the file is empty",
         "Absent and new classes",
@@ -76,6 +76,28 @@ def test_it_opens_on_what_needs_attention(tmp_path, report):
 def test_a_gate_that_is_passed_is_named(report):
     text, _ = report("score", "c/soil.csv", "--fail-if", "ir>9")
     assert "Nothing needs attention The gate is passed: no data set has ir > 9." in text
+
+
+def test_with_a_baseline_it_opens_on_what_changed(call, report):
+    call("audit", "c", "--counts", "-o", "base.json")
+    assert "Nothing changed since base.json" in report("audit", "c", "--reference", "base.json")[0]
+    Path("c/soil.csv").unlink()
+    labelled("c/pets/train.csv", cat=50, **{"<b>": 1})
+    flags = ["--reference", "base.json", "--fail-if", "n_samples > 2 * reference"]
+    text, _ = report("audit", "c", *flags, status=1)
+    in_order = [
+        "What changed since base.json 1 lost, 1 lost classes",
+        "lost c/soil.csv had 50 samples",
+        "c/pets (train) 100 to 51 samples (-49%), now without dog, owl, now with <b>",
+        "Needs attention",
+        "The gate fails because of the errors",
+    ]
+    assert re.search(".*".join(map(re.escape, in_order)), text), text
+
+
+def test_a_gate_that_checked_nothing_is_not_passed(report):
+    text, _ = report("audit", "c", "--fail-if", "ir > 9", "--min-samples", 999, status=1)
+    assert ("Nothing was checked" in text, "passed" in text) == (True, False)
 
 
 def test_it_is_written_when_nothing_was_scored(report):

@@ -1,13 +1,13 @@
 """The flags that ``score``, ``audit`` and ``vectors`` share."""
 
 import argparse
-import csv
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from lrid._base.measures import DEFAULT_METRICS
+from lrid._collection.config import as_argument, comma_list
 from lrid._collection.options import QUOTES
 from lrid._report.messages import UsageError
 from lrid._report.output import MARKUP_FORMATS, PAGE_EXTENSIONS, Output
@@ -23,12 +23,11 @@ FORMAT_OF_EXTENSION = {
 }
 
 
-def comma_list(text: str) -> list[str]:
-    """``a,b`` as a row of CSV, so that an item in double quotes may hold a comma."""
+def _list(text: str) -> list[str]:
     try:
-        return next(csv.reader([text], skipinitialspace=True)) or [""]
-    except csv.Error as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list such as a,b") from error
+        return comma_list(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def positive(text: str) -> int:
@@ -40,7 +39,7 @@ def positive(text: str) -> int:
 
 def add_list(group: "argparse._ActionsContainer", flag: str, metavar: str, help: str) -> None:
     """A flag that takes ``a,b`` and may be repeated."""
-    group.add_argument(flag, type=comma_list, action="extend", metavar=metavar, help=help)
+    group.add_argument(flag, type=_list, action="extend", metavar=metavar, help=help)
 
 
 def add_text_flags(group: "argparse._ActionsContainer") -> None:
@@ -89,8 +88,7 @@ def add_output_flags(
 
 def chosen_metrics(arguments: argparse.Namespace) -> str | Sequence[str]:
     """As the argument ``metrics`` of the functions."""
-    names = [name.strip().lower() for name in arguments.metrics or ()]
-    return "all" if names == ["all"] else names or DEFAULT_METRICS
+    return as_argument("metrics", arguments.metrics) or DEFAULT_METRICS
 
 
 def chosen_output(arguments: argparse.Namespace, metrics: tuple[str, ...]) -> Output:
@@ -129,11 +127,3 @@ def add_storage_flag(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="a setting of the remote store, such as region=eu-west-1; may be repeated",
     )
-
-
-def storage_options(settings: Sequence[str] | None) -> dict[str, str]:
-    """A setting that is wrongly written is not repeated, since it may be a secret."""
-    pairs = [setting.partition("=") for setting in settings or ()]
-    if not all(key and mark for key, mark, _ in pairs):
-        raise ValueError("--storage-option takes KEY=VALUE, as in region=eu-west-1")
-    return {key: value for key, _, value in pairs}

@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import inspect
 from functools import partial
 from pathlib import Path
 
@@ -17,12 +16,18 @@ from lrid._cli.arguments import (
     chosen_output,
     limit_polars,
     positive,
-    storage_options,
 )
-from lrid._collection.plan import AUDIT_METRICS, POOLED, Plan, check_plan
+from lrid._collection.config import as_argument, blame, storage_options
+from lrid._collection.plan import (
+    AUDIT_METRICS,
+    PLAN_ARGUMENTS,
+    POOLED,
+    Plan,
+    check_plan,
+    configured,
+)
 from lrid._core import DEFAULT_CONFIDENCE
-from lrid._report.conditions import parse_condition
-from lrid._report.messages import wrong_call
+from lrid._report.messages import UsageError, wrong_call
 
 
 def add_label_flags(parser: argparse.ArgumentParser, has_groups: bool = True) -> None:
@@ -64,12 +69,15 @@ def add_label_flags(parser: argparse.ArgumentParser, has_groups: bool = True) ->
 
 def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     """`by_split` is true for ``audit``."""
-    parser.set_defaults(run=partial(_run, by_split=by_split))
+    parser.set_defaults(run=partial(_run, parser=parser, by_split=by_split))
     parser.add_argument(
         "paths",
         nargs="+",
         metavar="PATH",
         help="a file, folder, archive, pattern or URL; - is stdin",
+    )
+    parser.add_argument(
+        "--config", metavar="FILE", help="a TOML file of flags, and of settings for each data set"
     )
     add_label_flags(parser)
     parser.add_argument(
@@ -83,8 +91,8 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     output.add_argument(
         "--reference",
         metavar="pooled|PATH",
-        help="what the shift is measured from: the sum of all rows, or other data"
-        + " (default: the training split)" * by_split,
+        help="what the shift is measured from: the sum of all rows, other data, or a "
+        "result that was saved with --counts" + " (default: the training split)" * by_split,
     )
     output.add_argument(
         "--confidence",
@@ -128,19 +136,37 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         action="append",
         default=[],
         metavar="CONDITION",
-        help="exit with 3 if any row meets it, as in 'ir > 50'; may be repeated",
+        help="exit with 3 if any row meets it, as in 'ir > 50' or "
+        "'n_samples < 0.9 * reference'; may be repeated",
     )
 
 
-def _run(arguments: argparse.Namespace, by_split: bool) -> int:
+def _run(arguments: argparse.Namespace, parser: argparse.ArgumentParser, by_split: bool) -> int:
+    flags = vars(arguments)
+    given = [name for name, value in flags.items() if value is not parser.get_default(name)]
+    with wrong_call():
+        settings = configured(flags, given)
+    try:
+        for flag in parser._actions:
+            if flag.choices and (value := settings[flag.dest]) not in (None, *flag.choices):
+                raise UsageError(
+                    f"unknown {flag.dest} {value!r}: choose from {', '.join(flag.choices)}"
+                )
+        return _report(argparse.Namespace(**settings), by_split)
+    except UsageError as error:
+        raise UsageError(blame(str(error), settings, given)) from None
+
+
+def _report(arguments: argparse.Namespace, by_split: bool) -> int:
     with wrong_call():
         limit_polars(thread_count(arguments.threads))
         plan = plan_of(arguments, by_split)
-        conditions = tuple(parse_condition(text, plan.has_reference) for text in arguments.fail_if)
     # A key may be named difficulty.
     order = None if arguments.sort in plan.options.reading.by else arguments.sort
-    if DIFFICULTY.keys() & {order, *(condition.measure for condition in conditions)}:
+    if DIFFICULTY.keys() & {order, *(condition.measure for condition in plan.all_conditions)}:
         plan = dataclasses.replace(plan, difficulty=True)
+    for name in ("output", "plot", "report"):
+        setattr(arguments, name, (path := getattr(arguments, name)) and Path(path))
     reference = None if plan.reference == POOLED else plan.reference
     output = dataclasses.replace(
         chosen_output(arguments, plan.metrics),
@@ -149,8 +175,7 @@ def _run(arguments: argparse.Namespace, by_split: bool) -> int:
         top=arguments.top,
         plot=arguments.plot,
         report=arguments.report,
-        conditions=conditions,
-        flag_inputs=tuple(filter(None, [reference, arguments.targets])),
+        flag_inputs=tuple(map(str, filter(None, [reference, *plan.settings_files]))),
     )
     from lrid._cli.run_files import report_files
 
@@ -159,10 +184,7 @@ def _run(arguments: argparse.Namespace, by_split: bool) -> int:
 
 def plan_of(arguments: argparse.Namespace, by_split: bool) -> Plan:
     """Each argument of the functions has a flag of its name."""
-    names = inspect.signature(check_plan).parameters
-    given = {name: value for name, value in vars(arguments).items() if name in names}
-    if arguments.classes in (["declared"], ["per_group"], ["per-group"]):
-        given["classes"] = arguments.classes[0].replace("-", "_")
-    given["storage_options"] = storage_options(arguments.storage_option)
-    given["metrics"] = chosen_metrics(arguments)
-    return check_plan(by_split, **given)
+    own = {n: as_argument(n, value) for n, value in vars(arguments).items() if n in PLAN_ARGUMENTS}
+    own["storage_options"] = storage_options(arguments.storage_option)
+    own["metrics"] = chosen_metrics(arguments)
+    return check_plan(by_split, **own)

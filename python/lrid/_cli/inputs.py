@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lrid import _core
 from lrid._base.runtime import thread_count
-from lrid._collection.finding import same_files, walk
+from lrid._collection.finding import is_same_file, same_files, walk
 from lrid._collection.plan import Plan
 from lrid._collection.vectors import column_names
 from lrid._remote import is_url
@@ -36,6 +36,11 @@ def catalog_of(paths: Sequence[str], plan: Plan, output: Output) -> _core.Catalo
         outputs += same_files(output.path, catalog)
     catalog.skip([file.number for file in outputs if not file.is_named])
 
+    if output.path and plan.reference and is_same_file(output.path, plan.reference):
+        raise UsageError(
+            f"-o {output.path} is one of the inputs, as the reference: choose another name, and "
+            "rename it once the run has passed"
+        )
     flags = {os.path.realpath(plan.cache): "--cache"} if plan.cache else {}
     for flag, path in [("-o", output.path), ("--plot", output.plot), ("--report", output.report)]:
         if path:

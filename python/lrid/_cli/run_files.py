@@ -14,17 +14,19 @@ from lrid._base.libraries import require
 from lrid._base.measures import DIFFICULTY, MEASURES, metric_names
 from lrid._cli.inputs import catalog_of
 from lrid._collection.assemble import Results, keys_in_result
-from lrid._collection.outcomes import explanation, skipped_messages
+from lrid._collection.outcomes import explanation, skipped_messages, unmatched_messages
 from lrid._collection.plan import Plan
 from lrid._report import destination
-from lrid._report.gate import find_breaches
+from lrid._report.gate import check_gate
 from lrid._report.markup import write_markup
 from lrid._report.markup_ranking import ranking_columns
 from lrid._report.messages import CONDITION_MET, FAILED, UsageError, say
 from lrid._report.output import MARKUP_FORMATS, PAGE_EXTENSIONS, Output
 from lrid._report.ranked_results import SIZES, Standings, counted
 from lrid._report.ranking import DEFAULT_ORDER
+from lrid._report.saving import is_saved, write_saved
 from lrid._report.terminal.audit_table import print_audit
+from lrid._report.terminal.changes_table import print_changes, say_changes
 from lrid._report.terminal.class_table import print_classes
 from lrid._report.terminal.files_table import print_ranking
 from lrid._report.terminal.outcomes_table import print_outcomes
@@ -53,7 +55,7 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
     if results.n_small:
         rows = counted(results.n_small, "row")
         passed_over.append(f"left out {rows} with fewer than {plan.min_samples:,} samples")
-    for message in passed_over:
+    for message in [*unmatched_messages(run, plan), *passed_over]:
         say(message)
     standings = Standings(results, plan, order_by)
     # With nothing scored, an earlier result is worth more than a list of errors.
@@ -62,36 +64,46 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
             if plan.explain:
                 _write_outcomes(file, explanation(run), output)
             else:
-                _write(file, standings, output)
+                _write(file, standings, output, paths)
             file.flush()
+    if output.kind != "table" or output.path or plan.explain:
+        say_changes(standings)
     _report_errors(standings)
-    breaches = find_breaches(standings, output.conditions)
-    for breach in breaches:
-        say(f"{breach.name}: {breach.reason}")
+    verdict = check_gate(standings)
+    for message in [*verdict.not_applicable, *(f"{b.name}: {b.reason}" for b in verdict.breaches)]:
+        say(message)
+    is_empty = not len(results.scores) and not results.n_small
+    if error := verdict.error or (is_empty and "no data set was found that the settings keep"):
+        say(f"error: {error}")
     if output.report:
         from lrid._report.page.writing import write_page
 
-        write_page(output.report, standings, output, breaches, paths, passed_over)
+        write_page(output.report, standings, output, verdict, paths, passed_over)
     if output.plot and standings.is_sound.any():
         from lrid._report.plot.results import draw
 
         draw(output.plot, standings, output.top)
     if plan.remote:
         say(plan.remote.summary())
-    return FAILED if not standings.is_sound.all() else CONDITION_MET if breaches else 0
+    if error or not standings.is_sound.all():
+        return FAILED
+    return CONDITION_MET if verdict.breaches else 0
 
 
 def _widened(plan: Plan, output: Output, order_by: str) -> Plan:
     """With the measures and the counts that the order, the gate and the pictures need."""
     is_whole = bool(output.plot or output.report)
     is_drawn = output.kind in ("table", *MARKUP_FORMATS) or is_whole
-    needed = [order_by, DEFAULT_ORDER, *(condition.measure for condition in output.conditions)]
-    needed += SIZES if is_drawn or output.sort or output.top or output.conditions else ()
+    needed = [order_by, DEFAULT_ORDER, *(condition.measure for condition in plan.all_conditions)]
+    needed += SIZES if is_drawn or output.sort or output.top or plan.is_gated else ()
     metrics = dict.fromkeys([*plan.metrics, *(name for name in needed if name in MEASURES)])
-    return replace(plan, metrics=tuple(metrics), is_drawn=is_drawn, is_drawn_whole=is_whole)
+    plan = replace(plan, is_drawn=is_drawn, is_drawn_whole=is_whole, is_saved=is_saved(output))
+    return replace(plan, metrics=tuple(metrics))
 
 
-def _write(file: BinaryIO, standings: Standings, output: Output) -> None:
+def _write(file: BinaryIO, standings: Standings, output: Output, paths: Sequence[str]) -> None:
+    if output.kind == "table":
+        print_changes(file, standings)
     if output.kind == "table" and standings.plan.per_class:
         print_classes(file, standings, output)
     elif output.kind == "table":
@@ -100,7 +112,11 @@ def _write(file: BinaryIO, standings: Standings, output: Output) -> None:
         write_markup(ranking_columns(standings, output), output.kind, file)
     else:
         order = standings.order[: output.top] if output.sort or output.top else None
-        write_blocks(_written(standings, order), output.kind, file)
+        blocks = _written(standings, order)
+        if is_saved(output):
+            write_saved(file, next(iter(blocks)), standings, output, paths)
+        else:
+            write_blocks(blocks, output.kind, file)
         if order is not None and (warning := standings.flood_warning()):
             say(warning)
 

@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 from lrid._base.runtime import thread_count
-from lrid._cli.arguments import add_storage_flag, add_threads_flag, comma_list, limit_polars
+from lrid._cli.arguments import add_storage_flag, add_threads_flag, limit_polars
 from lrid._cli.files import add_label_flags, plan_of
+from lrid._collection.config import comma_list
 from lrid._core import LAYOUTS, usual_split_name
 from lrid._report.messages import UsageError, wrong_call
 from lrid._splitting.fractions import check_fractions
@@ -99,7 +100,7 @@ def _shares(text: str) -> int | dict[str, float]:
     try:
         pairs = [part.rpartition("=") for part in comma_list(text)]
         names, shares = [name.strip() for name, _, _ in pairs], [float(s) for _, _, s in pairs]
-    except (ValueError, argparse.ArgumentTypeError):
+    except ValueError:
         raise ValueError(wrong) from None
     names = names if any(names) else list(_USUAL_NAMES.get(len(names), names))
     if not all(name and name.isprintable() for name in names):

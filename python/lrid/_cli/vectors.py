@@ -12,8 +12,8 @@ from lrid._cli.arguments import (
     chosen_metrics,
     chosen_output,
     limit_polars,
-    storage_options,
 )
+from lrid._collection.config import storage_options
 from lrid._collection.options import check_reading
 from lrid._remote import Remote
 from lrid._report.messages import wrong_call

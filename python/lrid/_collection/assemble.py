@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from lrid._base.keys import key_names
 from lrid._base.measures import MEASURES, NEED_INDEPENDENCE
 from lrid._base.runtime import thread_count
+from lrid._collection.baseline.changes import Changes
+from lrid._collection.baseline.saved import STAMP, class_names_of
 from lrid._collection.class_rows import ClassRows, Columns
 from lrid._collection.class_summaries import Shapes
 from lrid._collection.classes import classified
 from lrid._collection.columns import as_frame, number_column, taken, text_column
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.difficulty import row_figures
+from lrid._collection.gate_facts import GateFacts
 from lrid._collection.lists import in_row_order, listed, listed_lengths
 from lrid._collection.plan import Plan
 from lrid._collection.references import References, Spans, shift_scores
@@ -38,11 +41,17 @@ class Results(NamedTuple):
     shapes: Shapes
     #: The rows that were left out for having too few samples.
     n_small: int
+    #: For each row, if there are conditions.
+    gate_facts: GateFacts | None
+    #: For a result that is saved: the name of each code, in each data set that has any.
+    legends: dict[str, dict[str, str]]
+    #: Where the data sets were compared with their namesakes.
+    changes: Changes | None = None
 
 
 def keys_in_result(plan: Plan, per_class: bool = False) -> list[str]:
     """The keys' names in the output, where no two columns may have the same."""
-    others = _ANY_COLUMNS + plan.measures + _SPLIT_COLUMNS * plan.options.by_split
+    others = (*_ANY_COLUMNS, STAMP) + plan.measures + _SPLIT_COLUMNS * plan.options.by_split
     others += ("class", "name", *_FIGURES) * per_class
     return key_names(list(map(str, plan.options.reading.by)), others)
 
@@ -97,6 +106,8 @@ class _Gathered:
         self.classes: list[str] = []
         self.batches: list[tuple[DatasetCounts, Spans]] = []
         self.shapes = Shapes(plan.is_drawn_whole)
+        self.gate_facts: list[GateFacts] = []
+        self.legends: dict[str, dict[str, str]] = {}
 
     def add(self, batch: DatasetCounts) -> None:
         heads, datasets, first = batch.heads, batch.dataset_of_row, len(self.texts["dataset"].texts)
@@ -110,6 +121,12 @@ class _Gathered:
             parts["n_items"] = batch.n_items
         if self.plan.min_samples:
             parts["is small"] = batch.row_totals() < self.plan.min_samples
+        if self.plan.is_gated:
+            self.gate_facts.append(GateFacts.of(batch, self.plan))
+            if self.plan.min_samples:
+                parts["is small"] &= ~self.gate_facts[-1].must_stay(self.plan.min_samples)
+        if self.plan.is_saved:
+            self.legends |= class_names_of(batch)
         if self.plan.is_drawn:
             self.shapes.add(batch, spans)
         if self.plan.per_class:
@@ -171,7 +188,8 @@ class _Gathered:
             lengths = self.whole("lengths")[order]
             per_class = ClassRows(self.plan, self.batches, order, lengths, self.around_classes)
         scores = as_frame(self.columns(order))
-        return Results(scores, per_class, self.shapes, n_rows - len(order))
+        facts = GateFacts.joined(self.gate_facts).take(order) if self.gate_facts else None
+        return Results(scores, per_class, self.shapes, n_rows - len(order), facts, self.legends)
 
     @cached_property
     def keys(self) -> list[ArrowColumn]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,6 +35,15 @@ class Heads(NamedTuple):
     tables: Sequence[Sequence[tuple[str | None, bytes, str]]] = ()
 
 
+class Namesake(IntEnum):
+    """What a row has in a baseline."""
+
+    LABELLED = 0
+    UNLABELLED = 1
+    FAILED = 2
+    NONE = 3
+
+
 @dataclass
 class DatasetCounts:
     """A row for each data set, or each of its splits and groups. A failed one has a single row."""
@@ -57,6 +67,9 @@ class DatasetCounts:
     row_errors: dict[int, str] = field(default_factory=dict)
     #: Where it was asked for and could be measured. Its classes are those that the row has.
     difficulty: dict[int, Difficulty] = field(default_factory=dict)
+    #: With a baseline: a `Namesake` for each row, and the namesake's value of some measures.
+    namesakes: NDArray[np.int64] | None = None
+    namesake_values: dict[str, NDArray[np.float64]] = field(default_factory=dict)
 
     @property
     def keys(self) -> Sequence[NDArray[np.object_]]:

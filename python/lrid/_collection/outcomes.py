@@ -4,8 +4,9 @@ import polars as pl
 
 from lrid import _core
 from lrid._collection.columns import as_frame, taken, text_column
+from lrid._collection.plan import Plan
 
-_NAMED = 3
+_NAMED, _PATTERNS = 3, 10
 
 
 def explanation(run: _core.Run) -> pl.DataFrame:
@@ -21,6 +22,15 @@ def explanation(run: _core.Run) -> pl.DataFrame:
             "reason": taken(texts, files["reason"]),
         }
     )
+
+
+def unmatched_messages(run: _core.Run, plan: Plan) -> list[str]:
+    """A line for each pattern of the settings that has done nothing."""
+    unused = [plan.rules[at].pattern for at in run.unused_rules()]
+    shadowed = ", or only those that an earlier pattern takes" * (len(plan.rules) > 1)
+    lines = [f"the pattern {text!r} matches no data set{shadowed}" for text in unused[:_PATTERNS]]
+    rest = len(unused) - _PATTERNS
+    return lines + [f"nor do {rest:,} more patterns"] * (rest > 0)
 
 
 def skipped_messages(run: _core.Run) -> list[str]:

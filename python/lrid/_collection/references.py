@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lrid._base.errors import label_text
+from lrid._collection.class_lists import ClassLists, numbered
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._core import TRAIN
 from lrid._counts.arrays import flat
 from lrid._counts.batch import Rows
-from lrid._counts.ragged import offsets_of
+from lrid._counts.class_counts import contents
 from lrid._scoring.score import RowReferences, Settings, score_each
 
 
@@ -72,28 +73,32 @@ class Spans(NamedTuple):
         return self.totals.counts_of(self.of_row[rows], self.of_class[positions])
 
 
+#: For each count: its reference, the position of its class in its batch, and the count itself.
+Entries = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 #: It may add notes to the batch.
 References = Callable[[DatasetCounts], Spans]
 
 
 def totals_of(parts: Iterable[tuple[DatasetCounts, NDArray[np.int64]]], size: int) -> Totals:
     """Add each row of some batches to one of `size` references, or to none for -1."""
-    numbers: dict[str, int] = {}
-    entries = [(np.zeros(0, np.int64),) * 3]
-    for batch, of_row in parts:
-        sums = batch.counts._sums
-        own = [numbers.setdefault(text, len(numbers)) for text in batch.identities.tolist()]
+
+    def entries(batch: DatasetCounts, of_row: NDArray[np.int64]) -> tuple[DatasetCounts, Entries]:
+        sums = contents(batch.counts).sums
         owners = np.repeat(of_row, np.diff(sums.offsets))
         kept = owners >= 0
-        entries.append(
-            (owners[kept], np.array(own, np.int64)[sums.positions[kept]], sums.values[kept])
-        )
+        return batch, (owners[kept], sums.positions[kept], sums.values[kept])
+
+    return totals_from(starmap(entries, parts), size)
+
+
+def totals_from(parts: Iterable[tuple[DatasetCounts, Entries]], size: int) -> Totals:
+    """Add up counts of the classes of some batches."""
+    numbers: dict[str, int] = {}
+    entries = [(np.zeros(0, np.int64),) * 3]
+    for batch, (owners, positions, counts) in parts:
+        entries.append((owners, numbered(batch.identities.tolist(), numbers)[positions], counts))
     owners, classes, counts = map(np.concatenate, zip(*entries, strict=True))
-    keys = owners * len(numbers) + classes
-    order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    offsets = offsets_of(np.bincount(owners[order[starts]], minlength=size))
-    return Totals(numbers, offsets, classes[order[starts]], np.add.reduceat(counts[order], starts))
+    return Totals(numbers, *ClassLists.summed(owners, classes, counts, size))
 
 
 def spans_of(
@@ -137,38 +142,12 @@ def training_splits(batch: DatasetCounts) -> Spans:
 
     failed = datasets[is_train & np.isin(firsts, list(batch.row_errors))]
     has_none = np.isin(batch.dataset_of_row, failed)
-    _note(batch, np.flatnonzero(has_none), "there is no reference, since the training split failed")
+    add_note(
+        batch, np.flatnonzero(has_none), "there is no reference, since the training split failed"
+    )
     totals = totals_of([(batch, added_to)], len(batch.heads.names))
     spans = spans_of(batch, totals, np.where(has_none, -1, batch.dataset_of_row))
     return spans._replace(is_in_reference=added_to >= 0)
-
-
-def namesakes(others: Iterable[DatasetCounts], other_root: str, roots: Sequence[str]) -> References:
-    """Each split's namesake in another version of its data set."""
-    versions: dict[str, dict[str | None, int]] = {}
-    parts, size = [], 0
-    for other in others:
-        firsts, split_of_row = split_runs(other)
-        for reference, (name, split) in enumerate(_split_names(other, firsts), size):
-            versions.setdefault(_below(name, [other_root]), {})[split] = reference
-        parts.append((other, size + split_of_row))
-        size += len(firsts)
-    totals = totals_of(parts, size)
-    only = next(iter(versions.values())) if len(versions) == 1 else {}
-
-    def spans(batch: DatasetCounts) -> Spans:
-        firsts, split_of_row = split_runs(batch)
-        chosen, ends = np.full(len(firsts), -1), [*firsts[1:].tolist(), len(split_of_row)]
-        for nth, (name, split) in enumerate(_split_names(batch, firsts)):
-            version = versions.get(_below(name, roots), only)
-            if split in version and totals.sizes[version[split]]:
-                chosen[nth] = version[split]
-            else:
-                lacked = f"labels in a split {label_text(split)}" if version else "such data set"
-                _note(batch, range(firsts[nth], ends[nth]), f"the reference has no {lacked}")
-        return spans_of(batch, totals, chosen[split_of_row])
-
-    return spans
 
 
 def shift_scores(
@@ -191,26 +170,17 @@ def reference_shares(
     return shares
 
 
-def split_runs(batch: DatasetCounts) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def split_runs(
+    batch: DatasetCounts, by_split: bool = True
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The first row of each split of each data set, and for each row the number of its split."""
-    is_first, splits = np.diff(batch.dataset_of_row, prepend=-1) != 0, batch.keys[0]
-    is_first[1:] |= splits[1:] != splits[:-1]
+    is_first = np.diff(batch.dataset_of_row, prepend=-1) != 0
+    for splits in batch.keys[:by_split]:
+        is_first[1:] |= splits[1:] != splits[:-1]
     return np.flatnonzero(is_first), np.cumsum(is_first) - 1
 
 
-def _split_names(batch: DatasetCounts, rows: NDArray[np.int64]) -> Iterable[tuple[str, str | None]]:
-    names = map(batch.heads.names.__getitem__, batch.dataset_of_row[rows].tolist())
-    return zip(names, batch.keys[0][rows].tolist(), strict=True)
-
-
-def _below(name: str, roots: Sequence[str]) -> str:
-    """A data set's name within the path that was given."""
-    rests = (
-        name[len(root.rstrip("/\\")) :] for root in roots if name.startswith(root.rstrip("/\\"))
-    )
-    return next((rest[1:] for rest in rests if rest[:1] in ("", "/", "\\")), name)
-
-
-def _note(batch: DatasetCounts, rows: Iterable[int], note: str) -> None:
+def add_note(batch: DatasetCounts, rows: Iterable[int], note: str) -> None:
+    """After the notes that these rows have."""
     for row in map(int, rows):
         batch.row_notes[row] = [*batch.row_notes.get(row, ()), note]

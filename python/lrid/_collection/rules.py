@@ -4,19 +4,23 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from lrid._collection.conditions import Condition
 from lrid._collection.options import Options, check_column
 
 
 class DatasetRule(NamedTuple):
     """Of several rules that match a data set, the first stands. None keeps the run's setting."""
 
-    #: It matches the end of a data set's name, or of the path of one of its tables.
+    #: It matches the end of a data set's name, of one of its tables, or of a folder that holds it.
     pattern: str
     target: str | int | None = None
     layout: str | None = None
     skip: bool = False
-    #: The run's options, with other classes, ignored labels or marks of a missing label.
+    #: The run's options, with other weights, classes, ignored labels or marks of a missing label.
     options: Options | None = None
+    conditions: tuple[Condition, ...] | None = None
+    #: Whether it is from ``targets``. These come last, and serve where a rule names no target.
+    is_target_only: bool = False
 
 
 def check_targets(targets: Any) -> tuple[DatasetRule, ...]:
@@ -25,7 +29,7 @@ def check_targets(targets: Any) -> tuple[DatasetRule, ...]:
         return ()
     if isinstance(targets, Mapping):
         pairs = targets.items()
-        return tuple(DatasetRule(os.fsdecode(p), check_column("a target", t)) for p, t in pairs)
+        return tuple(_target_rule(os.fsdecode(p), check_column("a target", t)) for p, t in pairs)
     if not isinstance(targets, str | os.PathLike):
         raise TypeError(f"targets must be a file, or map patterns to columns, not {targets!r}")
     from lrid._collection.features import read_cells
@@ -44,5 +48,9 @@ def check_targets(targets: Any) -> tuple[DatasetRule, ...]:
             pair = row[names.index("pattern")], row[names.index("target")]
         if len(pair) != 2 or not all(pair):
             raise ValueError(f"{os.fsdecode(targets)}: row {number} is {list(row)}: {way_out}")
-        rules.append(DatasetRule(pair[0], pair[1]))
+        rules.append(_target_rule(pair[0], pair[1]))
     return tuple(rules)
+
+
+def _target_rule(pattern: str, target: str | int | None) -> DatasetRule:
+    return DatasetRule(pattern, target, is_target_only=True)

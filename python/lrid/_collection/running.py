@@ -6,8 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 from lrid import _core
+from lrid._base.measures import DIFFICULTY
 from lrid._base.runtime import thread_count
-from lrid._collection.assemble import Results, assemble
+from lrid._collection.assemble import Results, assemble, keys_in_result
+from lrid._collection.baseline.counts import Baseline, baseline_of
+from lrid._collection.baseline.names import roots_of
+from lrid._collection.baseline.run import check_shared_labels, compare_run
+from lrid._collection.baseline.saved import SAVE, read_saved
 from lrid._collection.classes import classified
 from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.delta import LiveFile, live_files
@@ -19,7 +24,6 @@ from lrid._collection.reading import Reader, Source, Watch, read_here, watched
 from lrid._collection.references import (
     References,
     all_rows,
-    namesakes,
     no_reference,
     pooled_splits,
     training_splits,
@@ -108,8 +112,9 @@ def run(
 ) -> tuple[Results, _core.Run]:
     """`roots` are the paths that were given. The run that is returned knows each file's outcome."""
     references: References = training_splits if plan.options.by_split else no_reference
+    baseline, as_one = None, None
     if plan.reference not in (None, POOLED):
-        references = _read_reference(plan.reference or "", roots, plan, cluster)
+        baseline, as_one = _read_reference(str(plan.reference), catalog, plan, cluster)
     counting = Counting(catalog, plan, cluster)
     batches: Iterable[DatasetCounts] = counting.batches(watch)
     if plan.difficulty:
@@ -120,28 +125,47 @@ def run(
     elif plan.reference == POOLED:
         batches = list(batches)
         references = all_rows(batches, is_pooled=True)
-    return assemble(batches, plan, references), counting.run
+    changes = None
+    if baseline is not None and as_one and not plan.relative_measures:
+        batches = list(batches)
+        check_shared_labels(batches, baseline, plan)
+    elif baseline is not None:
+        batches, references, changes = compare_run(
+            list(batches), roots, counting.run, baseline, plan
+        )
+    return assemble(batches, plan, as_one or references)._replace(changes=changes), counting.run
 
 
 def _read_reference(
-    path: str, roots: Sequence[str], plan: Plan, cluster: Cluster | None
-) -> References:
-    """It is read as the data is, but has no groups. A reference that is not whole is an error."""
+    path: str, catalog: _core.Catalog, plan: Plan, cluster: Cluster | None
+) -> tuple[Baseline, References | None]:
+    """A saved result, or else data. ``score`` measures shifts from the sum of all such data."""
+    # Its groups are only needed for a condition on their own values.
+    by = plan.options.reading.by if plan.relative_measures else ()
+    keys = keys_in_result(plan)[: len(by)]
+    if saved := read_saved(path, plan, keys):
+        catalog.skip([file.number for file in same_files(path, catalog) if not file.is_named])
+        return saved, None
+    for name in DIFFICULTY.keys() & plan.relative_measures:
+        raise ValueError(
+            f"only a saved result has a {name} to compare with: {SAVE}, and --difficulty"
+        )
 
-    def ungrouped(options: Options) -> Options:
-        return replace(options, reading=replace(options.reading, by=()), max_listed=None)
+    def regrouped(options: Options) -> Options:
+        return replace(options, reading=replace(options.reading, by=by), max_listed=None)
 
-    rules = tuple(r._replace(options=r.options and ungrouped(r.options)) for r in plan.rules)
-    plan = replace(plan, options=ungrouped(plan.options), rules=rules, difficulty=False)
-    batches = list(
-        Counting(
-            walk(path, thread_count(plan.threads), plan.remote, plan.cache), plan, cluster
-        ).batches()
-    )
+    rules = tuple(r._replace(options=r.options and regrouped(r.options)) for r in plan.rules)
+    plan = replace(plan, options=regrouped(plan.options), rules=rules, difficulty=False)
+    files = walk(path, thread_count(plan.threads), plan.remote, plan.cache)
+    batches = list(Counting(files, plan, cluster).batches())
     for batch in batches:
         errors = {batch.dataset_of_row[row]: error for row, error in batch.row_errors.items()}
         for dataset, error in (batch.heads.errors | errors).items():
-            raise ValueError(f"the reference {batch.heads.names[dataset]} cannot be read: {error}")
+            raise ValueError(
+                f"the reference {batch.heads.names[dataset]} cannot be read: {error}. To compare "
+                f"with an earlier run, {SAVE}"
+            )
     if not any(batch.row_totals().any() for batch in batches):
-        raise ValueError(f"the reference {path} has no labels: check its target")
-    return namesakes(batches, path, roots) if plan.options.by_split else all_rows(batches, False)
+        raise ValueError(f"the reference {plan.reference} has no labels: check its target")
+    baseline = baseline_of(batches, roots_of([path], [n for b in batches for n in b.heads.names]))
+    return baseline, None if plan.options.by_split else all_rows(batches, False)

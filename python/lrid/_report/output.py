@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lrid._base.measures import DEFAULT_METRICS
-from lrid._report.conditions import Condition
 
 PAGE_EXTENSIONS = (".html", ".htm")
 MARKUP_FORMATS = ("markdown", "latex")
@@ -26,6 +25,5 @@ class Output:
     top: int | None = None
     plot: Path | None = None
     report: Path | None = None
-    conditions: tuple[Condition, ...] = ()
     #: The files that the flags name for reading, which no output may replace.
     flag_inputs: tuple[str, ...] = ()

@@ -44,6 +44,16 @@ def write_blocks(blocks: Iterable[pl.DataFrame], kind: str, file: BinaryIO) -> N
         file.write(b"\n]\n" if before == b",\n" else b"[]\n")
 
 
+def write_stamped(table: pl.DataFrame, key: str, stamp: str, kind: str, file: BinaryIO) -> None:
+    """With a text about the whole table: in Parquet's metadata, or in JSON's first row."""
+    if kind == "parquet":
+        _write_parquet(iter([table]), file, {key: stamp})
+    else:
+        # Every row has the same keys, as a program that reads the rows may expect.
+        column = pl.Series(key, [stamp, *[None] * (len(table) - 1)][: len(table)], pl.String)
+        write_blocks([table.hstack([column])], kind, file)
+
+
 def _for_spreadsheet(block: pl.DataFrame) -> pl.DataFrame:
     """Lists become JSON text, and no text can be taken for a formula or an escape code."""
     names = _as_text(pl.Series(block.columns)).to_list()
@@ -83,7 +93,9 @@ def _json_lines(block: pl.DataFrame) -> bytes:
     return lines if is_plain else _escape_json(lines.decode()).encode()
 
 
-def _write_parquet(blocks: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+def _write_parquet(
+    blocks: Iterator[pl.DataFrame], file: BinaryIO, metadata: dict[str, str] | None = None
+) -> None:
     """polars pulls blocks on threads of its own. They are made on this one, which hears Ctrl-C."""
     first = next(blocks)
     waiting: queue.Queue[pl.DataFrame | None] = queue.Queue(maxsize=1)
@@ -100,7 +112,7 @@ def _write_parquet(blocks: Iterator[pl.DataFrame], file: BinaryIO) -> None:
 
     with ThreadPoolExecutor(1) as pool:
         table = register_io_source(source, schema=first.schema)
-        written = pool.submit(lambda: table.sink_parquet(file))
+        written = pool.submit(lambda: table.sink_parquet(file, metadata=metadata))
         try:
             for block in itertools.chain([first], blocks):
                 if block.schema != first.schema:

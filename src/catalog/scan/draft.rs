@@ -1,5 +1,7 @@
 //! A data set while its files are read.
 
+use std::sync::Arc;
+
 use lrid_read::annotations::documents::format_name;
 use lrid_store::Stores;
 use lrid_store::tree::{FileId, FileType, Tree};
@@ -7,7 +9,7 @@ use lrid_store::tree::{FileId, FileType, Tree};
 use super::file_counts::FileCounts;
 use super::job::{Job, annotated};
 use crate::dataset::{ClassNames, Content, Dataset, Evidence, Part, Split, TableFile};
-use crate::rules::{Rules, first};
+use crate::rules::{Matches, Rules, first};
 
 /// So many small files of annotations are read as one.
 const BUNDLED: usize = 256;
@@ -65,15 +67,18 @@ impl Draft {
         tree: &Tree,
         stores: &Stores,
         rules: &Rules,
+        matches: &mut Matches,
         has_target: bool,
     ) -> Self {
-        let of_name = rules.of_name(&dataset.name);
+        let of_name = first([rules.of_name(&dataset.name), matches.of_folder(&dataset, tree)]);
         let (mut pieces, mut rule) = (Vec::new(), of_name);
         let mut of_table = |table: TableFile| {
             let path = tree.path(table.file);
             let own = first([of_name, rules.of_file(&path)]);
             rule = first([rule, own]);
-            let asked = own.and_then(|rule| rules.list[rule].target.clone());
+            let naming = rules.of_target(own, &dataset.name, &path);
+            matches.mark(naming);
+            let asked = naming.and_then(|rule| rules.list[rule].target.clone());
             let target = asked.or(table.target.filter(|_| !has_target));
             let job = Job { path, target, partitions: table.partitions, ..Job::default() };
             piece(tree, vec![table.file], job)
@@ -102,6 +107,12 @@ impl Draft {
         }
         for whole in std::mem::take(&mut dataset.wholes) {
             pieces.push(Piece { whole: Some(whole.is_doubted), ..of_table(whole.table) });
+        }
+        matches.mark(rule);
+        if let Some(own) = rule.and_then(|rule| rules.list[rule].tallying.as_ref()) {
+            for piece in pieces.iter_mut().filter(|piece| piece.is_table()) {
+                piece.job.tallying = Some(Arc::clone(own));
+            }
         }
         Self { dataset, rule, pieces, ..Self::default() }
     }

@@ -10,7 +10,7 @@ use lrid_read::annotations::{self, Annotated, Opening};
 use lrid_read::columns::Columns;
 use lrid_read::fault::{Cause, Fault, Result};
 use lrid_read::formats::{self, Context};
-use lrid_read::request::{Choice, Request};
+use lrid_read::request::{Choice, Marks, Request};
 use lrid_read::source::Source;
 use lrid_read::{Table, target};
 use lrid_store::Stores;
@@ -33,9 +33,17 @@ pub struct Job {
     pub target: Option<Choice>,
     /// Whether a file without that column is read all the same, with every label missing.
     pub may_lack_target: bool,
+    pub tallying: Option<Arc<Tallying>>,
     pub partitions: Partitions,
     /// If it is no table.
     pub annotated: Option<Arc<Annotated>>,
+}
+
+/// A data set's own settings, in place of those of the request.
+#[derive(Debug)]
+pub struct Tallying {
+    pub weights: Option<Choice>,
+    pub marks: Marks,
 }
 
 /// What all the jobs of a run share.
@@ -52,11 +60,16 @@ pub struct Scanner<'a> {
 
 impl Job {
     pub fn request<'a>(&self, shared: &'a Request) -> Cow<'a, Request> {
-        match (&self.annotated, &self.target) {
+        let mut request = match (&self.annotated, &self.target) {
             (None, None) => Cow::Borrowed(shared),
             (Some(it), None) if annotations::takes_target(&it.layout) => Cow::Borrowed(shared),
             (_, target) => Cow::Owned(Request { target: target.clone(), ..shared.clone() }),
+        };
+        if let Some(own) = &self.tallying {
+            request.to_mut().weights.clone_from(&own.weights);
+            request.to_mut().marks.clone_from(&own.marks);
         }
+        request
     }
 
     /// Leaves the file at its first row.
@@ -152,6 +165,11 @@ impl Job {
         out.number(self.is_stream);
         out.list(&self.target, write_choice);
         out.number(self.may_lack_target);
+        out.list(&self.tallying, |out, own| {
+            out.list(&own.weights, write_choice);
+            out.list(&own.marks.missing, Writer::bytes);
+            out.list(&own.marks.ignored, Writer::bytes);
+        });
         out.list(&self.partitions, |out, (key, value)| {
             out.bytes(key);
             out.list(value, Writer::bytes);
@@ -173,6 +191,12 @@ impl Job {
             is_stream: input.flag()?,
             target: input.option(parse_choice)?,
             may_lack_target: input.flag()?,
+            tallying: input.option(|input| {
+                let weights = input.option(parse_choice)?;
+                let mut labels = || input.list(|input| input.bytes().map(<[u8]>::to_vec));
+                let marks = Marks { missing: labels()?, ignored: labels()? };
+                Some(Arc::new(Tallying { weights, marks }))
+            })?,
             partitions: input.list(|input| {
                 Some((input.text()?, input.option(Parser::bytes)?.map(<[u8]>::to_vec)))
             })?,

@@ -22,7 +22,7 @@ use crate::catalog::{BY_SETTINGS, Catalog, shows_larger_datasets};
 use crate::dataset::Dataset;
 use crate::layouts::LAYOUTS;
 use crate::outcomes::Outcomes;
-use crate::rules::Rules;
+use crate::rules::{Matches, Rules};
 use lrid_read::fault::{Cause, Fault, JsonShape};
 
 const UNLABELLED: &str = "it describes files that hold no labelled rows";
@@ -47,8 +47,7 @@ pub struct Run {
     pub tree: Tree,
     pub outcomes: Outcomes,
     pub settings: Settings,
-    /// For each rule, whether it has matched.
-    pub is_rule_used: Vec<bool>,
+    pub matches: Matches,
     drafts: Vec<Option<Draft>>,
     /// For each job, its draft and its piece there.
     owners: Vec<(usize, usize)>,
@@ -77,7 +76,7 @@ impl Run {
         let Catalog { stores, tree, claims, datasets, .. } = catalog;
         let mut run = Self {
             outcomes: Outcomes::new(&tree, &claims),
-            is_rule_used: vec![false; settings.rules.list.len()],
+            matches: Matches::new(&settings.rules, &tree),
             non_data: (!settings.by_split).then(Vec::new),
             twins: BTreeMap::new(),
             drafts: Vec::new(),
@@ -102,13 +101,18 @@ impl Run {
         let Settings { rules, request, is_on_cluster, .. } = &self.settings;
         let mut draft = Draft {
             place,
-            ..Draft::new(dataset, &self.tree, &self.stores, rules, request.target.is_some())
+            ..Draft::new(
+                dataset,
+                &self.tree,
+                &self.stores,
+                rules,
+                &mut self.matches,
+                request.target.is_some(),
+            )
         };
-        if let Some(rule) = draft.rule {
-            self.is_rule_used[rule] = true;
-            if rules.list[rule].skip {
-                return self.outcomes.skip(&draft.files(), BY_SETTINGS);
-            }
+        if draft.rule.is_some_and(|rule| rules.list[rule].skip) {
+            self.outcomes.skip(&draft.files(), BY_SETTINGS);
+            return self.matches.skipped.push(draft.dataset.name);
         }
         for piece in &mut draft.pieces {
             let is_unseen = matches!(self.tree.files[piece.files[0]].kind, FileType::Broken(_));

@@ -16,6 +16,7 @@ pub fn columns_of(schema: &Schema, request: &Request) -> (Columns, Routes) {
     let (fields, mut routes) = (schema.fields(), Routes::new(schema.fields()));
     let mut columns = Columns::new(fields.iter().map(|field| field.name().clone()).collect());
     let about = |key| schema.metadata().get(key).map(String::as_str);
+    columns.stamp = about("lrid_result").map(str::to_owned);
     columns.index = stored_index(&columns.names, about("pandas"));
     columns.categoricals = categoricals(&columns.names, about("pandas"));
     columns.last = (0..columns.own).rfind(|it| !columns.index.contains(it)).unwrap_or(columns.last);

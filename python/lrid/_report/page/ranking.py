@@ -57,7 +57,7 @@ def page_columns(standings: Standings, output: Output) -> list[PageColumn]:
     names = [n for n in scores.columns if n in NUMBER_COLUMNS and n not in standings.keys]
     first = standings.order_by if standings.order_by in names else DEFAULT_ORDER
     names = [name for name in names if name != "n_missing" or scores[name].sum()]
-    kept = {first, *(condition.measure for condition in output.conditions)}
+    kept = {first, *(condition.measure for condition in standings.plan.all_conditions)}
     kept |= set(output.metrics if output.has_own_metrics else ())
     if not standings.has_comparisons:
         names = [name for name in names if name in kept or not NUMBER_COLUMNS[name].needs_reference]

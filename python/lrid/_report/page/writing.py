@@ -15,7 +15,8 @@ import numpy as np
 from lrid._collection.plan import POOLED
 from lrid._core import __version__
 from lrid._report import destination
-from lrid._report.gate import Breach
+from lrid._report.changes import ChangeList, change_list
+from lrid._report.gate import Verdict
 from lrid._report.output import Output
 from lrid._report.page.classes import page_classes
 from lrid._report.page.findings import flagged
@@ -25,7 +26,7 @@ from lrid._report.ranked_results import Standings, counted
 
 # What the template itself writes is under 2 MB at its longest, so the page stays under 10 MB.
 _DATA_BYTES, _RANKING_BYTES = 8_000_000, 4_500_000
-_NAMED_PATHS, _PLAIN_ROWS = 3, 50
+_NAMED_PATHS, _PLAIN_ROWS, _MOST_CHANGES = 3, 50, 200
 _SCRIPTS = ("elements.js", "classes.js", "ranking.js")
 
 
@@ -33,11 +34,12 @@ def write_page(
     path: Path,
     standings: Standings,
     output: Output,
-    breaches: Sequence[Breach],
+    verdict: Verdict,
     inputs: Sequence[str],
     passed_over: Sequence[str],
 ) -> None:
     """`inputs` are the paths that were given, and `passed_over` says what was not scored."""
+    breaches, plan = verdict.breaches, standings.plan
     flags, columns = flagged(standings, breaches), page_columns(standings, output)
     ranking = page_ranking(standings, columns, breaches, flags, _RANKING_BYTES)
     classes = page_classes(standings, ranking, _DATA_BYTES - ranking.n_bytes)
@@ -54,7 +56,12 @@ def write_page(
         today=date.today(),
         noun=noun,
         n_rows=len(standings.scores),
-        conditions=readable(map(str, dict.fromkeys(output.conditions)), LABEL_WIDTH),
+        changes=_changes(standings),
+        baseline=readable([plan.reference or ""], NAME_WIDTH)[0],
+        conditions=readable(map(str, plan.all_conditions), LABEL_WIDTH),
+        has_own_conditions=any(rule.conditions is not None for rule in plan.rules),
+        gate_error=verdict.error,
+        not_applicable=readable(verdict.not_applicable[:_PLAIN_ROWS], MESSAGE_WIDTH),
         n_flagged=flags.sum(axis=1).tolist(),
         findings=ranking.findings,
         names=ranking.data["datasets"]["name"],
@@ -91,6 +98,15 @@ def _subject(inputs: Sequence[str]) -> str:
     return names + f" and {rest:,} more" * (rest > 0)
 
 
+def _changes(standings: Standings) -> ChangeList | None:
+    if (changes := change_list(standings, _MOST_CHANGES)) is None:
+        return None
+    names = readable((change.name for change in changes.worst), NAME_WIDTH)
+    details = readable((change.detail for change in changes.worst), NAME_WIDTH)
+    each = zip(changes.worst, names, details, strict=True)
+    return changes._replace(worst=[one._replace(name=n, detail=d) for one, n, d in each])
+
+
 def _summary(standings: Standings) -> list[str]:
     sizes = {"data set": len(np.unique(standings.datasets))}
     sizes[standings.row_noun] = len(standings.scores)
@@ -107,7 +123,8 @@ def _reference(standings: Standings) -> str | None:
         return own if is_audit and standings.has_comparisons else None
     if given == POOLED:
         return "each data set as a whole" if is_audit else "the sum of all rows"
-    return "each split's namesake in " * is_audit + readable([given], NAME_WIDTH)[0]
+    has_namesakes = standings.results.changes is not None
+    return "the data of the same name in " * has_namesakes + readable([given], NAME_WIDTH)[0]
 
 
 def _left_out(standings: Standings, ranking: PageRanking, classes: list[Any]) -> Iterator[str]:
