@@ -268,6 +268,12 @@ def test_night_after_night_each_loss_is_reported_once(call):
     assert (night(), night()) == (1, 0)
 
 
+@pytest.mark.parametrize("content", ["", "Some words.\n", "size,weight\n1.5,2.25\n2.5,3.75\n"])
+def test_a_file_that_is_no_longer_data_is_lost(content, base):
+    save(Path(), content, "c/soil.csv")
+    assert errors(lrid.audit("c", reference=base)) == [("c/soil.csv", None)]
+
+
 def test_a_row_that_failed_in_the_baseline_is_not_compared(call):
     save(Path(), "", "c/pets/test.csv")
     call("audit", "c", "--counts", "-o", "base.json")

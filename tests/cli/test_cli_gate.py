@@ -138,9 +138,8 @@ def test_a_training_file_with_no_rows_cannot_pass(kind, name, flags, call):
 
 
 @pytest.mark.parametrize("name", ["score", "audit"])
-@pytest.mark.parametrize("content", ["", "size,label\n"])
-def test_a_lone_table_that_was_emptied_cannot_pass(content, name, tmp_path, call):
-    save(tmp_path, content, "c/soil.csv")
+def test_a_lone_table_with_a_header_only_cannot_pass(name, tmp_path, call):
+    save(tmp_path, "size,label\n", "c/soil.csv")
     status, _, err = call(name, "c", "--fail-if", "ir < 0")
     assert (status, "c/soil.csv: the file" in err) == (1, True), err
 

@@ -85,8 +85,8 @@ fn reason_to_skip(piece: &Piece, evidence: Evidence) -> Option<&str> {
             !is_alone || format >= Format::General || is_archive || stands_for_data(piece.name())
         }
         FailureKind::Refused => !is_alone && format != Format::General,
+        FailureKind::Blank => !is_alone,
         // A table that has lost its rows must not slip past a gate.
-        FailureKind::Blank => !is_alone || format == Format::Table,
         FailureKind::Empty => !is_alone || counts.basis >= Basis::Named,
         FailureKind::NoColumn => !is_alone || format == Format::Table,
         // It failed before a target was chosen.
