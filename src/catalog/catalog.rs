@@ -4,6 +4,7 @@ use lrid_core::error::{Error, Result};
 use lrid_core::parallel::Stop;
 use lrid_store::Stores;
 use lrid_store::tree::{FileId, FileType, Folder, Tree};
+use lrid_store::waiting::within;
 
 use crate::dataset::{Content, Dataset, Part, TableFile};
 use crate::finder::{Claim, Finder};
@@ -11,6 +12,7 @@ use crate::hub_cache;
 use crate::kinds::{self, Kind};
 use crate::layouts::LAYOUTS;
 use crate::layouts::table::{self, DeltaReader, Hive};
+use crate::layouts::yolo::paths_in_yaml;
 use crate::rules::{Rules, first};
 use crate::sift::sift;
 
@@ -32,7 +34,15 @@ impl Catalog {
         if given.iter().filter(|path| *path == "-").count() > 1 {
             return Err(Error::shape("standard input can be read only once: give - once"));
         }
-        let mut tree = lrid_store::walk(&stores, given, &kinds::enters, threads, stop)?;
+        let led = within(stop, || {
+            given.iter().flat_map(|it| paths_in_yaml(&stores, it)).collect::<Vec<_>>()
+        });
+        let all = [given, &led].concat();
+        let mut tree = lrid_store::walk(&stores, &all, &kinds::enters, threads, stop)?;
+        // What a YAML file leads to was not named by the user.
+        for list in tree.given.split_off(given.len()).iter().filter(|it| it.folders.is_empty()) {
+            list.files.iter().for_each(|file| tree.files[*file].is_named = false);
+        }
         // A pattern that matches no name of data, such as `*.names`, means those very files.
         for pattern in tree.given.iter().filter(|given| given.folders.is_empty()) {
             let may_be_data = |file: &FileId| kinds::of_name(&tree.files[*file].name) == Kind::Data;

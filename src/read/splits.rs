@@ -7,7 +7,8 @@ pub const TEST: &str = "test";
 pub const TRAINVAL: &str = "trainval";
 
 const TRAINING: [&str; 2] = ["training", "train"];
-const VALIDATING: [&str; 6] = ["validation", "valid", "val", "development", "devel", "dev"];
+const VALIDATING: [&str; 7] =
+    ["validation", "validate", "valid", "val", "development", "devel", "dev"];
 const TESTING: [&str; 3] = ["testing", "test", "tst"];
 /// These are splits of their own, under the name as it is written.
 const OTHERS: [&str; 9] = [

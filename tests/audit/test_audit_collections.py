@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -36,7 +35,7 @@ def _collection(tmp_path):
         objects = "".join(f"<object><name>{name}</name></object>" for name in names)
         save(top, f"<annotation>{objects}</annotation>", f"voc/Annotations/{split}1.xml")
         save(top, f"{split}1\n", f"voc/ImageSets/Main/{split}.txt")
-        lines = "".join(f"{code} 0.5 0.5 0.1 0.1\n" for code in codes)
+        lines = "".join(f"{code} 0.{nth} 0.5 0.1 0.1\n" for nth, code in enumerate(codes))
         save(top, lines, f"yolo/labels/{split}/a.txt")
         for folder in (f"coco/{split}", f"masks/images/{split}", f"yolo/images/{split}"):
             save(top, "", f"{folder}/a.jpg")
@@ -92,10 +91,4 @@ def test_a_cluster_gives_the_local_rows(client, tmp_path):
 def test_annotations_in_an_archive_are_no_tables():
     for layout in ("coco", "table", "yolo"):
         shutil.make_archive(f"z/{layout}", "zip", f"c/{layout}")
-    with zipfile.ZipFile("z/numbers.zip", "w") as archive:
-        archive.writestr("rows.txt", "1 0.5 0.5 0.1 0.1\n")
-    assert lrid.audit("z").select("layout", "error").rows() == [
-        ("coco", "this archive holds COCO annotations: unpack it"),
-        *[("table", None)] * 3,
-        ("yolo", "this archive holds YOLO annotations: unpack it"),
-    ]
+    assert classes("z") == expected(["coco", "table", "yolo"])

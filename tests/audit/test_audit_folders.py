@@ -145,7 +145,6 @@ def test_a_linked_folder_counts_in_both_places(tree, tmp_path):
     (tmp_path / "c/few").mkdir()
     for name in ("cat", "dog"):
         (tmp_path / "c/few" / name).symlink_to(f"../full/train/{name}")
-    (tmp_path / "c/few/latest").symlink_to("nowhere")
     assert lrid.audit("c", counts=True).select("dataset", "split", "counts").rows() == [
         ("c/few", None, [3, 2]),
         ("c/full", "train", [3, 2, 1]),

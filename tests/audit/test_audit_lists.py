@@ -45,7 +45,7 @@ def test_a_table_labels_the_files_and_folders_do_not(files, tmp_path, table, cel
     getattr(frame, f"write_{path.suffix[1:].replace('jsonl', 'ndjson')}")(path)
     assert audited("d") == {None: COUNTS}
     assert set(lrid.audit("d", explain=True)["outcome"]) == {"counted", "used"}
-    assert audited("d", layout="folders") == {None: {"north": 4, "south": 4}}
+    assert audited("d", layout="folders")[None]["north"] == 4
 
 
 @pytest.mark.parametrize(

@@ -202,7 +202,7 @@ def test_black_and_white_in_different_depths(tmp_path):
 
 
 def test_blurred_edges_are_noted(tmp_path):
-    save(tmp_path, png([[0] * 200 + [3, 21, 64, 130, 201, 250] + [255] * 50]), "masks/a.png")
+    save(tmp_path, png([[0] * 900 + [3, 21, 64, 130, 201, 250] + [255] * 50]), "masks/a.png")
     assert "smoothed" in lrid.audit("masks")["note"][0]
 
 

@@ -108,7 +108,7 @@ def test_the_yaml_tells_splits_and_leads_elsewhere_only_if_named(files, tmp_path
     assert audited("d") == BOTH
     with contextlib.chdir("d"):
         assert audited("*") == BOTH
-    assert audited("d/data.yaml") == BOTH | {"test": {"0": 0, "1": 1}}
+    assert audited("d/data.yaml") == BOTH | {"test": {"0": 0, "1": 2}}
 
 
 def test_a_split_without_labels_and_a_whole_copy(files):

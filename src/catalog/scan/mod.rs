@@ -23,6 +23,7 @@ mod earning;
 mod homes;
 mod items;
 mod labels;
+mod masks;
 mod reconcile;
 mod record;
 mod repeats;

@@ -247,21 +247,6 @@ impl Draft {
         others.iter_mut().for_each(|other| other.dataset.notes.push(note.clone()));
         others
     }
-
-    /// Masks in grey, in colour or with other palettes need not mean the same by a value.
-    pub(super) fn note_variants(&mut self) {
-        let mut sound = self.pieces.iter().filter(|piece| piece.counts.is_sound());
-        if let Some(first) = sound.next().filter(|_| self.dataset.layout == "masks")
-            && let Some(odd) = sound.find(|piece| piece.counts.columns != first.counts.columns)
-        {
-            self.dataset.notes.push(format!(
-                "'{}' and '{}' differ in their palette or their kind of pixels, and were counted by \
-                 their stored values",
-                first.name(),
-                odd.name()
-            ));
-        }
-    }
 }
 
 /// Numbers the splits, given the first file of each, so that those of one table share a number.

@@ -209,7 +209,7 @@ impl Run {
             self.outcomes.skip(&draft.files(), UNLABELLED);
             draft.pieces.iter().for_each(|piece| self.outcomes.skip(&piece.files, &reason));
         } else {
-            draft.note_variants();
+            draft.reconcile_masks();
             draft.name_classes();
             self.non_data = None;
             match &draft.dataset.twin {

@@ -62,7 +62,7 @@ const LAYOUTS: &[(&str, Open)] = &[
 
 /// Whether the files of a format are small, and so are read many to a job.
 pub fn is_bundled(format: &str) -> bool {
-    !matches!(format, "coco" | "masks")
+    format != "coco" && !format.ends_with("masks")
 }
 
 /// Whether the files of a format have other columns than their usual labels.

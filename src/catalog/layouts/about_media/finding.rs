@@ -8,7 +8,7 @@ use crate::finder::Finder;
 use crate::kinds::Kind;
 use crate::layouts::annotated::index::Index;
 use crate::layouts::annotated::lists::{lines, media_path};
-use crate::layouts::annotated::words::{Pattern, stem};
+use crate::layouts::annotated::words::Pattern;
 use crate::layouts::annotated::{decoded, is_open};
 
 const GLANCE_BYTES: usize = 1 << 12;
@@ -43,20 +43,33 @@ fn free_media<'a>(finder: &'a Finder, folder: FolderId) -> impl Iterator<Item = 
 
 pub fn candidates<'a>(finder: &Finder<'a>) -> Result<Candidates<'a>> {
     let tree = finder.tree;
-    let mut totals = vec![0; tree.folders.len()];
+    // Below each folder: its media, and its folders with tables. Fewer media than that are figures.
+    let (mut totals, mut tables) = (vec![0; tree.folders.len()], vec![0; tree.folders.len()]);
     for (folder, own) in tree.folders.iter().enumerate().rev() {
         totals[folder] += free_media(finder, folder).count();
-        own.parent.into_iter().for_each(|parent| totals[parent] += totals[folder]);
+        tables[folder] +=
+            finder.free_in(folder).filter(|&it| finder.kinds[it] == Kind::Data).count().min(1);
+        if let Some(parent) = own.parent {
+            totals[parent] += totals[folder];
+            tables[parent] += tables[folder];
+        }
     }
     let mut near = Vec::new();
     for folder in 0..tree.folders.len() {
-        let scopes = tree.above(folder).take(2).filter(|&it| totals[it] > 1 && is_open(tree, it));
+        let scopes =
+            tree.above(folder).take(2).filter(|&it| totals[it] > tables[it] && is_open(tree, it));
         let mut scopes: Vec<_> = scopes.collect();
         scopes.dedup_by_key(|scope| totals[*scope]);
         let is_table = |&file: &FileId| {
             finder.kinds[file] == Kind::Data && tree.files[file].kind == FileType::Regular
         };
-        let tables = finder.free_in(folder).take_while(|_| !scopes.is_empty()).filter(is_table);
+        // A list may have a legend though its media lie elsewhere.
+        let has_legend =
+            ["label_list.txt", "classes.txt"].iter().any(|it| tree.file_in(folder, it).is_some());
+        let tables = finder
+            .free_in(folder)
+            .take_while(|_| has_legend || !scopes.is_empty())
+            .filter(is_table);
         let tables: Vec<_> = tables.take(MOST_TABLES + 1).collect();
         if tables.len() <= MOST_TABLES {
             let tables =
@@ -86,8 +99,8 @@ pub fn candidates<'a>(finder: &Finder<'a>) -> Result<Candidates<'a>> {
             let names_one = |line: &&&str| {
                 let mut cells = line.split(['\t', ',', ';', '"', '|']).map(str::trim);
                 cells.any(|cell| {
-                    let path = media_path(cell).map(|(path, _)| stem(path));
-                    path.into_iter().chain([cell]).chain(cell.split(' ').next()).any(is_known)
+                    media_path(cell).is_some()
+                        || cell.split(' ').take(1).chain([cell]).any(is_known)
                 })
             };
             let hits = first.iter().filter(names_one).count();

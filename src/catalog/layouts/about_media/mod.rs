@@ -12,7 +12,7 @@ use lrid_store::tree::{FileId, FolderId, Tree};
 pub use self::reading::Description;
 use super::annotated::legends::{LEGEND, Legends};
 use super::annotated::media_in;
-use super::annotated::words::{Pattern, stem};
+use super::annotated::words::{Pattern, stem, sure_split};
 use crate::dataset::ClassNames;
 use crate::finder::{Described, Finder};
 
@@ -31,50 +31,63 @@ pub fn descriptions(finder: &Finder) -> Result<Vec<Description>> {
     Ok(read.into_iter().flatten().collect())
 }
 
-/// The folders whose files the tables label are no classes. Those files are used by the data set
-/// that each table later joins.
-pub fn hand_to_tables(finder: &mut Finder, descriptions: &[Description]) -> Result<()> {
+/// The folders whose files the tables label are no classes.
+pub fn overrule_folders(finder: &mut Finder, descriptions: &[Description]) {
     let tree = finder.tree;
-    let tables: Vec<_> = descriptions.iter().filter(|it| it.has_labels()).collect();
-    let mut named = HashMap::<FolderId, HashSet<FileId>>::default();
-    for table in tables.iter().filter(|table| overrules_folders(tree, table)) {
-        for file in table.media() {
-            named.entry(tree.files[file].folder).or_default().insert(file);
+    let tables = descriptions.iter().filter(|it| it.has_labels() && is_sure(tree, it));
+    let files: HashSet<_> = tables.flat_map(Description::media).collect();
+    let mut named = HashMap::<FolderId, usize>::default();
+    files.iter().for_each(|&file| *named.entry(tree.files[file].folder).or_default() += 1);
+    // Class folders go together. A table of a few examples, or of one class, leaves them all.
+    let parents: HashSet<_> =
+        named.keys().filter_map(|&folder| tree.folders[folder].parent).collect();
+    for parent in parents {
+        let children = tree.folders[parent].folders.iter().copied();
+        let children = children.filter(|&child| sure_split(tree.folders[child].name()).is_none());
+        let sizes = children.map(|child| (child, media_in(finder, child).count()));
+        let sizes: Vec<_> = sizes.filter(|(_, size)| *size > 0).collect();
+        let some: Vec<_> =
+            sizes.iter().filter_map(|(child, _)| named.get(child).copied()).collect();
+        if 2 * some.len() > sizes.len()
+            && 2 * some.iter().sum::<usize>() >= sizes.iter().map(|it| it.1).sum()
+        {
+            finder.annotated.extend(sizes.iter().map(|(child, _)| child));
         }
     }
-    // A table of a few examples says nothing of the others. The classes of a parent go together.
-    let mut shares = HashMap::<Option<FolderId>, (usize, usize)>::default();
-    for (&folder, files) in &named {
-        let (some, all) = shares.entry(tree.folders[folder].parent).or_default();
-        (*some, *all) = (*some + files.len(), *all + media_in(finder, folder).count());
-    }
-    let is_covered = |folder: &FolderId| matches!(shares[&tree.folders[*folder].parent], (some, all) if 2 * some >= all);
-    finder.annotated.extend(named.into_keys().filter(is_covered));
-
-    let homes: Vec<_> = tables.iter().map(|table| tree.files[table.file].folder).collect();
-    let legends = Legends::read(finder, &[], &homes)?;
-    for (table, home) in tables.into_iter().zip(homes) {
-        let media = table.media().filter(|&it| finder.annotated.contains(&tree.files[it].folder));
-        let used = media.map(|file| (file, LABELLED)).collect();
-        finder.described.insert(table.file, Described { used, class_names: None });
-        let mut near = legends.in_folder(home).iter().filter(|it| it.file != table.file);
-        let legend = near.find_map(|it| Some((it.file, it.names.as_ref().ok()?)));
-        if let Some((file, names)) = legend.filter(|(_, names)| fits(tree, table, names)) {
-            let described = finder.described.entry(table.file).or_default();
-            described.class_names = Some(names.clone());
-            described.used.push((file, LEGEND));
-        }
-    }
-    Ok(())
 }
 
 /// A guessed column may be a camera or a size, so beside class folders both are reported.
-fn overrules_folders(tree: &Tree, table: &Description) -> bool {
+fn is_sure(tree: &Tree, table: &Description) -> bool {
     let folders: HashSet<_> = table.media().map(|file| tree.files[file].folder).collect();
     table.basis >= Basis::Named
+        || table.is_plain_list
         || stem(&tree.files[table.file].name) == "metadata"
         || folders.iter().all(|&folder| NUMBERED.matches(tree.folders[folder].name()))
-        || folders.len() == 1
+}
+
+/// The media that are still free, and the legend beside a table, go to the data set that takes it.
+pub fn hand_to_tables(finder: &mut Finder, descriptions: &[Description]) -> Result<()> {
+    let tree = finder.tree;
+    let tables =
+        descriptions.iter().filter(|table| table.has_labels() && finder.is_free(table.file));
+    let (tables, homes): (Vec<_>, Vec<_>) =
+        tables.map(|it| (it, tree.files[it.file].folder)).unzip();
+    let legends = Legends::read(finder, &[], &homes)?;
+    for (table, home) in tables.into_iter().zip(homes) {
+        let media: HashSet<_> = table.media().filter(|&file| finder.is_free(file)).collect();
+        let used = media.into_iter().map(|file| (file, LABELLED)).collect();
+        let mut described = Described { used, class_names: None };
+        let mut near = legends.in_folder(home).iter().filter(|legend| legend.file != table.file);
+        if let Some((file, names)) = near.find_map(|it| Some((it.file, it.names.as_ref().ok()?))) {
+            finder.skip(file, "it is a list of names, not of samples");
+            if fits(tree, table, names) {
+                described.class_names = Some(names.clone());
+                described.used.push((file, LEGEND));
+            }
+        }
+        finder.described.insert(table.file, described);
+    }
+    Ok(())
 }
 
 /// Whether each label is a code of the legend, and no class folder tells against its name.

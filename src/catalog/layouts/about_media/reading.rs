@@ -1,6 +1,6 @@
 //! Reads which media a table names, with the reader and the target rule that will count it.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use lrid_core::isa::Isa;
 use lrid_read::columns::{Basis, Types};
 use lrid_read::formats::{self, Context};
@@ -48,6 +48,8 @@ pub struct Description {
     pub columns: Vec<Cells>,
     /// Its column named split.
     pub splits: Option<Cells>,
+    /// Whether it has no header, and nothing but a name and a label in each row.
+    pub is_plain_list: bool,
     has_plain_target: bool,
 }
 
@@ -147,6 +149,7 @@ pub fn describe(
         basis: Basis::Unfit,
         columns: Vec::new(),
         splits: None,
+        is_plain_list: false,
         has_plain_target: false,
     };
     let names = if table.is_bare {
@@ -166,7 +169,7 @@ pub fn describe(
     found.files = names.rows.iter().map(|&code| files[code as usize]).collect();
     let absent = names.iter().zip(&found.files).filter(|(_, file)| file.is_none());
     found.absent = absent.map(|(name, _)| name.to_owned()).collect();
-    Some(found).filter(|found| found.absent.len() < found.files.len())
+    Some(found)
 }
 
 /// Returns the column of names.
@@ -187,9 +190,12 @@ fn read_table(
     table.reader.preview(&first, ROWS, &mut seen);
     let names_media = |(column, cells): &(&usize, Cells)| {
         let is_number = |text: &String| text.bytes().all(|byte| byte.is_ascii_digit());
-        let hits: HashSet<_> =
-            cells.texts.iter().take(ROWS).filter_map(|name| find(name)).collect();
-        3 * hits.len() >= cells.texts.len().clamp(1, ROWS)
+        let hits = cells
+            .texts
+            .iter()
+            .take(ROWS)
+            .filter(|it| media_path(it).is_some() || find(it).is_some());
+        3 * hits.count() >= cells.texts.len().clamp(1, ROWS)
             && (!cells.texts.iter().all(is_number)
                 || NAMES_FILES.matches(&table.columns.names[**column]))
     };
@@ -201,6 +207,7 @@ fn read_table(
     let target = target.filter(|&it| it != names && Some(it) != split);
     found.basis = target.map_or(Basis::Unfit, |_| table.columns.basis);
     let target = target.filter(|&it| is_flat(&table, it) && found.basis > Basis::Unfit);
+    found.is_plain_list = table.columns.own == 2 && table.columns.names[names].is_empty();
     found.has_plain_target = target.is_some();
     let others = first
         .iter()

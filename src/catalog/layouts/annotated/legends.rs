@@ -199,12 +199,15 @@ impl Legends {
             };
             let folders = up_to(tree, tree.files[*file].folder, root);
             let mut near: Vec<_> = folders.flat_map(|folder| self.in_folder(folder)).collect();
+            // A YAML file with splits of its own describes another data set.
+            let has_splits =
+                |it: &Legend| it.paths.as_ref().is_some_and(|it| !it.splits.is_empty());
+            near.retain(|legend| declared.is_none() || !has_splits(legend));
             near.sort_by_key(|legend| legend.paths.is_none());
             near.splice(..0, declared);
             let new = near.iter().filter(|legend| used.insert(legend.file));
             dataset.used.extend(new.map(|legend| (legend.file, LEGEND)));
             near.retain(|legend| !legend.names.as_ref().is_ok_and(|names| names.is_empty()));
-            // Another YAML file that is followed is a data set of its own.
             let is_rival = |it: &&&Legend| it.names.is_ok() && it.names != near[0].names;
             rivals =
                 rivals.or_else(|| near.iter().find(is_rival).map(|it| [near[0].file, it.file]));
@@ -237,6 +240,11 @@ impl Legends {
     }
 }
 
+/// The lists of class names in a folder.
+pub fn names_files(tree: &Tree, folder: FolderId) -> impl Iterator<Item = FileId> {
+    NAMES_FILES.iter().chain(&TABLE_FILES).filter_map(move |name| tree.file_in(folder, name))
+}
+
 /// The files of a folder that may be legends, the likeliest first.
 fn legend_files(finder: &Finder, folder: FolderId) -> Vec<FileId> {
     let tree = finder.tree;
@@ -245,11 +253,7 @@ fn legend_files(finder: &Finder, folder: FolderId) -> Vec<FileId> {
     let files = files.filter(|&it| !matches!(finder.kinds[it], Kind::Hidden | Kind::Media));
     let mut found: Vec<_> = files.clone().filter(|&file| is_yaml(name(file))).collect();
     found.sort_by_key(|&file| !USUAL_YAML.contains(&name(file)));
-    let usual: Vec<_> = NAMES_FILES
-        .iter()
-        .chain(&TABLE_FILES)
-        .filter_map(|name| tree.file_in(folder, name))
-        .collect();
+    let usual: Vec<_> = names_files(tree, folder).collect();
     let darknet: Vec<_> = files.filter(|&file| has_extension(name(file), "names")).collect();
     found.extend(if usual.is_empty() && darknet.len() == 1 { darknet } else { usual });
     found

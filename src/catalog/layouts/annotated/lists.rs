@@ -36,7 +36,7 @@ pub fn child_named(tree: &Tree, folder: FolderId, name: &str) -> Option<FolderId
 pub fn lists_in(tree: &Tree, folder: FolderId) -> Vec<(FileId, &'static str)> {
     let list = |file: FileId| {
         let name = &*tree.files[file].name;
-        let may_be = has_extension(name, "txt") && b"tvdme".contains(&(name.as_bytes()[0] | 0x20));
+        let may_be = has_extension(name, "txt") && b"tvdmeh".contains(&(name.as_bytes()[0] | 0x20));
         Some((file, may_be.then(|| sure_split(stem(name)))??))
     };
     tree.folders[folder].files.clone().filter_map(list).collect()

@@ -129,18 +129,18 @@ pub fn add_all(finder: &mut Finder, drafts: Vec<Draft>) -> Result<()> {
             attach(finder, at, pictures, PICTURE);
         }
     }
-    let mut lists = Vec::new();
+    let (mut lists, mut legends) = (Vec::new(), Vec::new());
     for &(at, root) in &roots {
         claim_around(finder, at, root);
+        let names = legends::names_files(tree, root)
+            .filter(|&it| !has_extension(&tree.files[it].name, "csv"));
+        legends.extend(names.filter(|&file| finder.is_free(file)).map(|file| (at, file)));
         let named = lists::lists_in(tree, root).into_iter().map(|(file, _)| (at, file));
         lists.extend(named.filter(|(_, file)| finder.is_free(*file)));
     }
-    let files: Vec<_> = lists.iter().map(|(_, file)| *file).collect();
-    for ((at, file), text) in lists.into_iter().zip(texts(finder, &files, GLANCE_BYTES)?) {
-        if text.is_ok_and(|text| text.lines().any(|line| lists::media_path(line).is_some())) {
-            attach(finder, at, [file], LIST);
-        }
-    }
+    let names_media = |text: &str| text.lines().any(|line| lists::media_path(line).is_some());
+    attach_if(finder, lists, LIST, names_media)?;
+    attach_if(finder, legends, legends::LEGEND, |text| !names_media(text))?;
     fail_unlisted(finder, &owners);
     Ok(())
 }
@@ -158,6 +158,23 @@ pub fn attach(
             finder.datasets[dataset].used.push((file, what));
         }
     }
+}
+
+/// As [`attach`], for each file whose first bytes pass a test, after the position of its data set.
+pub fn attach_if(
+    finder: &mut Finder,
+    files: Vec<(usize, FileId)>,
+    what: &'static str,
+    test: impl Fn(&str) -> bool,
+) -> Result<()> {
+    let heads =
+        texts(finder, &files.iter().map(|(_, file)| *file).collect::<Vec<_>>(), GLANCE_BYTES)?;
+    for ((dataset, file), head) in files.into_iter().zip(heads) {
+        if head.is_ok_and(|head| test(&head)) {
+            attach(finder, dataset, [file], what);
+        }
+    }
+    Ok(())
 }
 
 /// Marks a root, and the folders in it that are named like splits or pictures, as no classes.

@@ -1,10 +1,11 @@
 //! Which folders of annotations make a data set, and which split each is, by their names alone.
 
 use foldhash::{HashMap, HashSet};
+use lrid_read::splits::is_weak;
 use lrid_store::tree::{FolderId, Tree};
 
 use super::is_open;
-use super::words::{Pattern, WHOLE, word_in};
+use super::words::{Pattern, WHOLE, Word, word_in};
 use crate::dataset::Split;
 
 /// How many folders up a name may still say something of a file.
@@ -57,7 +58,8 @@ pub fn place_of(tree: &Tree, folder: FolderId, holders: &Pattern, with_unsure: b
         folders.push(above);
         names.push(name.to_owned());
     }
-    let words: Vec<_> = names.iter().map(|name| word_in(name)).collect();
+    let doubted = |word: Word| Word { is_sure: word.is_sure && !is_weak(word.split), ..word };
+    let words: Vec<_> = names.iter().map(|name| word_in(name).map(doubted)).collect();
     let bare = |at: usize| match &words[at] {
         Some(word) => word.pattern.trim_matches(['*', '-', '_', '.', ' ']),
         None => &names[at],

@@ -11,9 +11,9 @@ use super::classes_of;
 use crate::dataset::{Content, Dataset, Part, Split};
 use crate::finder::{Claim, Finder};
 use crate::layouts::about_media::Description;
-use crate::layouts::annotated::LIST;
 use crate::layouts::annotated::lists::{note_shared, read_lists};
 use crate::layouts::annotated::words::{counted, stem, sure_split, word_in};
+use crate::layouts::annotated::{LIST, media_in};
 
 /// `roots` has the folder of each data set of class folders, with its position in the finder.
 pub fn apply(
@@ -23,6 +23,13 @@ pub fn apply(
 ) -> Result<()> {
     let tree = finder.tree;
     let mut lists = BTreeMap::<usize, Vec<&Description>>::new();
+    let mut labelled = HashSet::default();
+    for &at in roots.values().filter(|_| !descriptions.is_empty()) {
+        let parts = finder.datasets[at].parts.iter();
+        let parts =
+            parts.filter(|it| matches!(it.content, Content::Labelled { label: Some(_), .. }));
+        labelled.extend(parts.map(|part| (at, part.split.clone())));
+    }
     for description in descriptions {
         let Some(first) = description.media().next() else { continue };
         let mut above = tree.above(tree.files[first].folder);
@@ -31,12 +38,19 @@ pub fn apply(
         };
         let top = tree.above(tree.files[first].folder).take_while(|folder| folder != root).last();
         if let Some(split) = top.and_then(|top| sure_split(tree.folders[top].name()))
+            && !labelled.contains(&(at, Some(split.to_owned())))
             && add_labels(tree, &mut finder.datasets[at], split, description)
         {
-            finder.described.remove(&description.file);
+            labelled.insert((at, Some(split.to_owned())));
             for file in description.media().chain([description.file]) {
                 finder.claims[file] = Claim::Dataset;
             }
+            let folders: HashSet<_> = description.media().map(|it| tree.files[it].folder).collect();
+            let files = folders.into_iter().flat_map(|folder| media_in(finder, folder));
+            let files: Vec<_> = files.filter(|&file| finder.is_free(file)).collect();
+            files.iter().for_each(|&file| finder.claims[file] = Claim::Dataset);
+            let rest = Content::Labelled { label: None, files };
+            finder.datasets[at].parts.push(Part::new(Some(split.to_owned()), rest));
         } else if !description.has_labels() {
             lists.entry(at).or_default().push(description);
         }
@@ -55,10 +69,6 @@ pub fn apply(
 /// Takes the labels of a split that has none from a table, if they are the data set's classes.
 fn add_labels(tree: &Tree, dataset: &mut Dataset, split: &str, table: &Description) -> bool {
     let is_of_split = |part: &Part| part.split.as_deref() == Some(split);
-    let has_class = |part: &Part| matches!(part.content, Content::Labelled { label: Some(_), .. });
-    if dataset.parts.iter().any(|part| is_of_split(part) && has_class(part)) {
-        return false;
-    }
     let classes = classes_of(dataset);
     let are_classes = |texts: &[String]| {
         2 * texts.iter().filter(|it| classes.contains(&***it)).count() > texts.len()

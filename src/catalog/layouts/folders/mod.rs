@@ -13,7 +13,7 @@ use lrid_store::tree::{FileId, FolderId};
 use self::census::Census;
 use super::about_media;
 use super::annotated::is_open;
-use super::annotated::words::{Pattern, UNMASKED, sure_split};
+use super::annotated::words::{Pattern, UNMASKED, sure_split, word_in};
 use crate::dataset::{Content, Dataset, Part, Split};
 use crate::finder::{Finder, TWICE, dataset_name};
 
@@ -21,7 +21,7 @@ static UNLABELLED: Pattern = Pattern::whole("unlabell?ed|unsup");
 /// Folders that hold samples, and say nothing of their class.
 static CONTAINER: Pattern = Pattern::whole(
     "(jpeg|raw_?)?(images?|imgs?|pictures?|pics|photos?|frames|audio|wavs?|sounds?|videos?|clips)\
-     |data|files|unknown|unlabell?ed|unsup",
+     ([-_]?[0-9]+)?|data|files|unknown|unlabell?ed|unsup",
 );
 static NO_CLASS: Pattern = Pattern::whole(
     "docs?|figures?|figs?|plots?|assets|static|media|icons?|logos?|screenshots?|examples?|demo\
@@ -34,7 +34,7 @@ const NEGATIONS: [&str; 6] = ["in", "not", "not_", "not-", "non_", "non-"];
 pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     // A user who names the layout overrules the tables.
     let descriptions = if is_named { Vec::new() } else { about_media::descriptions(finder)? };
-    about_media::hand_to_tables(finder, &descriptions)?;
+    about_media::overrule_folders(finder, &descriptions);
     let census = Census::new(finder, is_named);
     let mut search = Search { finder, census, takes_any_name: false, roots: HashMap::default() };
     search.run()?;
@@ -42,7 +42,8 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
         search.takes_any_name = true;
         search.run()?;
     }
-    listed::apply(search.finder, &search.roots, &descriptions)
+    listed::apply(search.finder, &search.roots, &descriptions)?;
+    about_media::hand_to_tables(search.finder, &descriptions)
 }
 
 struct Search<'a, 'b> {
@@ -171,8 +172,8 @@ impl<'b> Search<'_, 'b> {
         let (split, mut parent) = (Some(split.to_owned()), top);
         let mut classes = self.filled(top);
         while let [only] = classes[..]
-            && (CONTAINER.matches(self.name(only)) || split_in(self.name(only)).is_some())
-            && !self.negated(parent).contains(&self.name(only).to_ascii_lowercase())
+            && (CONTAINER.matches(self.name(only))
+                || split_in(self.name(only)).is_some_and(|it| Some(it.split) == split.as_deref()))
         {
             (parent, classes) = (only, self.filled(only));
         }
@@ -240,6 +241,12 @@ impl<'b> Search<'_, 'b> {
         let others = children.len() - children.iter().filter(is_empty).count();
         let sure = filled.iter().filter(|&&child| self.census.sure_total(child) > 0).count();
         if classes < 2 || 2 * classes <= sure || 2 * classes < others {
+            return None;
+        }
+        // `cars-train` beside `cars-val` are splits with no classes.
+        let words: Vec<_> = filled.iter().filter_map(|&child| word_in(self.name(child))).collect();
+        if words.len() == filled.len() && words.iter().all(|word| word.pattern == words[0].pattern)
+        {
             return None;
         }
         let split = split_named(self.name(folder)).map(str::to_owned);

@@ -30,7 +30,8 @@ macro_rules! around_words {
     };
 }
 
-static HOLDERS: Pattern = Pattern::whole(around_words!("(.*[-_. ])?", "([-_ ]?(dir|png|[0-9]+))?"));
+static HOLDERS: Pattern =
+    Pattern::whole(around_words!("(.*[-_. ])?", "([-_ ]?(dir|png|[0-9]+))?|masks[-_ ].+"));
 static SURE_HOLDERS: Pattern = Pattern::whole(around_words!("(", "[-_ ]?){1,2}(dir|png|[0-9]+)?"));
 /// Their values tell objects apart, or they are not the truth.
 static NO_CLASSES: Pattern =
@@ -53,12 +54,12 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     let paired: HashSet<_> = beside.iter().flat_map(|it| &it.members).map(|it| it.folder).collect();
     pngs.retain(|(folder, _)| !paired.contains(folder));
     let mut groups = grouped(members(finder, pngs, is_named && beside.is_empty()));
+    groups.iter_mut().for_each(|group| keep_one_kind(tree, group));
     if !is_named {
         groups = likely(finder, groups)?;
     }
     groups.extend(beside);
-    let mut groups = without_copies(finder, groups);
-    groups.iter_mut().for_each(|group| keep_one_kind(tree, group));
+    let groups = without_copies(finder, groups);
     let (legends, sets) =
         (Legends::read(finder, &groups, &[])?, image_sets(finder, &groups, "segmentation")?);
     let mut in_root = HashMap::<FolderId, usize>::default();
@@ -151,12 +152,9 @@ fn likely(finder: &Finder, groups: Vec<Group>) -> Result<Vec<Group>> {
     }
     let samples: Vec<_> = kept.iter().flat_map(|(_, samples)| samples.iter().copied()).collect();
     let mut photographs = HashSet::default();
-    for batch in samples.chunks(256) {
-        let heads = batch.iter().zip(finder.heads(batch, SAMPLE_BYTES)?);
-        photographs.extend(
-            heads.filter(|(_, head)| !head.as_deref().is_ok_and(packs_well)).map(|it| *it.0),
-        );
-    }
+    finder.each_head(&samples, SAMPLE_BYTES, |file, head| {
+        photographs.extend((!head.is_ok_and(|head| packs_well(&head))).then_some(file));
+    })?;
     kept.retain(|(_, samples)| !samples.iter().any(|file| photographs.contains(file)));
     Ok(kept.into_iter().map(|(group, _)| group).collect())
 }

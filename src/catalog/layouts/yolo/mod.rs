@@ -3,6 +3,7 @@
 //! A YAML file that leads to labels says what the splits are. Names and lists tell the rest.
 
 mod declared;
+mod loading;
 mod named;
 mod pairs;
 mod paths;
@@ -18,7 +19,7 @@ use super::annotated::groups::{Files, Group, groups_of, sampled, without_copies}
 use super::annotated::legends::{Legends, NAMES_FILES, is_yaml};
 use super::annotated::lists::{Lists, listed, lists_of, split_as_listed};
 use super::annotated::words::{Pattern, has_extension};
-use super::annotated::{Draft, add_all, attach, files_ending, media_in, texts};
+use super::annotated::{Draft, add_all, attach_if, files_ending, media_in, texts};
 use crate::dataset::Content;
 use crate::finder::Finder;
 
@@ -191,11 +192,7 @@ fn claim_settings(finder: &mut Finder, first: usize, roots: &[FolderId]) -> Resu
         }
         settings.extend(ending(root, "data").map(|file| (at, file)));
     }
-    let files: Vec<_> = settings.iter().map(|(_, file)| *file).collect();
-    for ((at, file), text) in settings.into_iter().zip(texts(finder, &files, 64)?) {
-        if text.is_ok_and(|it| it.split_once('=').is_some_and(|(key, _)| key.trim() == "classes")) {
-            attach(finder, at, [file], "Darknet's settings");
-        }
-    }
-    Ok(())
+    let is_darknet =
+        |text: &str| text.split_once('=').is_some_and(|(key, _)| key.trim() == "classes");
+    attach_if(finder, settings, "Darknet's settings", is_darknet)
 }

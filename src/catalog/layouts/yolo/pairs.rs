@@ -14,6 +14,9 @@ use crate::layouts::annotated::groups::{Files, Group};
 use crate::layouts::annotated::words::{counted, stem, word_in};
 use crate::layouts::annotated::{Draft, media_in};
 
+/// A folder with more folders than this is a collection, and is not searched for each data set.
+const MOST_NEIGHBOURS: usize = 256;
+
 /// A folder of label files.
 #[derive(Default)]
 pub struct Pairing {
@@ -148,7 +151,9 @@ pub fn add_unlabelled_splits(finder: &Finder, group: &Group, dataset: &mut Datas
             .collect()
     };
     let start = tree.folders[place.root].path.clone() + &path(&place.steps[..star]);
-    let Some(parent) = tree.folder_at(&start) else { return };
+    let parent =
+        tree.folder_at(&start).filter(|&it| tree.folders[it].folders.len() <= MOST_NEIGHBOURS);
+    let Some(parent) = parent else { return };
     let known = group.members.iter().filter_map(|member| member.place.split.clone());
     let known: HashSet<_> =
         known.chain(dataset.splits().into_iter().flatten().map(Into::into)).collect();
