@@ -78,7 +78,7 @@ def test_what_pillow_writes_with_names_and_a_void(tmp_path):
     Image.fromarray(pixels).save(content, "PNG")
     save(tmp_path, content.getvalue(), "d/SegmentationClass/a.png")
     save(tmp_path, SOUND, "d/SegmentationClass/b.png")
-    assert "255 was counted as a class" in lrid.audit("d")["note"][0]
+    assert "255 was taken as missing" in lrid.audit("d")["note"][0]
     save(tmp_path, "ground\nroad\nowl\n", "d/class_names.txt")
     save(tmp_path, "a\n", "d/ImageSets/Segmentation/train.txt")
     save(tmp_path, "b\n", "d/ImageSets/Segmentation/val.txt")
