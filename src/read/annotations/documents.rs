@@ -70,7 +70,8 @@ pub fn open(extension: &str, usual: &str, opening: &Opening) -> Table {
 
     let (bundle, encoding) = (Bundle::new(opening), request.encoding);
     let mut table = table("", Types::Json, move |sink, stop| {
-        bundle.read(stop, |text| {
+        bundle.read(stop, |name, text| {
+            sink.start_item(name)?;
             let json = json_of(text, is_xml, encoding, stop)?;
             let cell = |Wanted { path, beside }: &Wanted| {
                 let mut found = Found::of(&json, path);

@@ -225,7 +225,8 @@ pub fn open(signature: &'static Signature, opening: &Opening) -> Table {
     let bundle = Bundle::new(opening);
     table(signature.target, Types::Text, move |sink, stop| {
         let mut note = None;
-        let mut summary = bundle.read(stop, |text| {
+        let mut summary = bundle.read(stop, |name, text| {
+            sink.start_item(name)?;
             let mut cells = Vec::<Cell>::new();
             let add = |_, label| {
                 note = note.take().or_else(|| signature.note_on(label));
