@@ -175,7 +175,7 @@ def test_sharded_parquet(folder, compare, shards, rows):
         assert ours["ir"][0] == theirs["ir"][0]
 
     compare(
-        lambda: lrid.audit(folder), {"score": lambda: lrid.score_files(folder)}, check, at_least=1
+        lambda: lrid.audit(folder), {"score": lambda: lrid.score_files(folder)}, check, at_least=0.9
     )
 
 

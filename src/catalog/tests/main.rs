@@ -1,0 +1,3 @@
+//! The catalog and its scan, over a store in memory.
+
+mod pipeline;
