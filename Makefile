@@ -5,22 +5,24 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(VENV)
 export PATH := $(BIN):$(PATH)
 export PYO3_PYTHON := $(BIN)/python
+BENCH_SETUP := .venv/build-release .venv/dependencies .venv/group-test .venv/group-bench
+RUST := Cargo.toml Cargo.lock $(shell find src -name '*.rs' -o -name Cargo.toml)
 
 .PHONY: run test lint fuzz baseline bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
 
-run: .venv/core
+run: .venv/build-dev
 	$(BIN)/lrid demo
 
-test: .venv/extras .venv/group-test
+test: .venv/build-dev .venv/dependencies .venv/group-test
 	cargo test --workspace --locked
 	$(BIN)/pytest -n auto --dist loadfile
 
-lint: .venv/extras .venv/group-test .venv/group-lint
+lint: .venv/dependencies .venv/group-test .venv/group-lint
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # Builds the first release from git, for the benchmarks that compare with it.
 baseline: .venv/pip
@@ -35,14 +37,14 @@ fuzz:
 	sh fuzz/run.sh $(FUZZ_SECONDS) $(ONLY)
 
 # `make bench ONLY=labels` runs the benchmarks with that word in their name.
-bench: .venv/extras .venv/group-test .venv/group-bench
+bench: $(BENCH_SETUP)
 	$(BIN)/pytest benches --benchmark-quiet -m "not cluster" -k "$(ONLY)"
 
-bench-cluster: .venv/extras .venv/group-test .venv/group-bench
+bench-cluster: $(BENCH_SETUP)
 	$(BIN)/pytest benches --benchmark-quiet -m cluster
 
 # Runs them all and rewrites their page. With ONLY, the others keep their stored results.
-benchmark-page: .venv/extras .venv/group-test .venv/group-bench
+benchmark-page: $(BENCH_SETUP)
 	$(BIN)/python benches/page.py $(ONLY)
 
 wheel: .venv/group-wheel
@@ -68,10 +70,14 @@ clean:
 	$(BIN)/pip install --quiet --group $*
 	touch $@
 
-.venv/core: .venv/group-build Cargo.toml Cargo.lock $(shell find src -name '*.rs' -o -name '*.toml')
-	$(BIN)/maturin develop --profile dev --locked
+# Those of the package and of all its extras. Linting needs them, and no build.
+.venv/dependencies: pyproject.toml .venv/pip
+	$(BIN)/python scripts/dependencies.py > .venv/requirements.txt
+	$(BIN)/pip install --quiet -r .venv/requirements.txt
 	touch $@
 
-.venv/extras: .venv/core pyproject.toml
-	$(BIN)/maturin develop --profile dev --locked --extras dask,paper,plot,remote
+# `dev` builds quickly, and `release` has LTO. Each takes the other's place.
+.venv/build-dev .venv/build-release: .venv/build-%: .venv/group-build $(RUST)
+	rm -f .venv/build-*
+	$(BIN)/maturin develop --profile $* --locked
 	touch $@

@@ -24,15 +24,12 @@ PATH=$no_rust bash scripts/smoke-test.sh
 
 echo "== The wheel, with the oldest dependencies that it declares"
 new_environment oldest
-read -ra oldest <<< "$(python -c '
-import tomllib
-project = tomllib.load(open("pyproject.toml", "rb"))["project"]
-print(*project["dependencies"], *project["optional-dependencies"]["dask"])' | sed 's/>=/==/g')"
+mapfile -t oldest < <(python scripts/dependencies.py dask delta remote | sed 's/>=/==/')
 "$bin/pip" install --quiet "pip>=25.1"
 # Later releases of PyArrow need NumPy 2, without saying so.
 "$bin/pip" install --quiet "${wheel}[paper]" "${oldest[@]}" --group test "pyarrow<22"
 PATH=$bin:$PATH bash scripts/smoke-test.sh
-"$bin/pytest" -q tests --ignore-glob '*dask*' --ignore-glob '*paper*' --ignore-glob '*docs*'
+"$bin/pytest" -q -n auto --dist loadfile tests --ignore-glob '*dask*' --ignore-glob '*paper*' --ignore-glob '*docs*'
 # This Dask cannot always restart a worker that was killed, and then never closes its cluster.
 "$bin/pytest" -q tests/engines/*dask* -k 'not killed' -W error::UserWarning -W error::FutureWarning
 
