@@ -1,11 +1,9 @@
 #!/bin/sh
-# A wrapper for rustc that adds libFuzzer's coverage to our own crates alone. `cargo fuzz` would add
+# A wrapper for rustc that adds libFuzzer's coverage to the crates that read alone. `cargo fuzz` would add
 # it to Arrow and Parquet too, which takes many times as long.
 case "$CARGO_PKG_NAME" in
-lrid | lrid-fuzz)
-    # The hint leaves the scoring kernel uncompiled, since no target calls it.
-    [ "$CARGO_PKG_NAME" = lrid ] && set -- "$@" -Z hint-mostly-unused
-    RUSTC_BOOTSTRAP=1 exec "$@" --cfg fuzzing -C opt-level=1 -C overflow-checks \
+lrid-read | lrid-store | lrid-tally | lrid-fuzz)
+    exec "$@" --cfg fuzzing -C opt-level=1 -C overflow-checks \
         -C passes=sancov-module \
         -C llvm-args=-sanitizer-coverage-level=3 \
         -C llvm-args=-sanitizer-coverage-inline-8bit-counters \

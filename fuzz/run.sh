@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")"
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- delimited arff json lines arrays containers annotations
+[ $# -gt 0 ] || set -- delimited arff json lines arrays containers annotations xml paths siblings
 profile=${FUZZ_PROFILE:-release}
 
 # The core's own versions of its dependencies.
@@ -18,8 +18,11 @@ for target in "$@"; do
     json) seeds='jsonl?' ;;
     lines) seeds='conllu?|txt|svm|tab|ts' ;;
     arrays) seeds='np[yz]|mat' ;;
-    containers) seeds='zip|xlsx|parquet|arrows?' ;;
+    containers) seeds='xlsx|parquet|arrows?' ;;
     annotations) seeds='coco|voc|yolo|yaml|png' ;;
+    xml) seeds='xml|voc' ;;
+    paths) seeds='path' ;;
+    siblings) seeds='ann|kitti|dota|json|voc' ;;
     *) echo "there is no target $target" >&2 && exit 2 ;;
     esac
     # A workbook has some kilobytes of boilerplate.

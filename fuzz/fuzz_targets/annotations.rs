@@ -1,4 +1,8 @@
 //! COCO, VOC, YOLO with its YAML, and PNG masks.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lrid_fuzz::read_annotations(data));
+use lrid_fuzz::{checks, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    fuzz(|| checks::annotations(data));
+});

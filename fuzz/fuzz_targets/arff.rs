@@ -1,4 +1,8 @@
 //! ARFF and KEEL.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lrid_fuzz::read(&["a.dat"], data));
+use lrid_fuzz::{checks, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    fuzz(|| checks::file(&["a.dat"], data));
+});

@@ -1,4 +1,8 @@
 //! NumPy's and MATLAB's files.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lrid_fuzz::read(&["a.npy", "a.npz", "a.mat"], data));
+use lrid_fuzz::{checks, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    fuzz(|| checks::file(&["a.npy", "a.npz", "a.mat"], data));
+});

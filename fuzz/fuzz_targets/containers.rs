@@ -1,4 +1,8 @@
 //! Zip archives, and the checks that come before the libraries for xlsx, Parquet and Arrow.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lrid_fuzz::read(&["a"], data));
+use lrid_fuzz::{checks, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    fuzz(|| checks::file(&["a"], data));
+});

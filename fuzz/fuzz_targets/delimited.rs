@@ -1,4 +1,8 @@
 //! Delimited text, with its sniffing and its quotes.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lrid_fuzz::read(&["a.csv", "a.tsv", "a.data"], data));
+use lrid_fuzz::{checks, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    fuzz(|| checks::file(&["a.csv", "a.tsv", "a.data"], data));
+});

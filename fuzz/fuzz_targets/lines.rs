@@ -1,7 +1,8 @@
 //! CoNLL, fastText, LIBSVM, Orange and time series.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lrid_fuzz::read(
-    &["a.txt", "a.conll", "a.tab", "a.svm"],
-    data
-));
+use lrid_fuzz::{checks, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    fuzz(|| checks::file(&["a.txt", "a.conll", "a.tab", "a.svm"], data));
+});

@@ -10,8 +10,8 @@ EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 
 
 def sizes(counts):
-    """The names of the classes are only a guide."""
-    return sorted(counts)
+    """The names of the classes are only a guide, and so are the classes that a split lacks."""
+    return sorted(filter(None, counts))
 
 
 @pytest.mark.parametrize("name", EXPECTED)

@@ -34,6 +34,7 @@ FORMS = [
     ("kitti", "label_2/{}.txt", "calib/{}.txt", KITTI),
     ("dota", "labelTxt/{}.txt", "images/{}.png", each("1 1 5 1 5 6 1 6 {} 1", "gsd:null\n")),
     ("brat", "{}.ann", "{}.txt", each("T1\t{} 0 3;5 8\ta b\nR1\tNear Arg1:T1 Arg2:T1")),
+    ("siblings", "events/{}.csv", "audio/{}.wav", each("0.5,{},2", "start,class,end\n")),
     ("siblings", "{}.txt", "{}.wav", each("0.5\t1.5\t{}")),
     ("siblings", "ann/{}.json", "img/{}.jpg", lambda it: json.dumps([{"class": n} for n in it])),
     (
@@ -73,6 +74,7 @@ def test_one_such_file_is_scored_by_its_labels(layout, labels, companion, text):
 
 def test_kitti_with_image_sets():
     write("d/training", "label_2/{}.txt", "calib/{}.txt", KITTI, [*ITEMS, ["DontCare"]])
+    save(Path(), "owl\nwren\n", "d/training/label_2/classes.txt")
     save(Path(), "P0: 1.0\nP0: 1.0\n", "d/testing/calib/q7.txt")
     for split, names in {"train": "p0 p1 p2 p5", "val": "p3 p4"}.items():
         save(Path(), "\n".join(names.split()), f"d/ImageSets/{split}.txt")
@@ -81,6 +83,11 @@ def test_kitti_with_image_sets():
         "validation": {"heron": 1, "owl": 2, "wren": 1},
     }
     assert "--ignore DontCare" in lrid.audit("d")["note"][0]
+
+
+def test_a_corpus_in_which_most_texts_have_no_entities():
+    write("d", *FORMS[4][1:], [[], ["owl", "owl", "wren"], *[[]] * 38])
+    assert audited("d") == {None: {"owl": 2, "wren": 1}}
 
 
 def test_visdrone():

@@ -5,7 +5,9 @@ use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
-use lrid_read::annotations::siblings::{EXTENSIONS, Shape, sample_bytes, shape_of};
+use lrid_read::annotations::siblings::{
+    EXTENSIONS, Shape, needs_companions, sample_bytes, shape_of,
+};
 use lrid_read::splits::split_in;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
@@ -25,6 +27,7 @@ static HOLDERS: Pattern = Pattern::whole(
 );
 static TAR: Pattern = Pattern::anywhere(r"\.(tar(\.\w+)?|tgz)$");
 const SAMPLES: usize = 8;
+const MORE_SAMPLES: usize = 64;
 /// With nothing else to show for it, a folder needs so many files to be looked into.
 const FEWEST_BARE: usize = 3;
 /// So many groups are sampled at once.
@@ -45,16 +48,23 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
         let has_companion = |file: &FileId| {
             let (own, name) = (&tree.files[*file], stem(&tree.files[*file].name));
             let has_text = || tree.file_in(own.folder, &format!("{name}.txt")).is_some();
-            (extension != "txt" && has_text()) || media.contains(name)
+            (extension != "txt" && !needs_companions(extension) && has_text())
+                || media.contains(name)
         };
         let mut found = Vec::new();
-        for groups in candidates(finder, extension).chunks(BATCH) {
+        for groups in candidates(finder, extension, &has_companion).chunks(BATCH) {
             let samples: Vec<_> = groups.iter().map(|group| group.samples(SAMPLES)).collect();
             let is_paired =
                 |own: &[FileId]| 2 * own.iter().filter(|it| has_companion(it)).count() > own.len();
             let mut heads = finder.heads(&samples.concat(), sample_bytes(extension))?.into_iter();
             for (group, own) in groups.iter().zip(&samples) {
-                let heads: Vec<_> = heads.by_ref().take(own.len()).flatten().collect();
+                let mut heads: Vec<_> = heads.by_ref().take(own.len()).flatten().collect();
+                // In some data sets, most items have no label.
+                if heads.iter().all(|head| head.trim_ascii().is_empty()) {
+                    let more =
+                        finder.heads(&group.samples(MORE_SAMPLES), sample_bytes(extension))?;
+                    heads = more.into_iter().flatten().collect();
+                }
                 let is_held = group.place().holder.is_some() && own.len() >= FEWEST_BARE;
                 let is_sure = |shape: &Shape| {
                     let is_signed = shape.tool.is_some();
@@ -74,7 +84,11 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
 }
 
 /// The groups of folders that are worth a look. A file that is named after a split is a table.
-fn candidates(finder: &Finder, extension: &str) -> Vec<Group> {
+fn candidates(
+    finder: &Finder,
+    extension: &str,
+    has_companion: &dyn Fn(&FileId) -> bool,
+) -> Vec<Group> {
     let (tree, mut files) = (finder.tree, files_ending(finder, extension));
     files.retain_mut(|(folder, files)| {
         let has_own_extension = matches!(extension, "ann" | "cls");
@@ -84,6 +98,15 @@ fn candidates(finder: &Finder, extension: &str) -> Vec<Group> {
             has_own_extension
                 || (may_be_data && sure_split(stem(name)).is_none_or(|_| is_numbered(name)))
         });
+        // Such as a `classes.txt` among numbered files.
+        let has_digit =
+            |file: &FileId| tree.files[*file].name.contains(|it: char| it.is_ascii_digit());
+        if 2 * files.iter().filter(|file| has_digit(file)).count() > files.len() {
+            files.retain(|file| has_digit(file) || has_companion(file));
+        }
+        if needs_companions(extension) {
+            files.retain(has_companion);
+        }
         let own = &tree.folders[*folder];
         let is_held = |it: FolderId| HOLDERS.matches(tree.folders[it].name());
         !files.is_empty()

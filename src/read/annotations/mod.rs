@@ -9,6 +9,7 @@ mod json_stream;
 pub(crate) mod lines;
 mod masks;
 pub mod siblings;
+mod tables;
 mod voc;
 mod yolo;
 
@@ -73,7 +74,12 @@ pub fn takes_target(format: &str) -> bool {
 pub fn open(opening: &Opening) -> Result<Table> {
     let layout = &opening.annotated.layout;
     if let Some((extension, path)) = layout.split_once(':') {
-        return Ok(documents::open(extension, path, opening));
+        let is_table = tables::EXTENSIONS.contains(&extension);
+        return Ok(if is_table {
+            tables::open(path, opening)
+        } else {
+            documents::open(extension, path, opening)
+        });
     }
     if let Some(signature) = lines::named(layout) {
         return Ok(lines::open(signature, opening));

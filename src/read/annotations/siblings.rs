@@ -1,9 +1,11 @@
 //! Tells from a few of many small files whether they hold labels in one shape, and where.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
 use super::documents::json_of;
-use super::lines;
+use super::{lines, tables};
 use crate::columns::Basis;
 use crate::file_names::names_file;
 use crate::formats::Context;
@@ -21,21 +23,26 @@ use lrid_core::parallel::Stop;
 use lrid_store::Stores;
 
 /// The extensions of such files. Where an item has several, the first is the one with its labels.
-pub const EXTENSIONS: [&str; 5] = ["ann", "cls", "json", "xml", "txt"];
+pub const EXTENSIONS: [&str; 7] = ["ann", "cls", "json", "xml", "txt", "csv", "tsv"];
 const DOCUMENTS: [&str; 2] = ["json", "xml"];
 
 /// The shape that some files share.
 pub struct Shape {
     /// The tool that writes them, if it has a signature.
     pub tool: Option<&'static str>,
-    /// The name of a format of lines, or the extension of documents.
+    /// The name of a format of lines, or the extension of documents or tables.
     pub format: &'static str,
-    /// The path of the labels in a document.
+    /// The path of the labels in a document, or their column in a table.
     pub path: Option<String>,
     /// Whether the files show by themselves that each describes one picture or text.
     pub is_telling: bool,
     /// The distinct labels that were seen.
     pub labels: HashSet<Vec<u8>>,
+}
+
+/// Whether such files are tables in their own right, unless each lies beside its picture or sound.
+pub fn needs_companions(extension: &str) -> bool {
+    tables::EXTENSIONS.contains(&extension)
 }
 
 /// How much of a file [`shape_of`] needs. A document must be whole.
@@ -54,6 +61,9 @@ pub fn shape_of(extension: &'static str, heads: &[Vec<u8>], stop: &Stop) -> Opti
     }
     let whole = |head| without_bom(if is_whole(&head) { head } else { &head[..whole_lines(head)] });
     let texts: Vec<_> = heads.iter().map(whole).collect();
+    if needs_companions(extension) {
+        return of_tables(extension, &texts, stop);
+    }
     lines::SIGNATURES.iter().filter(|it| it.extension == extension).find_map(|signature| {
         let each = texts.iter().map(|text| signature.sniff(text));
         let each: Vec<_> =
@@ -75,6 +85,24 @@ pub fn shape_of(extension: &'static str, heads: &[Vec<u8>], stop: &Stop) -> Opti
     })
 }
 
+/// Tables that all name the same column of labels.
+fn of_tables(format: &'static str, texts: &[Cow<[u8]>], stop: &Stop) -> Option<Shape> {
+    let target_of = |text: &Cow<[u8]>| {
+        let mut names = tables::table_of(text, &Request::default(), stop).ok()?.columns.names;
+        names.retain(|name| name.len() > 1 && target::names_labels(name));
+        names.into_iter().next()
+    };
+    let mut targets = texts.iter().filter(|text| !text.trim_ascii().is_empty()).map(target_of);
+    let path = targets.next()?;
+    (path.is_some() && targets.all(|other| other == path)).then(|| Shape {
+        tool: None,
+        format,
+        path,
+        is_telling: false,
+        labels: HashSet::default(),
+    })
+}
+
 /// The target rule takes each document as a row. Only a named target counts, since most files beside
 /// pictures hold nothing but their details.
 fn of_documents(format: &'static str, documents: &[&[u8]], stop: &Stop) -> Option<Shape> {
@@ -92,7 +120,7 @@ fn of_documents(format: &'static str, documents: &[&[u8]], stop: &Stop) -> Optio
     let rows: Vec<_> = documents.iter().map(as_row).collect();
     let rows: Vec<_> = rows.iter().map(Vec::as_slice).collect();
     let (stores, request) = (&Stores::default(), &Request::default());
-    let context = Context { stores, path: "", request, isa: Isa::available().next()?, stop };
+    let context = Context { stores, path: "", request, isa: Isa::Scalar, stop };
     let mut table =
         json::unjudged(document::with_rows(&rows, Default::default()), &context).ok()?;
     let column = target::select(&mut table, request).ok()?[0];

@@ -311,7 +311,7 @@ fn labelled(mut table: Table, trusts_names: bool, context: &Context) -> Result<T
     let mut fitness = profiles.iter().zip(&table.columns.names).map(|(it, name)| it.fitness(name));
     if fitness.any(|fitness| fitness >= Fitness::Possible)
         || all.iter().any(|column| lists_classes(&mut table, *column, request))
-        || has_labelled_path(&mut table)
+        || has_labelled_path(&mut table, trusts_names)
     {
         return Ok(table);
     }

@@ -107,8 +107,9 @@ pub(crate) fn path_rank(path: &str) -> Option<usize> {
     let steps = path.trim_end_matches(".#text").rsplit('.');
     let mut steps = steps.map(|step| step.split('[').next().unwrap_or_default());
     let (last, parent) = (steps.next()?, steps.next().unwrap_or_default());
+    let is_y = rank_among(&["y"], last).is_some();
     // `y` is a coordinate, unless each client of a federated data set has one.
-    if rank_among(&OPTION_NAMES, parent).is_some() || (same_name(last, "y") && parent != "*") {
+    if rank_among(&OPTION_NAMES, parent).is_some() || (is_y && parent != "*") {
         return None;
     }
     let lists: [&[&str]; 4] = [&SURE_NAMES, &USUAL_NAMES, &NESTED_NAMES, &LIKELY_NAMES];

@@ -65,17 +65,22 @@ pub(super) fn guessed_path(table: &mut Table, keys: &[usize]) -> Option<usize> {
     let names = &table.columns.names;
     // Lists with any other name hold words, boxes or the turns of a dialogue.
     let may_list = |it: &Candidate| it.is_hinted || names_class_lists(&names[it.column]);
+    // Numbers under any other name are sizes, corners and settings.
+    all.retain(|it| it.is_hinted || it.profile.holds_words());
     all.retain(|it| it.fitness == Fitness::Plausible && (!it.profile.has_lists() || may_list(it)));
     let best = all.iter().max_by_key(|it| (it.is_hinted, !it.is_attribute))?.column;
     doubt(table, all.iter().map(|it| it.column).find(|column| *column != best));
     Some(best)
 }
 
-/// Whether some path has shown labels that come again.
-pub(crate) fn has_labelled_path(table: &mut Table) -> bool {
+/// Whether the path that the rule would take has shown labels that come again. With `may_guess`, it
+/// need not be named like labels.
+pub(crate) fn has_labelled_path(table: &mut Table, may_guess: bool) -> bool {
     let known = table.notes.len();
-    let has_one = named_paths(table, &[]).iter().any(|it| it.fitness >= Fitness::Possible)
-        || guessed_path(table, &[]).is_some();
+    let has_one = match named_paths(table, &[]).first() {
+        Some(named) => named.fitness >= Fitness::Possible,
+        None => may_guess && guessed_path(table, &[]).is_some(),
+    };
     table.notes.truncate(known);
     has_one
 }

@@ -3,6 +3,7 @@
 mod arff;
 mod arrays;
 mod conll;
+mod damage;
 mod fasttext;
 mod json;
 mod orange;

@@ -1,0 +1,1 @@
+<?xml version="1.0"?><annotations><version>1.1</version><meta><task><labels><label><name>a</name></label></labels></task></meta><image name="0"><box label="a"><attribute name="k">v&amp;</attribute></box><tag label="b"/></image><image name="1"/></annotations>
