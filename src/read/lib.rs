@@ -23,9 +23,6 @@ pub mod text;
 mod arrays;
 mod workbook;
 
-pub use self::columnar::index;
-pub use self::nested::{json_text, yaml};
-
 use arrow_array::ArrayRef;
 
 use self::columns::{Columns, Declared};

@@ -69,7 +69,19 @@ pub struct Request {
     pub purpose: Purpose,
 }
 
+/// As a key, this is always the item: a row, a file or a picture.
+pub const ITEM: &str = "\0item";
+/// So is this, unless a table has a column of that name.
+pub const PLAIN_ITEM: &str = "item";
+
 impl Request {
+    /// The group keys, without the one that stands for the item.
+    pub fn columns_by(&self) -> impl Iterator<Item = &Choice> {
+        self.by
+            .iter()
+            .filter(|key| !matches!(key, Choice::Name(it) if it == ITEM || it == PLAIN_ITEM))
+    }
+
     /// The names that are asked for and may be paths into nested columns.
     pub fn dotted_names(&self) -> impl Iterator<Item = &str> {
         self.target

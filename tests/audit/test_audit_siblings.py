@@ -63,6 +63,8 @@ def test_siblings_are_one_data_set(layout, labels, companion, text):
         ("d", layout, 5, 5, 1),
         ("d", layout, 2, 3, 0),
     ]
+    items = lrid.audit("d", by="item").filter(split="train")
+    assert items["n_samples"].to_list() == list(map(len, ITEMS))
     assert set(lrid.audit("d", explain=True)["outcome"]) <= {"counted", "used"}
 
 

@@ -4,7 +4,8 @@
 //! They get their full names when they join their data set.
 
 use lrid_read::columns::Columns;
-use lrid_read::request::{Choice, Request};
+pub use lrid_read::request::ITEM;
+use lrid_read::request::{Choice, PLAIN_ITEM, Request};
 use lrid_store::printable;
 use lrid_store::tree::{Tree, parent_and_name};
 use lrid_tally::{Value, Values};
@@ -14,15 +15,11 @@ use super::record::Record;
 use super::spellings::TYPED;
 use crate::layouts::yolo::picture_of;
 
-/// As a key, this is always the item. The plain name gives way to a column that has it.
-pub const ITEM: &str = "\0item";
-const PLAIN_NAME: &str = "item";
-
 /// The position among the request's keys, and the name, of the one that may stand for the item.
 pub fn asked(request: &Request) -> Option<(usize, &'static str)> {
     let place =
         |name| request.by.iter().position(|key| matches!(key, Choice::Name(it) if it == name));
-    [ITEM, PLAIN_NAME].into_iter().find_map(|name| Some((place(name)?, name)))
+    [ITEM, PLAIN_ITEM].into_iter().find_map(|name| Some((place(name)?, name)))
 }
 
 /// Adds the item's column if it is asked for, and returns its position among the request's keys.

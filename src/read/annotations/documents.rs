@@ -64,9 +64,9 @@ pub fn open(extension: &str, usual: &str, opening: &Opening) -> Table {
     let beside =
         (!start.is_empty() && !target.contains(['.', '['])).then(|| format!("{start}.{target}"));
     let first = Wanted { path: if is_usual { usual.to_owned() } else { target.clone() }, beside };
-    let keys = request.by.iter().map(|key| Wanted { path: name_of(key), beside: None });
+    let keys = request.columns_by().map(|key| Wanted { path: name_of(key), beside: None });
     let wanted: Vec<_> = std::iter::once(first).chain(keys).collect();
-    let names: Vec<_> = [target].into_iter().chain(request.by.iter().map(name_of)).collect();
+    let names: Vec<_> = [target].into_iter().chain(request.columns_by().map(name_of)).collect();
 
     let (bundle, encoding) = (Bundle::new(opening), request.encoding);
     let mut table = table("", Types::Json, move |sink, stop| {

@@ -245,7 +245,8 @@ pub fn open(signature: &'static Signature, opening: &Opening) -> Table {
 fn of_file(Sample { text, .. }: Sample, context: &Context) -> Option<&'static Signature> {
     let request = context.request;
     let is_plain = request.purpose == Purpose::Labels
-        && request.by.is_empty()
+        && request.columns_by().next().is_none()
+        && (request.weights.is_none() && request.label_columns.is_empty())
         && (request.separator.is_none() && request.header.is_none());
     let may_be = |signature: &&Signature| {
         let is_own = |it: &Choice| matches!(it, Choice::Name(name) if name == signature.target);

@@ -33,7 +33,8 @@ pub fn open(usual: &str, opening: &Opening) -> Table {
     let target = request.target.clone().unwrap_or_else(|| Choice::Name(usual.to_owned()));
     let name = if let Choice::Name(name) = &target { name.clone() } else { usual.to_owned() };
     table(&name, Types::Text, move |sink, stop| {
-        bundle.read(stop, |text| {
+        bundle.read(stop, |name, text| {
+            sink.start_item(name)?;
             if !text.trim_ascii().is_empty() {
                 let table = table_of(text, &request, stop)?;
                 let wanted = [table.columns.find(&target)?];

@@ -7,13 +7,11 @@ use super::fault::{Cause, Limit, Refusal, Result};
 use super::limits::MAX_HELD_BYTES;
 use super::request::{Purpose, Request};
 use super::source::Source;
-pub use crate::annotations;
 use crate::annotations::lines;
 use crate::arrays::{mat, npy};
-pub use crate::columnar::arrow_schema;
 use crate::columnar::{ipc, parquet};
 use crate::nested::{json, xml};
-pub use crate::sniff::refused;
+use crate::sniff::refused;
 pub use crate::text::arff_outputs::companions;
 use crate::text::blocks::{Blocks, Sample};
 use crate::text::{

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use lrid_core::error::Result;
-use lrid_read::json_text::{entries, member, unquoted};
+use lrid_read::nested::json_text::{entries, member, unquoted};
 use lrid_read::splits::split_named;
 use lrid_read::text::decode;
 use lrid_store::tree::{FileId, FolderId};
