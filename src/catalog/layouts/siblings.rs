@@ -14,7 +14,7 @@ use lrid_store::tree::{FileId, FolderId, Tree};
 use super::annotated::groups::{Group, Member, grouped, groups_of, without_copies};
 use super::annotated::lists::{image_sets, split_by_image_sets};
 use super::annotated::words::{Pattern, stem, sure_split};
-use super::annotated::{add_all, attach, files_ending, is_open, media_in};
+use super::annotated::{add_all, attach, files_ending, is_open};
 use crate::dataset::Content;
 use crate::finder::Finder;
 use crate::kinds::Kind;
@@ -107,13 +107,13 @@ fn candidates(
         if needs_companions(extension) {
             files.retain(has_companion);
         }
-        let own = &tree.folders[*folder];
         let is_held = |it: FolderId| HOLDERS.matches(tree.folders[it].name());
         !files.is_empty()
             && (files.len() >= FEWEST_BARE
                 || has_own_extension
                 || tree.above(*folder).take(2).any(is_held)
-                || (own.files.len() > files.len() && media_in(finder, *folder).next().is_some()))
+                || files.iter().any(has_companion)
+                || (extension != "txt" && sure_split(tree.folders[*folder].name()).is_some()))
     });
     let members = groups_of(tree, files, &HOLDERS).into_iter().flat_map(|group| group.members);
     grouped(members.map(|member| as_shard(tree, member)))

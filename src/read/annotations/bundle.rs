@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Annotated, Opening, Summary};
-use crate::fault::{Cause, Fault, Misfit, Result};
+use crate::fault::{AnnotationError, Cause, Fault, Result};
 use crate::limits::MAX_ANNOTATION_BYTES;
 use crate::sniff::refused;
 use crate::text::without_bom;
@@ -48,7 +48,7 @@ impl Bundle {
 
 fn read_one(bytes: &[u8], visit: &mut impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
     if bytes.len() > MAX_ANNOTATION_BYTES {
-        return Err(Misfit::LargeFile.into());
+        return Err(AnnotationError::LargeFile.into());
     }
     let outcome = visit(&without_bom(bytes));
     outcome.map_err(|fault: Fault| refused::check_signature(bytes).err().unwrap_or(fault))

@@ -9,7 +9,7 @@ use super::json_stream::JsonStream;
 use super::{Codes, Opening, Summary, table, typed, whole_number};
 use crate::Table;
 use crate::columns::Declared;
-use crate::fault::{Fault, Misfit, Note, Result};
+use crate::fault::{AnnotationError, Fault, Note, Result};
 use crate::limits::{MAX_DISTINCT, MAX_DISTINCT_BYTES};
 use crate::nested::json_text::{member, unquoted, values};
 use crate::sniff::refused;
@@ -54,7 +54,7 @@ pub fn open(opening: &Opening) -> Result<Table> {
     Ok(table("category_id", typed(DataType::Int64), move |sink, stop| {
         let mut json = JsonStream::new(source, stop);
         if json.peek()?.is_some_and(|first| first != b'{') {
-            return Err(Misfit::NotCoco.into());
+            return Err(AnnotationError::NotCoco.into());
         }
         let mut coco = Coco::new(Codes::new(sink));
         json.each(OBJECT, |json| coco.member(json))?;
@@ -64,9 +64,9 @@ pub fn open(opening: &Opening) -> Result<Table> {
 }
 
 /// Some tools write it as text.
-fn id_of(value: Option<&[u8]>, key: &'static str) -> std::result::Result<i64, Misfit> {
+fn id_of(value: Option<&[u8]>, key: &'static str) -> std::result::Result<i64, AnnotationError> {
     let id = value.and_then(|value| whole_number(&unquoted(value)));
-    id.ok_or_else(|| Misfit::NoId { key, value: value.map(shown) })
+    id.ok_or_else(|| AnnotationError::NoId { key, value: value.map(shown) })
 }
 
 /// `7`, `7.0` and `"7"` are one picture.
@@ -102,7 +102,7 @@ impl<'a> Coco<'a> {
             return json.value([]).map(drop);
         }
         if self.lists.contains(&key) {
-            return Err(json.locate(Misfit::SecondList(shown(key))));
+            return Err(json.locate(AnnotationError::SecondList(shown(key))));
         }
         match &key[..] {
             b"annotations" => json.each(LIST, |json| self.annotation(json))?,
@@ -150,10 +150,10 @@ impl<'a> Coco<'a> {
     fn object(
         &mut self,
         image: Option<&[u8]>,
-        (id, is_crowd): (std::result::Result<i64, Misfit>, bool),
+        (id, is_crowd): (std::result::Result<i64, AnnotationError>, bool),
         json: &mut JsonStream,
     ) -> Result<()> {
-        let id = id.map_err(|misfit| json.locate(misfit))?;
+        let id = id.map_err(|error| json.locate(error))?;
         let crowds = usize::from(is_crowd);
         if let Some(image) = image.filter(|_| self.images.is_none() || self.pictures.is_some()) {
             let picture = self.waiting.entry(image.to_vec()).or_default();
@@ -183,15 +183,15 @@ impl<'a> Coco<'a> {
     fn category(&mut self, json: &mut JsonStream) -> Result<()> {
         let (_, [id, name]) = json.value(["id", "name"])?;
         let (id, name) = (id_of(id, "id"), name.map(|name| decode(&unquoted(name))));
-        let id = id.map_err(|misfit| json.locate(misfit))?;
+        let id = id.map_err(|error| json.locate(error))?;
         let name = name.unwrap_or_else(|| id.to_string());
         self.name_bytes += name.len();
         if self.names.len() >= MAX_DISTINCT || self.name_bytes > MAX_DISTINCT_BYTES {
-            return Err(json.locate(Misfit::ManyCategories));
+            return Err(json.locate(AnnotationError::ManyCategories));
         }
         match self.names.entry(id).or_insert_with(|| name.clone()) {
             first if *first == name => Ok(()),
-            first => Err(json.locate(Misfit::TwoNames(id, [shown(first), shown(name)]))),
+            first => Err(json.locate(AnnotationError::TwoNames(id, [shown(first), shown(name)]))),
         }
     }
 
@@ -211,11 +211,14 @@ impl<'a> Coco<'a> {
         }
         self.codes.flush()?;
         if self.lists.is_empty() {
-            return Err(Misfit::NotCoco.into());
+            return Err(AnnotationError::NotCoco.into());
         }
         let undeclared = self.used.iter().filter(|(id, _)| !self.names.contains_key(id));
         if let Some((line, id)) = undeclared.map(|(id, line)| (*line, *id)).min() {
-            return Err(Fault { line: Some(line), ..Misfit::UndeclaredCategory(id).into() });
+            return Err(Fault {
+                line: Some(line),
+                ..AnnotationError::UndeclaredCategory(id).into()
+            });
         }
         let mut names: Vec<_> = self.names.into_iter().collect();
         names.sort_unstable();

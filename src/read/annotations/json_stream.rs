@@ -3,7 +3,7 @@
 use jiter::JiterError;
 use memchr::memchr_iter;
 
-use crate::fault::{Fault, Misfit, Result};
+use crate::fault::{AnnotationError, Fault, Result};
 use crate::limits::MAX_ANNOTATION_BYTES;
 use crate::nested::json_text::{broken_at, is_early_end, leading_entries, parser};
 use crate::source::Source;
@@ -57,7 +57,7 @@ impl<'a> JsonStream<'a> {
     fn refill(&mut self) -> Result<()> {
         let kept = self.window.len() - self.at;
         if kept > MAX_ANNOTATION_BYTES {
-            return Err(self.locate(Misfit::LargeValue));
+            return Err(self.locate(AnnotationError::LargeValue));
         }
         self.counted = (0, self.line());
         self.window.drain(..std::mem::take(&mut self.at));
@@ -195,8 +195,8 @@ fn numbers_ahead(text: &[u8]) -> Option<usize> {
     let fits = |byte: u8| (byte.wrapping_sub(b'+') <= b'9' - b'+') | is_space(byte);
     text.as_chunks::<16>().0.iter().enumerate().find_map(|(nth, chunk)| {
         let mut misfits = [0; 16];
-        for (misfit, &byte) in misfits.iter_mut().zip(chunk) {
-            *misfit = if fits(byte) { 0 } else { u8::MAX };
+        for (error, &byte) in misfits.iter_mut().zip(chunk) {
+            *error = if fits(byte) { 0 } else { u8::MAX };
         }
         let misfits = u128::from_le_bytes(misfits);
         (misfits != 0).then(|| 16 * nth + misfits.trailing_zeros() as usize / 8)

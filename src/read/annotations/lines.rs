@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use super::bundle::Bundle;
 use super::{Opening, table};
 use crate::columns::{Columns, Types};
-use crate::fault::{Cause, Fault, Flaw, Misfit, Note, Result};
+use crate::fault::{AnnotationError, Cause, Fault, Flaw, Note, Result};
 use crate::formats::Context;
 use crate::request::{Choice, Purpose};
 use crate::text::blocks::{Blocks, Sample};
@@ -175,12 +175,13 @@ impl Signature {
         &self,
         text: &'a [u8],
         mut visit: impl FnMut(usize, &'a [u8]) -> Result<()>,
-        locate: impl Fn(usize, Misfit) -> Fault,
+        locate: impl Fn(usize, AnnotationError) -> Fault,
     ) -> Result<()> {
         let mut fields = Vec::new();
         for (at, line) in lines(text).filter(|(_, line)| self.is_sample(line)) {
             split(line, &mut fields);
-            let odd = || locate(at, Misfit::OddLine { line: shown(line), form: self.form });
+            let odd =
+                || locate(at, AnnotationError::OddLine { line: shown(line), form: self.form });
             visit(at, self.label(line, &fields).ok_or_else(odd)?)?;
         }
         Ok(())
@@ -276,7 +277,7 @@ impl TextFormat for Alone {
         self.0.labels(
             text,
             |at, label| rows.borrow_mut().row(at, [Some(Cow::Borrowed(label))]),
-            |at, odd| rows.borrow().locate(Flaw::new(at, Cause::Misfit(odd))),
+            |at, odd| rows.borrow().locate(Flaw::new(at, Cause::Annotation(odd))),
         )
     }
 }

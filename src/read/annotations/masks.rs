@@ -12,7 +12,7 @@ use png::{ColorType, DecodeOptions, Decoder, DecodingError, Info};
 
 use super::{Codes, Opening, Summary, push_array, table, typed};
 use crate::columns::Types;
-use crate::fault::{Fault, Misfit, Note, Result};
+use crate::fault::{AnnotationError, Fault, Note, Result};
 use crate::limits::{MAX_MASK_PIXELS, MAX_MASK_SIDE, MAX_MASK_VALUES};
 use crate::sniff::refused;
 use crate::source::Source;
@@ -85,7 +85,7 @@ fn open_png(opening: &Opening, of_class: Option<bool>) -> Result<Table> {
     let (bytes, mut file) = (stored.size(), BufReader::with_capacity(READ_BYTES, stored.reader(0)));
     let head = file.fill_buf()?;
     if head.len() >= 4 && !head.starts_with(b"\x89PNG") {
-        return refused::check_signature(head).and(Err(Misfit::NotPng.into()));
+        return refused::check_signature(head).and(Err(AnnotationError::NotPng.into()));
     }
     let mut options = DecodeOptions::default();
     options.set_ignore_checksums(false);
@@ -94,7 +94,7 @@ fn open_png(opening: &Opening, of_class: Option<bool>) -> Result<Table> {
     let mut decoder = Decoder::new_with_options(file, options);
     let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
     if width.max(height) > MAX_MASK_SIDE || u64::from(width) * u64::from(height) > MAX_MASK_PIXELS {
-        return Err(Misfit::LargeMask { width, height }.into());
+        return Err(AnnotationError::LargeMask { width, height }.into());
     }
     let mut png = decoder.read_info().map_err(damaged)?;
 
@@ -194,7 +194,7 @@ fn read_wide(png: &mut Png, sink: &mut dyn Sink, stop: &Stop) -> Result<Vec<Note
                 && distinct.insert(value)
                 && distinct.len() > MAX_MASK_VALUES
             {
-                return Err(Misfit::Photograph.into());
+                return Err(AnnotationError::Photograph.into());
             }
             codes.push(value.cast_signed())?;
         }

@@ -7,7 +7,7 @@ use quick_xml::events::{BytesRef, Event};
 use super::bundle::Bundle;
 use super::{Opening, table};
 use crate::columns::Types;
-use crate::fault::{Fault, Misfit, Note, Result};
+use crate::fault::{AnnotationError, Fault, Note, Result};
 use crate::nested::xml::text_of;
 use crate::text::shown;
 use crate::{Batch, Cell, Table};
@@ -54,7 +54,7 @@ struct Walk {
     has_root: bool,
 }
 
-type Step = std::result::Result<(), Misfit>;
+type Step = std::result::Result<(), AnnotationError>;
 
 impl Walk {
     fn start(&mut self, tag: &str) -> Step {
@@ -63,7 +63,7 @@ impl Walk {
         self.child = Child::Other;
         match (self.object_depth, self.objects.last()) {
             _ if self.depth == 1 && (self.has_root || !is("annotation")) => {
-                return Err(Misfit::NotVoc(shown(tag)));
+                return Err(AnnotationError::NotVoc(shown(tag)));
             }
             (None, _) if is("object") => {
                 self.object_depth = Some(self.depth);
@@ -86,7 +86,9 @@ impl Walk {
         let has_closed = self.object_depth.take_if(|depth| *depth == self.depth).is_some();
         (self.depth, self.child) = (self.depth.saturating_sub(1), Child::Other);
         match self.objects.last() {
-            Some(object) if has_closed && object.name.trim().is_empty() => Err(Misfit::NoName),
+            Some(object) if has_closed && object.name.trim().is_empty() => {
+                Err(AnnotationError::NoName)
+            }
             _ => Ok(()),
         }
     }
@@ -106,7 +108,7 @@ impl Walk {
         } else if let Some(text) = resolve_xml_entity(reference) {
             self.text(text);
         } else if self.child == Child::Name {
-            return Err(Misfit::Entity);
+            return Err(AnnotationError::Entity);
         }
         Ok(())
     }
@@ -133,11 +135,13 @@ fn objects_in(text: &str) -> Result<Vec<Object>> {
             Event::Text(text) => walk.text(&text),
             Event::CData(text) => walk.text(&text),
             Event::GeneralRef(reference) => step = walk.reference(&reference),
-            Event::DocType(text) if text.contains("<!ENTITY") => step = Err(Misfit::Entity),
+            Event::DocType(text) if text.contains("<!ENTITY") => {
+                step = Err(AnnotationError::Entity)
+            }
             Event::Eof if walk.has_root && walk.depth == 0 => return Ok(walk.objects),
             Event::Eof => return Err(damaged(&"no </annotation> ends it")),
             _ => {}
         }
-        step.map_err(|misfit| Fault::on_line(text.as_bytes(), at, misfit))?;
+        step.map_err(|error| Fault::on_line(text.as_bytes(), at, error))?;
     }
 }

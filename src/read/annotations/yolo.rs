@@ -12,7 +12,7 @@ use foldhash::HashSet;
 use super::bundle::Bundle;
 use super::{Codes, Opening, Summary, table, typed, whole_number};
 use crate::Table;
-use crate::fault::{Fault, Misfit, Note, Result};
+use crate::fault::{AnnotationError, Fault, Note, Result};
 use crate::text::{lines, parse_number, shown};
 
 const BOX_NUMBERS: usize = 4;
@@ -111,14 +111,14 @@ fn lies_inside(numbers: &[f32]) -> bool {
 fn object_of<'a>(
     line: &'a [u8],
     declared: Option<&[i64]>,
-) -> std::result::Result<(i64, &'a [u8]), Misfit> {
+) -> std::result::Result<(i64, &'a [u8]), AnnotationError> {
     let (class, shape) = line.split_at(line.iter().position(|&it| is_blank(it)).unwrap_or(0));
     let code = whole_number(class).filter(|code| *code >= 0 && is_shape(shape));
-    let code = code.ok_or_else(|| Misfit::NotObject(shown(line)))?;
+    let code = code.ok_or_else(|| AnnotationError::NotObject(shown(line)))?;
     match declared {
         // Nearly always they count from 0.
         Some(all) if all.get(code as usize) != Some(&code) && all.binary_search(&code).is_err() => {
-            Err(Misfit::UnnamedClass { code, declared: all.len() })
+            Err(AnnotationError::UnnamedClass { code, declared: all.len() })
         }
         _ => Ok((code, shape)),
     }

@@ -9,7 +9,7 @@ use crate::limits::{
 use crate::text::Shown;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Misfit {
+pub enum AnnotationError {
     LargeFile,
 
     // COCO.
@@ -42,7 +42,7 @@ pub enum Misfit {
     Photograph,
 }
 
-impl Display for Misfit {
+impl Display for AnnotationError {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let most = MAX_ANNOTATION_BYTES >> 20;
         out.write_str(&match self {

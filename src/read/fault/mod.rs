@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-pub use self::annotation_error::Misfit;
+pub use self::annotation_error::AnnotationError;
 use super::request::{Choice, Separator};
 use super::text::Shown;
 use lrid_core::error::Error;
@@ -162,7 +162,7 @@ pub enum Cause {
     },
 
     // Annotations.
-    Misfit(Misfit),
+    Annotation(AnnotationError),
     /// One of several files that are read as one.
     InFile {
         name: String,
@@ -423,9 +423,9 @@ impl From<Limit> for Fault {
     }
 }
 
-impl From<Misfit> for Fault {
-    fn from(misfit: Misfit) -> Self {
-        Cause::Misfit(misfit).into()
+impl From<AnnotationError> for Fault {
+    fn from(error: AnnotationError) -> Self {
+        Cause::Annotation(error).into()
     }
 }
 

@@ -222,7 +222,7 @@ fn cause(cause: &Cause) -> String {
              column with --target"
         ),
 
-        Cause::Misfit(misfit) => misfit.to_string(),
+        Cause::Annotation(error) => error.to_string(),
         Cause::InFile { name, fault } => format!("{name}: {fault}"),
 
         Cause::NotCount { class, value } => format!(

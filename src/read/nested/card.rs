@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::yaml::{Node, document, names};
-use crate::fault::{Misfit, Result};
+use crate::fault::{AnnotationError, Result};
 use crate::limits::MAX_YAML_BYTES;
 use crate::splits::TRAIN;
 
@@ -43,7 +43,7 @@ impl Card {
 
     fn read(text: &str) -> Result<Self> {
         if text.len() > MAX_YAML_BYTES {
-            return Err(Misfit::LargeYaml.into());
+            return Err(AnnotationError::LargeYaml.into());
         }
         let root = document(text)?;
         let all =
@@ -64,7 +64,8 @@ impl Card {
             let targets = own.unwrap_or_else(|_| class_labels(node));
             Some(Config { files: files(node, &mut room)?, targets, name })
         };
-        let configs = all("configs").map(config).collect::<Option<_>>().ok_or(Misfit::LargeYaml)?;
+        let configs =
+            all("configs").map(config).collect::<Option<_>>().ok_or(AnnotationError::LargeYaml)?;
         Ok(Self { configs, targets })
     }
 }

@@ -16,7 +16,7 @@ use super::json_text::push_quoted;
 use super::path::TEXT;
 use super::{document, json};
 use crate::Table;
-use crate::fault::{Cause, Fault, JsonShape, Limit, Misfit, Refusal, Result};
+use crate::fault::{AnnotationError, Cause, Fault, JsonShape, Limit, Refusal, Result};
 use crate::formats::Context;
 use crate::limits::{MAX_XML_BYTES, MAX_XML_DEPTH};
 use crate::request::Purpose;
@@ -183,7 +183,7 @@ pub fn to_json(text: &str, stop: &Stop) -> Result<(String, Vec<u8>)> {
                 },
             },
             (Event::DocType(it), _) if it.contains("<!ENTITY") => {
-                return Err(here(Misfit::Entity.into()));
+                return Err(here(AnnotationError::Entity.into()));
             }
             (Event::Eof, _) => break,
             _ => {}

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use saphyr_parser::{Event, Parser};
 
-use crate::fault::{Fault, Misfit, Result};
+use crate::fault::{AnnotationError, Fault, Result};
 use crate::limits::{MAX_YAML_ALIASES, MAX_YAML_BYTES, MAX_YAML_DEPTH};
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Node {
 
 pub fn settings(bytes: &[u8]) -> Result<Settings> {
     if bytes.len() > MAX_YAML_BYTES {
-        return Err(Misfit::LargeYaml.into());
+        return Err(AnnotationError::LargeYaml.into());
     }
     let (root, mut settings) =
         (document(&encoding_rs::UTF_8.decode(bytes).0)?, Settings::default());
@@ -55,7 +55,7 @@ pub fn settings(bytes: &[u8]) -> Result<Settings> {
         let Some(key) = key.text() else { continue };
         let texts = match (key, &**value) {
             ("names", Node::List(_) | Node::Map(_)) => {
-                settings.names = Some(names(value).ok_or(Misfit::NotNames)?);
+                settings.names = Some(names(value).ok_or(AnnotationError::NotNames)?);
                 continue;
             }
             ("classes", Node::List(_) | Node::Map(_)) => {
@@ -69,7 +69,7 @@ pub fn settings(bytes: &[u8]) -> Result<Settings> {
         let texts = texts.iter().filter_map(|it| it.text()).filter(|_| key.len() < 32);
         settings.texts.extend(texts.map(|text| (key.to_owned(), text.to_owned())));
         if settings.texts.len() > MAX_YAML_BYTES {
-            return Err(Misfit::LargeYaml.into());
+            return Err(AnnotationError::LargeYaml.into());
         }
     }
     Ok(settings)
@@ -93,11 +93,11 @@ pub(super) fn document(text: &str) -> Result<Option<Rc<Node>>> {
     for event in Parser::new_from_str(text) {
         let (event, _) = event.map_err(|error| Fault {
             line: Some(error.marker().line() as u64),
-            ..Misfit::NotYaml(error.info().to_owned()).into()
+            ..AnnotationError::NotYaml(error.info().to_owned()).into()
         })?;
         aliases += usize::from(matches!(event, Event::Alias(_)));
         if aliases > MAX_YAML_ALIASES || open.len() > MAX_YAML_DEPTH {
-            return Err(Misfit::LargeYaml.into());
+            return Err(AnnotationError::LargeYaml.into());
         }
         let (anchor, node) = match event {
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
