@@ -26,6 +26,7 @@ GROUPS = [
     "audit",
     "baseline",
     "cache",
+    "remote",
     "dask",
     "difficulty",
 ]

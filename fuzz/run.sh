@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")"
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- delimited arff json lines arrays containers annotations xml paths siblings
+[ $# -gt 0 ] || set -- delimited arff json lines arrays containers annotations xml paths siblings archives
 profile=${FUZZ_PROFILE:-release}
 
 # The core's own versions of its dependencies.
@@ -19,14 +19,15 @@ for target in "$@"; do
     lines) seeds='conllu?|txt|svm|tab|ts' ;;
     arrays) seeds='np[yz]|mat' ;;
     containers) seeds='xlsx|parquet|arrows?' ;;
+    archives) seeds='zip|tar|tgz' ;;
     annotations) seeds='coco|voc|yolo|yaml|png' ;;
     xml) seeds='xml|voc' ;;
     paths) seeds='path' ;;
     siblings) seeds='ann|kitti|dota|json|voc' ;;
     *) echo "there is no target $target" >&2 && exit 2 ;;
     esac
-    # A workbook has some kilobytes of boilerplate.
-    [ "$target" = containers ] && longest=9000 || longest=2048
+    # A workbook has some kilobytes of boilerplate, and a tar has as much padding.
+    case $target in containers | archives) longest=9000 ;; *) longest=2048 ;; esac
     mkdir -p "corpus/$target" artifacts
     find ../tests/data seeds -type f | grep -E "\.($seeds)$" | while read -r seed; do
         # The line feed is the byte that chooses the flags.

@@ -1,4 +1,4 @@
-//! Zip archives, and the checks that come before the libraries for xlsx, Parquet and Arrow.
+//! The checks that come before the libraries for xlsx, Parquet and Arrow.
 #![no_main]
 
 use lrid_fuzz::{checks, fuzz};

@@ -130,3 +130,15 @@ fn read_rows(table: &Table, wanted: &[usize], stop: &Stop) -> Result<()> {
     }
     Ok(())
 }
+
+/// Lists an archive, and reads each of its members. The last byte of `data` is left out.
+pub fn archive(data: &[u8]) {
+    let stores = Stores::in_memory([("a.tar", &data[..data.len().saturating_sub(1)])]);
+    let tree = lrid_store::walk(&stores, &["a.tar".into()], &|_| true, 1, &Stop::new(&|| false));
+    let tree = tree.expect("nothing stops it");
+    for path in (0..tree.files.len()).map(|file| tree.path(file)) {
+        if let (Ok(bytes), Ok(meta)) = (stores.head(&path, 1 << 20), stores.stat(&path)) {
+            assert_eq!(bytes.len() as u64, meta.size.min(1 << 20));
+        }
+    }
+}

@@ -69,12 +69,11 @@ impl<T> Index<T> {
         self.folder_of(names(path));
     }
 
-    /// Returns whether it takes the place of another.
-    pub fn add(&mut self, path: &str, node: Node<T>) -> bool {
+    pub fn add(&mut self, path: &str, node: Node<T>) {
         let mut names = names(path);
         let name = names.next_back().unwrap_or("_");
         let folder = self.folder_of(names);
-        self.folders[folder].files.insert(name.into(), node).is_some()
+        self.folders[folder].files.insert(name.into(), node);
     }
 
     fn folder_of<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> usize {

@@ -29,7 +29,6 @@ pub enum Problem {
     NestedTooDeep,
     HoldsTooMuch,
     TooManyPasses,
-    SameName,
     EncryptedMember,
     SparseMember,
     ZipMethod(u16),
@@ -116,9 +115,6 @@ impl fmt::Display for Problem {
                 "the packed tar archive would have to be unpacked more than the limit of \
                  {MAX_UNPACKED_RATIO} times over: unpack it first, or use a plain tar or a zip"
             ),
-            Self::SameName => {
-                "two members of the zip archive have the same name: unpack it, or download it again"
-            }
             Self::EncryptedMember => {
                 "this member of the zip archive is encrypted: unpack it with its password"
             }

@@ -81,7 +81,7 @@ def test_each_data_file_is_a_row(method, tmp_path):
     others = {"README.md": "Pets", "sub/": "", "__MACOSX/._a.csv": "\0", "a.png": "x"}
     others["X.npy"] = written(lambda file: np.save(file, np.zeros((3, 3, 3))))
     rows = rows_of(save(tmp_path, zipped(data | others, method), "pets.zip"))
-    assert list(rows.items()) == [(name, PETS) for name in data]
+    assert list(rows.items()) == [(name, PETS) for name in sorted(data)]
 
 
 def test_an_archive_of_one_table_is_that_table(tmp_path):
@@ -128,7 +128,7 @@ METHOD_AT = TWO.rindex(b"PK\3\4") + 8
         (patched(TWO[:METHOD_AT] + b"b" + TWO[METHOD_AT + 1 :], 10, b"b"), "PPMd"),
         (b"cow".join(TWO.rsplit(b"dog", 1)), "checksum"),
         (patched(TWO, 24, b"\5"), "size"),
-        (zipped({"a.csv": CLEAN, "b.csv": TWO}), "inside an archive"),
+        (zipped({"a.csv": CLEAN, "b.csv": TWO}), "a name that ends in .zip"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -166,7 +166,8 @@ def test_damage_never_gives_other_counts(whole, tmp_path, capfd):
     for nth in range(800):
         content = bytearray(whole)
         content[seeded.randrange(4, len(whole))] ^= 1 << seeded.randrange(8)
-        save(tmp_path, content if nth % 8 else whole[: seeded.randrange(4, len(whole))], f"{nth}")
+        damaged = content if nth % 8 else whole[: seeded.randrange(4, len(whole))]
+        save(tmp_path, damaged, f"{nth}.zip")
     scores = lrid.score_files(tmp_path, counts=True)
     assert {tuple(counts) for counts in scores["counts"].drop_nulls()} == {(1, 3, 2)}
     assert not scores["error"].str.contains("file's data|memory").any()

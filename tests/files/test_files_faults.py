@@ -60,7 +60,7 @@ def archive(kind):
         (CLEAN.encode("utf-16-le"), "--encoding utf-16le"),
         ("<!DOCTYPE html>\n<p>a</p>\n", "a web page"),
         ("version https://git-lfs.github.com/spec/v1\nsize 5\n", "git lfs pull"),
-        (archive("tar"), "a tar archive"),
+        (archive("tar"), "the file is empty"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )

@@ -9,12 +9,14 @@ import lrid
 
 LAYERS = [
     *("_core", "_base", "_counts", "_scoring", "_splitting", "_labels", "_tables", "_difficulty"),
+    "_remote",
     *("_collection", "_engines", "_api", "_report", "_paper", "_cli", "__init__", "__main__"),
 ]
 #: Libraries that take long to load or may be absent, so that a function imports them.
 HEAVY = {
     *("dask", "distributed", "duckdb", "jinja2", "joblib", "matplotlib", "narwhals", "pandas"),
     *("polars", "pyarrow", "rich", "scipy", "sklearn", "sqlite3"),
+    *("fsspec", "huggingface_hub", "obstore"),
 }
 #: `ClassCounts.plot` is a method for convenience, and imports the drawing only when it is called.
 UPWARDS = {"lrid._counts.class_counts": {"lrid._report.plot.counts"}}

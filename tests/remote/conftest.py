@@ -19,6 +19,7 @@ def no_real_settings(monkeypatch):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy-key-id")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
     monkeypatch.setenv("AWS_REGION", "us-east-1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from remote_helpers import COUNTS, PETS, collection, outcomes, rows_below, run, shard, written
 from remote_servers import Reply, hub, without_ranges
@@ -145,6 +146,18 @@ def test_a_reference_and_vectors_may_be_remote(bucket, tmp_path):
     for name in ("a.npy", "a.csv"):
         done = run("vectors", f"{bucket.url}/{name}", "--metrics", "ir", "--format", "csv")
         assert done.stdout.split() == ["ir", "3.0"]
+
+
+def test_a_delta_table_gets_the_settings_of_its_store(bucket, tmp_path, monkeypatch):
+    pytest.importorskip("deltalake")
+    for labels in (["emu"], ["cat", "cat", "dog"]):
+        pl.DataFrame({"label": labels}).write_delta(tmp_path / "d", mode="overwrite")
+    bucket.upload(tmp_path / "d")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy-from-variable")
+    options = {"key": "dummy-from-option", "secret": "dummy-secret"}
+    for url in (f"{bucket.url}/d", f"{bucket.url}/d/*.parquet"):
+        assert outcomes(url, lrid.audit, storage_options=options) == [COUNTS]
+    assert all("from-option" in it.headers["authorization"] for it, _ in bucket.server.log)
 
 
 def test_workers_get_the_settings(sets, bucket, cluster_client):

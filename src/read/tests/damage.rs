@@ -18,6 +18,7 @@ fn no_change_to_a_seed_panics() {
                 let piece = &seed[from..seed.len().min(from + random.below(12))];
                 data.splice(at..data.len().min(at + random.below(4)), piece.iter().copied());
             }
+            checks::archive(&data);
             checks::file(&["a.xml", "a.json", "label.txt", "a.ann"], &data);
             checks::path(&data);
             checks::annotations(&data);

@@ -251,13 +251,13 @@ struct Listing<'a> {
 }
 
 impl Listing<'_> {
-    /// `None` is a folder. Returns whether it takes the place of another member.
+    /// `None` is a folder. A later member replaces an earlier one of its name.
     fn add(
         &mut self,
         format: &'static str,
         name: &str,
         node: Option<Node<Member>>,
-    ) -> io::Result<bool> {
+    ) -> io::Result<()> {
         crate::waiting::check()?;
         let target = if let Some(Node::Link(target)) = &node { target.len() } else { 0 };
         if name.len().max(target) > MAX_NAME_BYTES {
@@ -265,12 +265,12 @@ impl Listing<'_> {
         }
         let folders = self.index.folder_count();
         let is_file = node.is_some();
-        let is_second = match node {
+        match node {
             Some(node) => self.index.add(name, node),
-            None => (self.index.add_folder(name), false).1,
-        };
+            None => self.index.add_folder(name),
+        }
         let added = self.index.folder_count() - folders + usize::from(is_file);
-        self.limits.members.draw(added as u64).map(|()| is_second)
+        self.limits.members.draw(added as u64)
     }
 
     fn add_zip(&mut self, stored: &Stored, members: Vec<zip::Member>) -> io::Result<()> {
@@ -293,9 +293,7 @@ impl Listing<'_> {
             } else {
                 Some(Node::File { size: member.size, item: Member::Zip(member) })
             };
-            if self.add(zip::NAME, &name, node)? {
-                return Err(Problem::SameName.into());
-            }
+            self.add(zip::NAME, &name, node)?;
         }
         Ok(())
     }

@@ -160,8 +160,7 @@ fn add_entry(
         }
         _ => return Ok(()),
     };
-    // A later member takes the place of an earlier one, as `tar --update` means it to.
-    listing.add(NAME, &name, node).map(drop)
+    listing.add(NAME, &name, node)
 }
 
 /// Whether it is a picture, a sound or a video. Few of those are ever opened.

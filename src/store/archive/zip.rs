@@ -23,7 +23,7 @@ const LISTED_BYTES: usize = 46;
 const TAIL_BYTES: u64 = (1 << 16) + 128;
 const BUFFER_BYTES: u64 = 1 << 16;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Member {
     pub name: String,
     /// Unpacked.
@@ -107,14 +107,10 @@ pub fn list(stored: &Stored) -> io::Result<Vec<Member>> {
     if archive.len() > MAX_MEMBERS {
         return Err(Problem::TooManyMembers.into());
     }
-    // The library keeps one member of each name.
-    if archive.metadata().has_duplicate_names() {
-        return Err(Problem::SameName.into());
-    }
-    let (mut members, mut last_listed) = (Vec::with_capacity(archive.len()), None);
+    let (mut members, mut listed) = (Vec::with_capacity(archive.len()), Vec::new());
     for nth in 0..archive.len() {
         let entry = archive.by_index_data(nth).map_err(unreadable)?;
-        last_listed = last_listed.max(Some(entry.central_header_start()));
+        listed.push(entry.central_header_start());
         // Many tools write UTF-8 and do not say so.
         let name = match str::from_utf8(entry.name_raw()) {
             Ok(name) => name.into(),
@@ -132,10 +128,52 @@ pub fn list(stored: &Stored) -> io::Result<Vec<Member>> {
             is_encrypted: entry.encrypted(),
         });
     }
-    check_directory_end(stored, last_listed, archive.central_directory_start())
-        .map_err(|error| blame(NAME, error))?;
+    listed.sort_unstable();
+    let start = archive.central_directory_start();
+    check_directory_end(stored, listed.last().copied(), start).map_err(|it| blame(NAME, it))?;
+    let mut first = members.iter().map(|member| member.start).min();
+    if archive.metadata().has_duplicate_names() {
+        for member in replaced(stored, start, &listed).map_err(|error| blame(NAME, error))? {
+            member.check_header(stored)?;
+            first = first.min(Some(member.start));
+        }
+    }
+    // With its own directory gone, the library may have found that of an archive inside it.
+    if first.is_some_and(|first| first > LOCAL_BYTES as u64) {
+        return Err(damaged(NAME, "its first member is not in its directory"));
+    }
     set_ends(&mut members)?;
     Ok(members)
+}
+
+/// The members that the library has dropped for a later one of the same name, as `unzip -o` does.
+/// Their own headers must show that the name is truly theirs.
+fn replaced(stored: &Stored, mut at: u64, listed: &[u64]) -> io::Result<Vec<Member>> {
+    let mut replaced = Vec::new();
+    while listed.last().is_some_and(|last| at < *last) {
+        let entry = stored.bytes(at, LISTED_BYTES)?;
+        let [name, extra, comment] = [28, 30, 32].map(|at| number(&entry[at..at + 2]) as usize);
+        if listed.binary_search(&at).is_err() {
+            let rest = stored.bytes(at + LISTED_BYTES as u64, name + extra)?;
+            let start = long_start(&entry, &rest[name..]).unwrap_or(number(&entry[42..46]));
+            replaced.push(Member { start, raw_name: rest[..name].into(), ..Member::default() });
+        }
+        if replaced.len() > MAX_MEMBERS {
+            return Err(Problem::TooManyMembers.into());
+        }
+        at += (LISTED_BYTES + name + extra + comment) as u64;
+    }
+    Ok(replaced)
+}
+
+/// Beyond 4 GiB a member's start is in the extra field 1, after any of its sizes that are as large.
+fn long_start(entry: &[u8], mut extra: &[u8]) -> Option<u64> {
+    let is_long = |at: &usize| entry[*at..*at + 4] == [0xff; 4];
+    while extra.get(..2)? != [1, 0] {
+        extra = extra.get(4 + number(extra.get(2..4)?) as usize..)?;
+    }
+    let at = 4 + 8 * [20, 24].into_iter().filter(is_long).count();
+    extra.get(at..at + 8).filter(|_| is_long(&42)).map(number)
 }
 
 /// Only the long form of the last record can claim more members than the limit.
@@ -169,10 +207,6 @@ fn check_directory_end(stored: &Stored, last_listed: Option<u64>, start: u64) ->
 fn set_ends(members: &mut [Member]) -> io::Result<()> {
     let mut in_order: Vec<_> = members.iter_mut().collect();
     in_order.sort_unstable_by_key(|member| member.start);
-    // With its own directory gone, the library may have found that of an archive inside it.
-    if in_order.first().is_some_and(|first| first.start > LOCAL_BYTES as u64) {
-        return Err(damaged(NAME, "its first member is not in its directory"));
-    }
     let mut next = None;
     for member in in_order.into_iter().rev() {
         member.end = next.replace(member.start).unwrap_or(member.end);

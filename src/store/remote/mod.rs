@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use bytes::{Buf, Bytes};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use lrid_core::parallel::lock;
 
 pub(crate) use self::ranges::View;
@@ -60,6 +60,7 @@ pub(crate) struct Remote {
     pub requests: Arc<Requests>,
     listings: Mutex<HashMap<String, Answer<Arc<Listing>>>>,
     objects: Mutex<HashMap<String, Answer<Object>>>,
+    sized: Mutex<HashSet<String>>,
 }
 
 fn fault((kind, problem): (ErrorKind, Problem)) -> io::Error {
@@ -68,8 +69,14 @@ fn fault((kind, problem): (ErrorKind, Problem)) -> io::Error {
 
 impl Remote {
     pub fn new(client: Arc<dyn Client>) -> Self {
-        let (listings, objects) = Default::default();
-        Self { requests: Arc::new(Requests::new(client)), listings, objects }
+        let (listings, objects, sized) = Default::default();
+        Self { requests: Arc::new(Requests::new(client)), listings, objects, sized }
+    }
+
+    /// The size of an object, or 0 if that was asked before.
+    pub fn size_once(&self, path: &str) -> u64 {
+        let is_new = lock(&self.sized).insert(path.to_owned());
+        self.object(path).ok().flatten().filter(|_| is_new).map_or(0, |object| object.size)
     }
 
     fn ask_once<T: Clone + Send + 'static>(

@@ -144,6 +144,22 @@ fn damage_to_a_zip_never_drops_a_member() {
 }
 
 #[test]
+fn a_later_member_replaces_one_of_the_same_name() {
+    let own = files(&[("a.csv", "old\n"), ("b.csv", "new\n")]);
+    let mut bytes = zipped(&own);
+    while let Some(at) = bytes.windows(5).position(|name| name == b"b.csv") {
+        bytes[at] = b'a';
+    }
+    let stores = Stores::in_memory([
+        ("d.zip", bytes),
+        ("d.tar", tarred(&files(&[("a.csv", "old\n"), ("a.csv", "new\n")]))),
+    ]);
+    for name in ["d.zip", "d.tar"] {
+        assert_eq!(contents(&stores, name), sound(&files(&[("a.csv", "new\n")])));
+    }
+}
+
+#[test]
 fn a_tar_that_is_cut_or_wiped_fails() {
     let whole = tarred(&pets());
     for length in (512..=2048).step_by(256) {

@@ -11,6 +11,7 @@ use self::descent::Descent;
 use crate::paths::{STDIN, as_folder, tidied};
 use crate::pattern::WILDCARDS;
 use crate::problem::{Problem, not_found};
+use crate::remote::Remote;
 use crate::tree::{FileType, Folder, Tree};
 use crate::waiting::within;
 use crate::{Kind, Stores, archive};
@@ -77,15 +78,15 @@ pub fn walk(
     let listings = descent.run()?;
     let tree = assemble::tree(given, expanded, listings, stop)?;
     if let Some(remote) = stores.remote() {
-        remote.requests.client.found(within(stop, || remote_size(stores, &tree)));
+        remote.requests.client.found(within(stop, || new_size(stores, remote, &tree)));
     }
     Ok(tree)
 }
 
-/// That of the remote files and archives. The walk has seen them all, so no request is made.
-fn remote_size(stores: &Stores, tree: &Tree) -> u64 {
+/// That of the remote files and archives that no earlier walk has found. It takes no request.
+fn new_size(stores: &Stores, remote: &Remote, tree: &Tree) -> u64 {
     let is_in_archive = |path: &str| !matches!(stores.route(path), Ok((None, _)));
-    let size = |path: &str| stores.stat(path).map_or(0, |meta| meta.size);
+    let size = |path: &str| remote.size_once(path);
     let own_size = |folder: &Folder| match folder.path.trim_end_matches('/') {
         path if is_in_archive(path) => 0,
         path if is_in_archive(&folder.path) => size(path),

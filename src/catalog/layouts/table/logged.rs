@@ -32,12 +32,9 @@ pub fn find(finder: &mut Finder, files: &[FileId]) -> Result<()> {
     let tree = finder.tree;
     let mut search = Search { finder, roots: HashMap::default() };
     let mut tables = BTreeMap::<String, (Log, Vec<FileId>)>::new();
+    ask_ahead(finder, files)?;
     for same in files.chunk_by(|one, other| tree.files[*one].folder == tree.files[*other].folder) {
-        let is_stored = |file: &FileId| {
-            [".parquet", ".orc", ".avro"]
-                .iter()
-                .any(|it| without_ending(&tree.files[*file].name, it).is_some())
-        };
+        let is_stored = |file: &FileId| may_be_logged(&tree.files[*file].name);
         if let Some((root, log)) = same
             .iter()
             .find(|it| is_stored(it))
@@ -61,6 +58,25 @@ pub fn find(finder: &mut Finder, files: &[FileId]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+const SIGNS: [(&str, Log); 3] =
+    [(DELTA_LOG, Log::Delta), (".hoodie", Log::Hudi), ("metadata", Log::Iceberg)];
+
+fn may_be_logged(name: &str) -> bool {
+    [".parquet", ".orc", ".avro"].iter().any(|it| without_ending(name, it).is_some())
+}
+
+/// The search asks about one folder after another. A remote store remembers these answers.
+fn ask_ahead(finder: &Finder, files: &[FileId]) -> Result<()> {
+    let Finder { tree, stores, threads, stop, .. } = finder;
+    let files = files.iter().map(|file| &tree.files[*file]).filter(|file| {
+        let folder = &tree.folders[file.folder];
+        !folder.is_walked && stores.is_remote(&folder.path) && may_be_logged(&file.name)
+    });
+    let folders: foldhash::HashSet<_> = files.map(|file| &tree.folders[file.folder].path).collect();
+    let signs = folders.iter().flat_map(|path| SIGNS.map(|(name, _)| format!("{path}{name}/")));
+    stores.map(&signs.collect::<Vec<_>>(), *threads, stop, |path| drop(stores.stat(path))).map(drop)
 }
 
 struct Search<'a> {
@@ -112,8 +128,7 @@ impl Search<'_> {
             let listed = waiting::within(stop, || stores.list(&format!("{path}metadata/")));
             listed.is_ok_and(|entries| entries.iter().any(|it| is_metadata(&it.name)))
         };
-        let signs = [(DELTA_LOG, Log::Delta), (".hoodie", Log::Hudi), ("metadata", Log::Iceberg)];
-        signs
+        SIGNS
             .into_iter()
             .find(|(name, log)| has(name) && (*log != Log::Iceberg || has_snapshots()))
             .map(|it| it.1)
