@@ -119,7 +119,7 @@ def yolo(files):
     objects = {"set/data.yaml": b"names: [cat, dog]\ntrain: images/train\n"}
     for nth in range(files):
         objects[f"set/images/train/{nth}.jpg"] = b"\xff\xd8\xff"
-        objects[f"set/labels/train/{nth}.txt"] = b"0 .5 .5 .1 .1\n" * 3 + b"1 .5 .5 .1 .1\n"
+        objects[f"set/labels/train/{nth}.txt"] = b"0 .5 .5 .1 .1\n0 .2 .2 .1 .1\n1 .5 .5 .1 .1\n"
     return objects
 
 
@@ -128,7 +128,7 @@ def test_yolo(report):
     with serving(yolo(10_000)) as server:
         runs = [timed(by_lrid, server) for _ in range(2)]
         usage = server.usage()
-    assert all(sorted(counts.values()) == [10_000, 30_000] for counts, _ in runs)
+    assert all(sorted(counts.values()) == [10_000, 20_000] for counts, _ in runs)
     requests, best = (usage["reads"] + usage["listings"]) // 2, min(run[1] for run in runs)
     unit = "x the time of its requests, 256 at once"
     detail = f"lrid {duration(best)} for {requests:,} requests"

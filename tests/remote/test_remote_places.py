@@ -155,7 +155,7 @@ def test_a_delta_table_gets_the_settings_of_its_store(bucket, tmp_path, monkeypa
     bucket.upload(tmp_path / "d")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy-from-variable")
     options = {"key": "dummy-from-option", "secret": "dummy-secret"}
-    for url in (f"{bucket.url}/d", f"{bucket.url}/d/*.parquet"):
+    for url in (f"{bucket.url}/d", f"{bucket.url}/d/**/*.parquet"):
         assert outcomes(url, lrid.audit, storage_options=options) == [COUNTS]
     assert all("from-option" in it.headers["authorization"] for it, _ in bucket.server.log)
 
