@@ -2,8 +2,13 @@
 
 import contextlib
 import io
+import json
+import os
+import subprocess
+import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -47,6 +52,17 @@ def by_polars(server):
     return {str(label): count for label, count in table.group_by("label").len().collect().rows()}
 
 
+def time_tuned_polars(server):
+    """In a process of its own, since polars reads these settings once."""
+    names = ["CONCURRENCY_BUDGET", "MAX_CONCURRENT_SCANS", "ROW_GROUP_PREFETCH_SIZE"]
+    settings = {f"POLARS_{name}": str(IN_FLIGHT) for name in names}
+    code = f"""
+import json, s3_server, test_remote
+print(json.dumps(test_remote.timed(test_remote.by_polars, s3_server.Server({server.url!r}))))"""
+    place = {"env": os.environ | settings, "cwd": Path(__file__).parent}
+    return json.loads(subprocess.check_output([sys.executable, "-c", code], **place))
+
+
 def by_duckdb(server):
     """None where its extension is not installed."""
     connection = duckdb.connect(config={"threads": THREADS, "autoinstall_known_extensions": False})
@@ -61,16 +77,20 @@ def by_duckdb(server):
     return None
 
 
-def race(server, expected, report, at_least):
+def race(server, expected, report, at_least, is_tuned=False):
     """A peer runs once: its time is nearly all waiting, which a second run would repeat."""
-    best = {}
+    best, unit = {}, "x as fast as polars"
     for name, tool in [*[("lrid", by_lrid)] * 3, ("polars", by_polars), ("DuckDB", by_duckdb)]:
         counts, seconds = timed(tool, server)
         if counts is not None:
             assert counts == expected
             best[name] = min(seconds, best.get(name, seconds))
+    if is_tuned:
+        counts, best["polars tuned"] = time_tuned_polars(server)
+        assert counts == expected
+        unit += f", {best['polars tuned'] / best['lrid']:.2f}× polars tuned"
     detail = ", ".join(f"{name} {duration(seconds)}" for name, seconds in best.items())
-    report(best["polars"] / best["lrid"], "x as fast as polars", at_least=at_least, detail=detail)
+    report(best["polars"] / best["lrid"], unit, at_least=at_least, detail=detail)
 
 
 def times(counts, files):
@@ -83,7 +103,7 @@ def times(counts, files):
 def test_shards(files, report):
     content, counts = parquet(1000, 10_000, 10)
     with serving(shards(content, files)) as server:
-        race(server, times(counts, files), report, at_least=3)
+        race(server, times(counts, files), report, at_least=3, is_tuned=True)
 
 
 @work("The bytes fetched of those shards")

@@ -148,6 +148,16 @@ def test_a_reference_and_vectors_may_be_remote(bucket, tmp_path):
         assert done.stdout.split() == ["ir", "3.0"]
 
 
+def test_a_saved_baseline_and_items_may_be_remote(sets, bucket, tmp_path, call):
+    saved = tmp_path / "baseline.json"
+    assert call("audit", sets / "csv", "--counts", "-o", saved)[0] == 0
+    bucket.put({"baseline.json": saved.read_bytes(), "csv/train.csv": PETS, "csv/val.csv": PETS})
+    flags = ["--reference", f"{bucket.url}/baseline.json", "--fail-if", "n_samples < reference"]
+    assert call("audit", sets / "csv", *flags)[0] == 0
+    assert call("audit", f"{bucket.url}/csv", *flags)[0] == 3
+    assert lrid.lrid(lrid.count_items(f"{bucket.url}/csv")).shape == (6,)
+
+
 def test_a_delta_table_gets_the_settings_of_its_store(bucket, tmp_path, monkeypatch):
     pytest.importorskip("deltalake")
     for labels in (["emu"], ["cat", "cat", "dog"]):
