@@ -203,8 +203,12 @@ impl Columns {
             return Ok(position.rem_euclid(count) as usize);
         }
         let has_names = self.names[..self.own].iter().any(|name| !name.is_empty());
-        let listed = self.names.iter().take(if has_names { NAMES_IN_A_MESSAGE } else { 0 });
-        let count = if has_names { self.names.len() } else { self.own };
+        // The columns of the split and of the item are the run's own, and come last.
+        let is_hidden = |name: &&String| name.is_empty() || name.starts_with('\0');
+        let hidden = self.names[self.own..].iter().rev().take_while(is_hidden).count();
+        let count = if has_names { self.names.len() - hidden } else { self.own };
+        let listed =
+            self.names[..count].iter().take(if has_names { NAMES_IN_A_MESSAGE } else { 0 });
         let names = listed.map(shown).collect();
         Err(Cause::NoSuchColumn { choice: choice.clone(), names, count }.into())
     }

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from PIL import Image
@@ -166,3 +167,39 @@ def test_what_is_not_one_sound_data_set_is_refused():
     path.write_text(json.dumps(json.loads(path.read_text()))[:-9])
     with pytest.raises(ValueError, match=r"instances_val\.json"):
         lrid.count_items("data")
+
+
+@pytest.mark.parametrize("by", [None, "item"])
+def test_sibling_files_are_items(by):
+    for name, objects in PICTURES.items():
+        shapes = [{"label": label, "points": [[0, 0]], "shape_type": "point"} for label in objects]
+        document = {"version": "5.0", "shapes": shapes, "imagePath": f"{name}.jpg"}
+        save(Path("set"), json.dumps(document), f"{name}.json")
+    assert by_stem(lrid.count_items("set")) == COUNTS
+    giraffes = lrid.audit("set", by=by, per_class=True).filter(pl.col("class") == "giraffe")
+    assert giraffes.select(pl.len(), pl.sum("count", "n_items")).row(0) == (4 if by else 1, 6, 4)
+
+
+def test_sheets_number_their_rows_apart():
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, labels in (("train", "aab"), ("test", "bb")):
+        sheet = book.create_sheet(name)
+        for row in [["size", "label"], *([1.5, label] for label in labels)]:
+            sheet.append(row)
+    book.save("set.xlsx")
+    with pytest.warns(UserWarning, match="split/name"):
+        found = present(lrid.count_items("set.xlsx"))
+    assert (len(found), found["train/0"], found["test/0"]) == (5, {"a": 1}, {"b": 1})
+
+
+def test_the_items_of_each_shared_data_set_add_up_to_its_audit(shared):
+    for name, case in json.loads((shared / "datasets" / "expected.json").read_text()).items():
+        # A row with a weight is one item here, and many in an audit.
+        is_weighted = name in ("count_table.csv", "intents_json")
+        if "splits" in case and not case.get("args") and not is_weighted:
+            path = shared / "datasets" / name
+            whole, items = (lrid.audit(path, by=by, metrics="n_samples") for by in (None, "item"))
+            sums = items.group_by("dataset", "split").agg(pl.sum("n_items", "n_samples"))
+            is_sound = pl.col("error").is_null()
+            assert set(whole.filter(is_sound).select(sums.columns).rows()) <= set(sums.rows()), name

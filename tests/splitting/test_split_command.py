@@ -47,7 +47,7 @@ def split_with_lists(call, root, fractions=FRACTIONS):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_audit_of_the_lists_shows_the_promised_split(call, layout):
     out, err = split_with_lists(call, LAYOUTS[layout]())
-    before, after = out.split("After")
+    before, after = out.split("after")
     assert ("lacks" in before, "lacks" in after) == (True, False)
     assert err.count("were pooled") == 1
     assert Counter(written().values()) == {"train": 24, "validation": 8, "test": 8}

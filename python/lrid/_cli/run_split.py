@@ -15,7 +15,6 @@ from lrid._base.errors import listing
 from lrid._base.runtime import thread_count
 from lrid._cli.arguments import FORMAT_OF_EXTENSION
 from lrid._collection.assemble import assemble
-from lrid._collection.dataset_counts import DatasetCounts
 from lrid._collection.finding import walk
 from lrid._collection.items import Pool, by_split, pooled, read_items, summed
 from lrid._collection.outcomes import explanation, skipped_messages
@@ -36,7 +35,7 @@ from lrid._report.writers import write_blocks
 from lrid._splitting.fractions import Fractions
 from lrid._splitting.search import find_split
 
-_METRICS = ("n_samples", "n_classes", "ir", "lrid_normalized", "n_empty", "n_unseen", "shift_js")
+_METRICS = ("n_samples", "ir", "lrid_normalized", "shift_js")
 
 
 def split_dataset(
@@ -81,9 +80,8 @@ def split_dataset(
 
     for message in (*skipped_messages(run), *_notes_on_data(pool), *notes):
         say(message)
-    _show("Before", by_split(batch, np.arange(len(batch.keys[0])), batch.keys[0].tolist()), plan)
-    _show("\nAfter", by_split(batch, pool.rows, splits.tolist()), plan)
     say(f"wrote {' and '.join(str(path) for path in (output, folder) if path)}")
+    _show_audits(pool, splits, plan)
 
 
 def _check_outputs(output: Path | None, folder: Path | None, fractions: Fractions) -> None:
@@ -137,11 +135,17 @@ def _notes_on_data(pool: Pool) -> list[str]:
     return notes
 
 
-def _show(title: str, batch: DatasetCounts, plan: Plan) -> None:
+def _show_audits(pool: Pool, splits: NDArray[Any], plan: Plan) -> None:
+    """One table, in which the old splits and the new ones are two data sets."""
+    old = pool.batch.keys[0].tolist()
+    before = by_split(pool.batch, np.arange(len(old)), old, "before")
+    after = by_split(pool.batch, pool.rows, splits.tolist(), "after")
     options = replace(plan.options, reading=replace(plan.options.reading, by=()))
-    plan = replace(plan, options=options, metrics=_METRICS, is_drawn=True)
-    standings = Standings(assemble([batch], plan, training_splits), plan, DEFAULT_ORDER)
-    print(title)
+    plan = replace(plan, options=options, metrics=(*_METRICS, "n_classes"), is_drawn=True)
+    standings = Standings(assemble([before, after], plan, training_splits), plan, DEFAULT_ORDER)
+    # The results are sorted by name.
+    standings.order = np.arange(len(standings.scores))[::-1]
     with destination.opened(None) as file:
-        print_audit(file, standings, Output("table", metrics=_METRICS))
+        shown = Output("table", metrics=("n_items", *_METRICS), has_own_metrics=True)
+        print_audit(file, standings, shown)
         file.flush()

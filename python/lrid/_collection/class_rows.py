@@ -79,7 +79,7 @@ class ClassRows(NamedTuple):
     ) -> dict[str, NDArray[Any]]:
         lengths, classes, counts, holders = listed(batch, rows)
         offsets = offsets_of(lengths)
-        figures = {"class": classes, "count": counts, "n_items": holders}
+        figures: dict[str, NDArray[Any]] = {"class": classes, "count": counts, "n_items": holders}
         figures |= class_figures(counts, offsets)
         if self.plan.has_reference:
             figures["reference_share"] = reference_shares(spans, np.repeat(rows, lengths), classes)

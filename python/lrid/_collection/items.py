@@ -111,8 +111,10 @@ def summed(counts: ClassCounts, rows: NDArray[Any], totals: NDArray[Any], size: 
     return merge([_some_rows(sums, rows)], totals, size, [np.arange(len(classes))])
 
 
-def by_split(batch: DatasetCounts, rows: NDArray[np.int64], splits: Sequence[Any]) -> DatasetCounts:
-    """What an audit would count if these items were in these splits."""
+def by_split(
+    batch: DatasetCounts, rows: NDArray[np.int64], splits: Sequence[Any], title: str
+) -> DatasetCounts:
+    """What an audit would count if these items were in these splits of a data set named `title`."""
     names = sorted(set(splits), key=_core.split_order)
     numbers = np.array([*map({name: at for at, name in enumerate(names)}.get, splits)], np.int64)
     _, classes, kind, _ = contents(batch.counts)
@@ -123,7 +125,7 @@ def by_split(batch: DatasetCounts, rows: NDArray[np.int64], splits: Sequence[Any
     sizes = np.ones(len(rows)) if batch.n_items is None else batch.n_items[rows]
     return replace(
         batch,
-        heads=batch.heads._replace(notes={}, are_by_item=np.zeros(1, bool)),
+        heads=batch.heads._replace(names=[title], notes={}, are_by_item=np.zeros(1, bool)),
         dataset_of_row=np.zeros(len(names), np.int64),
         counts=class_counts_of(sums, classes, kind, grouping),
         n_items=np.bincount(numbers, sizes).astype(np.int64),

@@ -61,7 +61,7 @@ def _is_labelled(row: object) -> bool:
 
 def _by_label(rows: Sequence[Any]) -> Batch:
     index: dict[Any, int] = {}
-    positions, lengths, values = [], [], []
+    positions, lengths, values = list[int](), list[int](), list[Any]()
     for nth, row in enumerate(rows):
         if not _is_labelled(row):
             raise TypeError(

@@ -149,6 +149,7 @@ impl Draft {
             let place = match failure.kind {
                 FailureKind::TooManyLabels => ["", ""],
                 _ if is_alone => ["", ""],
+                FailureKind::NoColumn => [&*job.path, ": "],
                 // The fault of a file in a bundle starts with its name.
                 _ if !job.members().is_empty() => [&*job.path, ""],
                 _ => [&*job.path, ": "],

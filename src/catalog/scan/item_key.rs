@@ -3,6 +3,8 @@
 //! A job names its items within its own file, so that its counts hold for any spelling of its path.
 //! They get their full names when they join their data set.
 
+use std::borrow::Cow;
+
 use lrid_read::columns::Columns;
 pub use lrid_read::request::ITEM;
 use lrid_read::request::{Choice, PLAIN_ITEM, Request};
@@ -20,6 +22,16 @@ pub fn asked(request: &Request) -> Option<(usize, &'static str)> {
     let place =
         |name| request.by.iter().position(|key| matches!(key, Choice::Name(it) if it == name));
     [ITEM, PLAIN_ITEM].into_iter().find_map(|name| Some((place(name)?, name)))
+}
+
+/// Some readers make a column of each key, so they are not told of the item. Only a table may have
+/// a real column of its plain name.
+pub(super) fn for_reader(request: &Request, is_annotated: bool) -> Cow<'_, Request> {
+    let mut own = Cow::Borrowed(request);
+    if let Some((key, _)) = asked(request).filter(|(_, name)| is_annotated || *name == ITEM) {
+        own.to_mut().by.remove(key);
+    }
+    own
 }
 
 /// Adds the item's column if it is asked for, and returns its position among the request's keys.

@@ -75,6 +75,7 @@ impl Job {
     /// Leaves the file at its first row.
     pub fn open(&self, stores: &Stores, request: &Request, isa: Isa, stop: &Stop) -> Result<Table> {
         let (path, is_file) = (&*self.path, !self.is_stream);
+        let request = &*item_key::for_reader(request, self.annotated.is_some());
         if let Some(annotated) = &self.annotated {
             return annotations::open(&Opening { stores, path, is_file, annotated, request, stop });
         }

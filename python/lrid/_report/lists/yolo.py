@@ -10,8 +10,10 @@ from lrid._report.lists.assignment import Assignment, on_disk, text_of
 from lrid._report.new_files import Files
 
 _KEYS = ("train", "val", "test")
-#: A top-level key with its value. A list may start its lines in the first column.
-_SETTING = re.compile(r"^(\w+)[ \t]*:.*(?:\n(?![\w.]|---).*)*", re.MULTILINE)
+#: A top-level key with its value. The lines of a value may start in the first column too.
+_SETTING = re.compile(
+    r"^([a-z_]+)[ \t]*:.*(?:\n(?![a-z_][\w-]*[ \t]*:|---|\.\.\.).*)*", re.M | re.I
+)
 _KEPT_SETTINGS = ("nc", "names", "kpt_shape", "kpt_names", "flip_idx", "channels")
 
 
@@ -39,10 +41,8 @@ def yolo_files(assignment: Assignment) -> Files:
     add_yaml("data", {key: f"{key}.txt" * (key in lists) for key in _KEYS})
     if "val" not in lists:
         notes.append("data.yaml has no validation split: fill in 'val' before you train")
-    if others := [name for name in lists if name not in _KEYS]:
-        notes.append(
-            f"a YAML file has only train, val and test, so it leaves out {listing(others)}"
-        )
+    if extra := [name for name in lists if name not in _KEYS]:
+        notes.append(f"a YAML file has only train, val and test, so it leaves out {listing(extra)}")
     return files
 
 
