@@ -29,14 +29,15 @@ def p_values(counts, name, reference=None):
     return lrid.score(counts, name, reference=reference)[name]
 
 
-def paired(first, second):
+def paired(first, second, threads=1):
     """The two-sample p-value of each row of `first` against that row of `second`."""
     first, second = (
         Rows(side.data, side.indptr, side.indices)
         for side in map(sparse.csr_array, [first, second])
     )
     each = RowReferences(second, np.arange(first.size), int(second.positions.max()) + 1, False)
-    return score_each(first, ["two_sample_p_value"], Settings(), each)["two_sample_p_value"]
+    (values,) = score_each(first, ["two_sample_p_value"], Settings(threads=threads), each).values()
+    return values
 
 
 def every_draw(total, shares):
@@ -122,6 +123,14 @@ def test_the_tail_has_the_exact_moments_of_all_splits():
     corrected = statistic - 0.7 * (1 - 3 * spread)
     expected = stats.gamma.sf(corrected, mean**2 / variance, scale=variance / mean)
     np.testing.assert_allclose(paired(tables, totals - tables), expected, rtol=1e-9)
+
+
+def test_threads_share_out_many_references():
+    first, second = np.random.default_rng(0).poisson(4, (2, 1500, 5))
+    alone = [
+        p_values(row, "two_sample_p_value", other) for row, other in zip(first, second, strict=True)
+    ]
+    np.testing.assert_allclose(paired(first, second, threads=3), alone, rtol=1e-11)
 
 
 def test_each_row_has_its_own_reference():

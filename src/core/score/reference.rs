@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 /// up without error, so "all the weight, less that of these classes" does not cancel.
 pub(crate) const COARSE: f64 = 4.0;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Reference {
     /// Scaled by a power of two, so that they add up to between 1 and 2.
     weights: Vec<f64>,

@@ -6,7 +6,10 @@ use super::counts::{Classes, Counts, Indices, Layout};
 use super::reference::Reference;
 use super::{Columns, Options, score};
 use crate::error::{Error, Result};
-use crate::parallel::{Pace, Stop};
+use crate::parallel::{self, Stop};
+
+/// About half a millisecond of work, where each data set has a few short rows.
+const RUNS_PER_TASK: usize = 256;
 
 #[derive(Debug, Clone, Copy)]
 pub struct RowReferences<'a> {
@@ -31,26 +34,45 @@ pub fn score_each(
     if counts.stride() != 1 || columns.iter().any(|(_, column)| column.len() != rows) {
         return Err(Error::shape("the counts must be sparse, with one output value for each row"));
     }
-    let (mut current, mut pace, mut end) = (Current::new(references)?, Pace::new(stop), 0);
-    while end < rows {
-        let (first, chosen) = (end, references.of_row.get(end));
-        end = (first + 1..rows).find(|row| references.of_row.get(*row) != chosen).unwrap_or(rows);
-        let own = columns.iter_mut().map(|(metric, rest)| (*metric, rest.take(end - first)));
-        let own = own.collect();
-        let Some(chosen) = chosen else { continue };
-        current.choose(chosen)?;
-        let (part, reference) = current.renumbered(counts, first..end)?;
-        pace.advance(part.cells() + reference.support + 1)?;
-        if reference.support > 0 {
-            score(&part, own, Options { reference: Some(reference), ..options }, stop)?;
+    let changes =
+        (1..rows).filter(|row| references.of_row.get(*row) != references.of_row.get(row - 1));
+    let bounds: Vec<_> = [0].into_iter().chain(changes).chain([rows]).collect();
+    let runs = if rows == 0 { &[] } else { &bounds[1..] };
+    // Threads share out the runs of rows that have one reference, unless those are few.
+    let workers = options.threads.min(runs.len() / RUNS_PER_TASK).max(1);
+    let options = Options { threads: options.threads / workers, ..options };
+    let mut start = 0;
+    let tasks = runs.chunks(RUNS_PER_TASK).map(|ends| {
+        let first = std::mem::replace(&mut start, ends[ends.len() - 1]);
+        (first, ends, taken(&mut columns, start - first))
+    });
+    let work = |current: &mut Current,
+                (mut first, ends, mut columns): (usize, &[usize], Columns)| {
+        stop.check()?;
+        for &end in ends {
+            let own = taken(&mut columns, end - first);
+            if let Some(chosen) = references.of_row.get(first) {
+                current.choose(references, chosen)?;
+                let (part, reference) = current.renumbered(counts, first..end)?;
+                if reference.support > 0 {
+                    score(&part, own, Options { reference: Some(reference), ..options }, stop)?;
+                }
+            }
+            first = end;
         }
-    }
-    Ok(())
+        Ok(())
+    };
+    parallel::run(tasks, workers, stop, Current::default, work).map(drop)
+}
+
+/// Splits the first `rows` off each column.
+fn taken<'a>(columns: &mut Columns<'a>, rows: usize) -> Columns<'a> {
+    columns.iter_mut().map(|(metric, rest)| (*metric, rest.take(rows))).collect()
 }
 
 /// One reference, with its classes numbered from 0, so that it costs only its stored values.
-struct Current<'a> {
-    all: &'a RowReferences<'a>,
+#[derive(Default)]
+struct Current {
     chosen: Option<usize>,
     reference: Reference,
     /// Its classes, and for every class its position among them, or [`ABSENT`].
@@ -63,24 +85,18 @@ struct Current<'a> {
 
 const ABSENT: i32 = i32::MAX;
 
-impl<'a> Current<'a> {
-    fn new(all: &'a RowReferences<'a>) -> Result<Self> {
-        let mut places = Vec::new();
-        places.try_reserve_exact(all.n_classes).map_err(|_| Error::shape("too many classes"))?;
-        places.resize(all.n_classes, ABSENT);
-        let reference = Reference::new(Vec::new(), false)?;
-        let (classes, offsets, positions) = Default::default();
-        Ok(Self { all, chosen: None, reference, classes, places, offsets, positions })
-    }
-
-    fn choose(&mut self, chosen: usize) -> Result<()> {
+impl Current {
+    fn choose(&mut self, all: &RowReferences, chosen: usize) -> Result<()> {
         if self.chosen.replace(chosen) == Some(chosen) {
             return Ok(());
         }
-        let counts = &self.all.counts;
+        let counts = &all.counts;
         if chosen >= counts.rows() {
             return Err(Error::Shape(format!("there is no reference {chosen}")));
         }
+        let more = all.n_classes - self.places.len();
+        self.places.try_reserve_exact(more).map_err(|_| Error::shape("too many classes"))?;
+        self.places.resize(all.n_classes, ABSENT);
         for class in self.classes.drain(..) {
             self.places[class] = ABSENT;
         }
@@ -91,7 +107,7 @@ impl<'a> Current<'a> {
             self.places[class] = i32::try_from(nth).unwrap_or(ABSENT);
             self.classes.push(class);
         }
-        self.reference = Reference::new(counts.row_values(span).collect(), self.all.is_pooled)?;
+        self.reference = Reference::new(counts.row_values(span).collect(), all.is_pooled)?;
         Ok(())
     }
 
