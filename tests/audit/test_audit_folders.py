@@ -1,5 +1,6 @@
 """A folder for each class."""
 
+import shutil
 import sys
 
 import pytest
@@ -127,6 +128,8 @@ def test_empty_folders_and_unknown_media_are_noted(tree, tmp_path):
     assert found.select("split", "n_samples").rows() == [("train", 0), ("test", 3)]
     assert "empty folders are no classes: 'cat', 'dog'" in found["note"][1]
     assert "no known picture, sound or video are no classes: 'owl'" in found["note"][1]
+    shutil.rmtree("d/test")
+    assert lrid.audit("d").select("split", "n_samples").rows() == [("train", 0)]
 
 
 def test_data_sets_that_are_given_side_by_side_are_no_classes(tree, tmp_path):

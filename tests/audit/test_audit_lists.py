@@ -60,6 +60,7 @@ def test_a_table_labels_the_files_and_folders_do_not(files, tmp_path, table, cel
         ),
         ("cat/notes.csv", ["file,label", *(f"c{n}.jpg,cat" for n in range(6))]),
         ("examples.csv", ["file,label", "c0.jpg,good", "c1.jpg,bad", "d0.jpg,good"]),
+        ("sizes.csv", ["file,width", *(f"c{n}.jpg,{32 << n % 2}" for n in range(6)), "d0.jpg,32"]),
         ("numbers.csv", ["n,label", *(f"{n},{n % 2}" for n in range(8))]),
     ],
 )

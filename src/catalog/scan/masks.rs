@@ -30,7 +30,8 @@ impl Draft {
             return;
         }
         let mut sound: Vec<_> = self.pieces.iter_mut().filter(|it| it.counts.is_sound()).collect();
-        let Some(first) = sound.first() else { return };
+        // Masks of one class each have been counted by their folders, whatever their pixels are.
+        let Some(first) = sound.first().filter(|it| it.counts.target != "class") else { return };
         if let Some(odd) = sound.iter().find(|piece| piece.counts.columns != first.counts.columns) {
             let note = format!(
                 "'{}' and '{}' differ in their palette or their kind of pixels, and were counted by \

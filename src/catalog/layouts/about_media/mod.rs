@@ -22,6 +22,13 @@ static NUMBERED: Pattern = Pattern::whole(
     "(.*[-_ ])?(fold|part|batch|chunk|shard|images?|audio|set|session|subject)s?[-_ ]?[0-9]+",
 );
 
+/// Columns that say how a file was made, and not what it shows.
+static PROPERTY: Pattern = Pattern::anywhere(
+    "width|height|size|format|channels|rate|duration|camera|device|source|site|licen[cs]e|author|date",
+);
+/// With so few columns, little else can be the target.
+const NARROW: usize = 3;
+
 /// All that name media which no data set has yet.
 pub fn descriptions(finder: &Finder) -> Result<Vec<Description>> {
     let found = finding::candidates(finder)?;
@@ -56,13 +63,19 @@ pub fn overrule_folders(finder: &mut Finder, descriptions: &[Description]) {
     }
 }
 
-/// A guessed column may be a camera or a size, so beside class folders both are reported.
+/// A guess among many columns may be a camera or a size, so beside class folders both are reported.
 fn is_sure(tree: &Tree, table: &Description) -> bool {
-    let folders: HashSet<_> = table.media().map(|file| tree.files[file].folder).collect();
+    let folder = |file: FileId| tree.files[file].folder;
+    let folders: HashSet<_> = table.media().map(folder).collect();
+    let pairs: HashSet<_> =
+        table.rows().filter_map(|(file, label)| Some((folder(file?), label))).collect();
+    let labels: HashSet<_> = pairs.iter().map(|(_, label)| label).collect();
     table.basis >= Basis::Named
-        || table.is_plain_list
-        || stem(&tree.files[table.file].name) == "metadata"
-        || folders.iter().all(|&folder| NUMBERED.matches(tree.folders[folder].name()))
+        || (pairs.len() == folders.len() && labels.len() == folders.len())
+        || (!PROPERTY.matches(&table.target)
+            && (table.width <= NARROW
+                || stem(&tree.files[table.file].name) == "metadata"
+                || folders.iter().all(|&folder| NUMBERED.matches(tree.folders[folder].name()))))
 }
 
 /// The media that are still free, and the legend beside a table, go to the data set that takes it.

@@ -48,8 +48,9 @@ pub struct Description {
     pub columns: Vec<Cells>,
     /// Its column named split.
     pub splits: Option<Cells>,
-    /// Whether it has no header, and nothing but a name and a label in each row.
-    pub is_plain_list: bool,
+    /// The name of its target, and the number of its columns.
+    pub target: String,
+    pub width: usize,
     has_plain_target: bool,
 }
 
@@ -149,7 +150,8 @@ pub fn describe(
         basis: Basis::Unfit,
         columns: Vec::new(),
         splits: None,
-        is_plain_list: false,
+        target: String::new(),
+        width: 1,
         has_plain_target: false,
     };
     let names = if table.is_bare {
@@ -205,9 +207,10 @@ fn read_table(
         Some(target::set_split_aside(&mut table, request)).filter(|&it| is_flat(&table, it));
     let target = target::select(&mut table, request).ok().map(|selected| selected[0]);
     let target = target.filter(|&it| it != names && Some(it) != split);
+    found.width = table.columns.own;
+    found.target = target.map(|it| table.columns.title(it)).unwrap_or_default();
     found.basis = target.map_or(Basis::Unfit, |_| table.columns.basis);
     let target = target.filter(|&it| is_flat(&table, it) && found.basis > Basis::Unfit);
-    found.is_plain_list = table.columns.own == 2 && table.columns.names[names].is_empty();
     found.has_plain_target = target.is_some();
     let others = first
         .iter()

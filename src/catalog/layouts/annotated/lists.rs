@@ -160,6 +160,7 @@ pub fn split_as_listed(
     dataset: &mut Dataset,
     content: impl Fn(Vec<FileId>) -> Content,
 ) {
+    let has_failed = listed.iter().any(|it| it.list.text.is_err());
     let mut splits: Vec<(&str, Vec<FileId>)> = Vec::new();
     for Listed { list, files, lacking } in listed {
         let split = Some(list.split.to_owned());
@@ -179,7 +180,10 @@ pub fn split_as_listed(
     }
     let seen = note_shared(dataset);
     let rest: Vec<_> = group.files().filter(|file| !seen.contains(file)).collect();
-    if !rest.is_empty() {
+    if let Some((split, _)) = dataset.errors.first().filter(|_| has_failed) {
+        // These may be the files of the list that cannot be read.
+        dataset.parts.extend(parts_of(tree, split, rest, content));
+    } else if !rest.is_empty() {
         dataset.notes.push(format!("no split lists {}", counted(rest.len(), "picture")));
         dataset.parts.extend(parts_of(tree, &None, rest, content));
     }

@@ -25,6 +25,8 @@ use crate::kinds::Kind;
 
 pub const PICTURE: &str = "a picture of the data set";
 pub const LIST: &str = "a list of the data set's files";
+/// How a file starts that Git LFS has not downloaded.
+pub const LFS_POINTER: &str = "version https://git-lfs";
 const GLANCE_BYTES: usize = 1024;
 /// How far below the root of a data set a folder of its annotations may lie.
 const LEVELS: usize = 4;
@@ -237,10 +239,7 @@ fn fail_unlisted(finder: &mut Finder, owners: &HashMap<FolderId, usize>) {
             [&tree.folders[tree.files[file].folder].path[tree.folders[*root].path.len()..], name]
                 .concat();
         let dataset = &mut finder.datasets[at];
-        // Labels are counted without their pictures.
-        if path.split('/').any(|name| name == "images") {
-            continue;
-        } else if let Some(split) = path.split('/').find_map(sure_split) {
+        if let Some(split) = path.split('/').find_map(sure_split) {
             dataset.errors.push((Some(split.to_owned()), error));
         } else if path.to_ascii_lowercase().starts_with("imagesets") || MASK_HINT.matches(&path) {
             if failed.insert(at) {

@@ -25,7 +25,8 @@ static CONTAINER: Pattern = Pattern::whole(
 );
 static NO_CLASS: Pattern = Pattern::whole(
     "docs?|figures?|figs?|plots?|assets|static|media|icons?|logos?|screenshots?|examples?|demo\
-     |results?|outputs?|masks?|annotations?|labels?|resources?|res|runs|samples?",
+     |results?|outputs?|masks?|annotations?|labels?|resources?|res|runs|samples?\
+     |logs|checkpoints?|weights",
 );
 /// Beside `invalid`, `valid` is a class.
 const NEGATIONS: [&str; 6] = ["in", "not", "not_", "not-", "non_", "non-"];
@@ -75,7 +76,7 @@ impl<'b> Search<'_, 'b> {
                 continue;
             }
             self.finder.stop.check()?;
-            if self.filled(folder).is_empty() {
+            if !self.children(folder).any(|it| self.census.total(it) > 0 || self.is_unfilled(it)) {
                 continue;
             }
             let mut found = self.with_splits(folder);
@@ -136,10 +137,7 @@ impl<'b> Search<'_, 'b> {
             else {
                 continue;
             };
-            // A training split has a row even if nothing was downloaded into its class folders.
-            let is_bare = word.split == TRAIN && self.children(child).next().is_some();
-            if self.census.total(child) == 0 && (!is_bare || self.finder.annotated.contains(&child))
-            {
+            if self.census.total(child) == 0 && !self.awaits_samples(child, word.split) {
                 continue;
             }
             let rest =
@@ -152,7 +150,8 @@ impl<'b> Search<'_, 'b> {
         }
         // One folder that happens to have such a word in its name is no split.
         all.retain(|(rest, found)| {
-            !classes_of(&found.dataset).is_empty()
+            (!classes_of(&found.dataset).is_empty()
+                || found.tops.iter().any(|&it| self.is_unfilled(it)))
                 && (rest.is_empty() || found.dataset.splits().len() > 1)
         });
         let are_several = all.len() > 1;
@@ -165,6 +164,21 @@ impl<'b> Search<'_, 'b> {
             found
         };
         all.into_iter().map(named).collect()
+    }
+
+    /// A split has a row even if nothing, or nothing known, was put into its class folders.
+    fn awaits_samples(&self, top: FolderId, split: &str) -> bool {
+        !self.finder.annotated.contains(&top)
+            && self.children(top).next().is_some()
+            && (split == TRAIN || self.census.is_empty(self.finder, top))
+    }
+
+    /// Whether this is a training split with several class folders, and no file in any of them.
+    fn is_unfilled(&self, top: FolderId) -> bool {
+        let is_class = |name: &str| !CONTAINER.matches(name) && !NO_CLASS.matches(name);
+        split_named(self.name(top)) == Some(TRAIN)
+            && self.census.is_empty(self.finder, top)
+            && self.children(top).filter(|&child| is_class(self.name(child))).count() > 1
     }
 
     /// All below a class's folder is of that class, as torchvision has it.

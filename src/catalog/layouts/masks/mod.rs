@@ -15,7 +15,7 @@ use super::annotated::places::places_of;
 use super::annotated::words::{
     FILLER, MASK_HINT, Pattern, UNMASKED, counted, has_extension, word_in,
 };
-use super::annotated::{add_all, files_ending, media_in};
+use super::annotated::{LFS_POINTER, add_all, files_ending, media_in};
 use crate::dataset::Content;
 use crate::finder::{Finder, TWICE};
 
@@ -153,7 +153,10 @@ fn likely(finder: &Finder, groups: Vec<Group>) -> Result<Vec<Group>> {
     let samples: Vec<_> = kept.iter().flat_map(|(_, samples)| samples.iter().copied()).collect();
     let mut photographs = HashSet::default();
     finder.each_head(&samples, SAMPLE_BYTES, |file, head| {
-        photographs.extend((!head.is_ok_and(|head| packs_well(&head))).then_some(file));
+        // A file that is unreadable or not downloaded fails its split later.
+        let is_photograph =
+            |head: Vec<u8>| !packs_well(&head) && !head.starts_with(LFS_POINTER.as_bytes());
+        photographs.extend(head.is_ok_and(is_photograph).then_some(file));
     })?;
     kept.retain(|(_, samples)| !samples.iter().any(|file| photographs.contains(file)));
     Ok(kept.into_iter().map(|(group, _)| group).collect())

@@ -7,9 +7,9 @@ use lrid_store::tree::{FileId, FolderId};
 use super::HOLDERS;
 use crate::finder::Finder;
 use crate::layouts::annotated::groups::{Files, Group, Member, grouped};
-use crate::layouts::annotated::media_in;
 use crate::layouts::annotated::places::{Place, places_of};
 use crate::layouts::annotated::words::{stem, without_mask_ending};
+use crate::layouts::annotated::{LFS_POINTER, media_in};
 
 /// `pngs` are the free PNG files of each folder.
 pub fn groups(finder: &Finder, pngs: &[Files]) -> Result<Vec<Group>> {
@@ -18,8 +18,9 @@ pub fn groups(finder: &Finder, pngs: &[Files]) -> Result<Vec<Group>> {
         pngs.iter().filter_map(|(folder, files)| masks_in(finder, *folder, files)).collect();
     let firsts: Vec<_> = found.iter().map(|(_, files)| files[0]).collect();
     // A mask that was never downloaded is one all the same, and fails its split.
-    let is_mask = |head: &[u8]| head.starts_with(b"\x89PNG") || head.starts_with(b"version https");
-    let found = found.into_iter().zip(finder.heads(&firsts, 16)?);
+    let is_mask =
+        |head: &[u8]| head.starts_with(b"\x89PNG") || head.starts_with(LFS_POINTER.as_bytes());
+    let found = found.into_iter().zip(finder.heads(&firsts, LFS_POINTER.len())?);
     let found: Vec<_> =
         found.filter(|(_, head)| head.as_deref().map_or(true, is_mask)).map(|it| it.0).collect();
 

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
 use lrid_read::splits::{TRAIN, VALIDATION};
 use lrid_read::text::shown;
-use lrid_store::tree::{FolderId, Tree};
+use lrid_store::tree::{FileId, FolderId, Tree};
 
 use super::annotations;
 use super::loading::{ListTexts, Loaded, exists, list_at, load};
@@ -27,6 +27,8 @@ struct Declared<'a> {
     splits: Vec<(&'static str, Loaded)>,
     /// The folders of its labels.
     folders: BTreeSet<FolderId>,
+    /// Another YAML file for the same labels, such as that of another fold.
+    rival: Option<FileId>,
 }
 
 /// The groups of folders, as YAML files take them.
@@ -98,17 +100,18 @@ fn declared<'a>(
         )
     });
 
-    let (mut found, mut taken) = (Vec::new(), HashSet::default());
+    let (mut found, mut taken) = (Vec::<Declared>::new(), HashMap::default());
     for (yaml, paths) in all {
         finder.stop.check()?;
         let (own, splits) = (&tree.files[yaml.file], load(finder, yaml.file, paths, pairs, &texts));
         let folders: BTreeSet<_> = splits.iter().flat_map(|(_, it)| &it.folders).copied().collect();
         // Named among its neighbours, as by `*`, a file that leads nowhere may still be a legend.
         let is_meant = own.is_named && !(folders.is_empty() && is_open(tree, own.folder));
-        if is_meant || folders.iter().any(|folder| !taken.contains(folder)) {
-            taken.extend(folders.iter().copied());
-            found.push(Declared { yaml, splits, folders });
-        } else if !folders.is_empty() {
+        if is_meant || folders.iter().any(|folder| !taken.contains_key(folder)) {
+            taken.extend(folders.iter().map(|&folder| (folder, found.len())));
+            found.push(Declared { yaml, splits, folders, rival: None });
+        } else if let Some(folder) = folders.first() {
+            found[taken[folder]].rival.get_or_insert(yaml.file);
             let lists = splits.iter().flat_map(|(_, loaded)| &loaded.lists);
             lists.chain([&yaml.file]).for_each(|&file| finder.skip(file, TWICE));
         }
@@ -128,7 +131,7 @@ impl Taker<'_> {
     fn draft(
         &mut self,
         finder: &mut Finder,
-        Declared { yaml, splits, mut folders }: Declared,
+        Declared { yaml, splits, mut folders, rival }: Declared,
     ) -> Draft {
         let (tree, file) = (finder.tree, &finder.tree.files[yaml.file]);
         let own: BTreeSet<_> = folders.iter().map(|folder| self.group_of[folder]).collect();
@@ -152,6 +155,10 @@ impl Taker<'_> {
             let (files, name) = (counted(left_out, "label file"), shown(&*file.name));
             dataset.notes.push(format!("{files} left out, which no split of {name} has"));
         }
+        dataset.notes.extend(rival.map(|rival| {
+            let [own, rival] = [yaml.file, rival].map(|it| shown(&*tree.files[it].name));
+            format!("the splits are those of {own} (name {rival} to have its splits)")
+        }));
         for lost in lost {
             lost.report(tree, yaml, &mut dataset);
         }

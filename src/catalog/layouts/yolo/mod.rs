@@ -19,7 +19,7 @@ use super::annotated::groups::{Files, Group, groups_of, sampled, without_copies}
 use super::annotated::legends::{Legends, NAMES_FILES, is_yaml};
 use super::annotated::lists::{Lists, listed, lists_of, split_as_listed};
 use super::annotated::words::{Pattern, has_extension};
-use super::annotated::{Draft, add_all, attach_if, files_ending, media_in, texts};
+use super::annotated::{Draft, LFS_POINTER, add_all, attach_if, files_ending, media_in, texts};
 use crate::dataset::Content;
 use crate::finder::Finder;
 
@@ -142,7 +142,7 @@ fn is_yolo(
     let has_sign = folders.clone().any(|folder| pairs.has_pictures(folder))
         || near.any(|legend| NAMES_FILES.contains(&&*finder.tree.files[legend.file].name));
     // A file that is unreadable or not downloaded shows as little as an empty one.
-    let readable = heads.iter().flatten().filter(|head| !head.starts_with("version https://"));
+    let readable = heads.iter().flatten().filter(|head| !head.starts_with(LFS_POINTER));
     let firsts: Vec<_> = readable.map(|head| coordinates(head)).collect();
     if !firsts.iter().flatten().any(|it| are_shares(it) || (is_named && !it.is_empty())) {
         return has_sign && firsts.iter().all(Option::is_some);
