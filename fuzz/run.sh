@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")"
 seconds=$1
 shift
-[ $# -gt 0 ] || set -- delimited arff json lines arrays containers annotations xml paths siblings archives
+[ $# -gt 0 ] || set -- delimited arff json lines arrays containers annotations xml paths siblings archives legends
 profile=${FUZZ_PROFILE:-release}
 
 # The core's own versions of its dependencies.
@@ -24,6 +24,7 @@ for target in "$@"; do
     xml) seeds='xml|voc' ;;
     paths) seeds='path' ;;
     siblings) seeds='ann|kitti|dota|json|voc' ;;
+    legends) seeds='yaml|csv|txt' ;;
     *) echo "there is no target $target" >&2 && exit 2 ;;
     esac
     # A workbook has some kilobytes of boilerplate, and a tar has as much padding.

@@ -1,6 +1,7 @@
 //! Reads bytes as the command line reads a file. Any fault is a fine outcome, and a panic is not.
 
 pub mod checks;
+pub mod legends;
 
 use std::sync::Once;
 use std::{panic, process};

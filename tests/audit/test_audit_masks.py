@@ -210,3 +210,22 @@ def test_cityscapes_has_the_ids_of_training(tmp_path):
     save(tmp_path, png([[7, 7, 26]]), "d/gtFine/train/ulm/a_gtFine_labelIds.png")
     save(tmp_path, png([[0, 0, 13]]), "d/gtFine/train/ulm/a_gtFine_labelTrainIds.png")
     assert audited("d") == {"train": {"0": 2, "13": 1}}
+
+
+def test_a_folder_between_the_split_and_its_masks(tmp_path):
+    for folder in ("train/north", "train/south", "test/east"):
+        save(tmp_path, SOUND, f"d/{folder}/masks/a.png")
+    assert audited("d") == {"train": {"0": 4, "1": 2}, "test": {"0": 2, "1": 1}}
+
+
+def test_classes_with_masks_and_a_collection_of_masks(tmp_path):
+    for top, name in (
+        ("d/benign", "benign_1"),
+        ("d/normal", "normal_1"),
+        ("c/x", "1"),
+        ("c/y", "1"),
+    ):
+        save(tmp_path, SOUND, f"{top}/masks/{name}.png")
+        save(tmp_path, "", f"{top}/images/{name}.png")
+    assert lrid.audit("d", counts=True).filter(layout="folders")["counts"].to_list() == [[1, 1]]
+    assert lrid.audit("c")["layout"].to_list() == ["masks", "masks"]

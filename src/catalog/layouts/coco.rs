@@ -68,7 +68,9 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     groups.retain(|group| group.files().any(|file| found.contains_key(&file)));
     drop_wholes(finder, &mut groups);
     let mut in_root = HashMap::<FolderId, usize>::default();
-    groups.iter().for_each(|group| *in_root.entry(group.place().root).or_default() += 1);
+    for group in &groups {
+        *in_root.entry(group.place().root).or_default() += 1;
+    }
     let (mut drafts, mut covered) = (Vec::new(), HashSet::default());
     for group in &groups {
         let place = group.place();

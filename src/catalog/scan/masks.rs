@@ -40,7 +40,9 @@ impl Draft {
                 odd.name()
             );
             if sound.iter().all(|piece| is_black_and_white(piece)) {
-                sound.iter_mut().for_each(|piece| make_zero_and_one(piece));
+                for piece in &mut sound {
+                    make_zero_and_one(piece);
+                }
             } else {
                 self.dataset.notes.push(note);
             }

@@ -57,6 +57,8 @@ pub struct Run {
     finished: BTreeMap<usize, VecDeque<Finished>>,
     /// In `score`, the files that hold no labelled rows. They get rows if nothing else does.
     non_data: Option<Vec<Draft>>,
+    /// The names of the data sets whose class folders are all empty.
+    unfilled: Vec<String>,
     /// By their place, the data sets that may be one in several formats. They wait for all to be read.
     twins: BTreeMap<String, Vec<Draft>>,
 }
@@ -74,7 +76,15 @@ impl Run {
             catalog.find_files(threads, stop)?;
         }
         let Catalog { stores, tree, claims, datasets, .. } = catalog;
+        let is_unfilled = |it: &&Dataset| {
+            it.layout == "folders" && it.parts.iter().all(|it| it.files().is_empty())
+        };
         let mut run = Self {
+            unfilled: datasets
+                .iter()
+                .filter(is_unfilled)
+                .map(|it| format!("{}/", it.name))
+                .collect(),
             outcomes: Outcomes::new(&tree, &claims),
             matches: Matches::new(&settings.rules, &tree),
             non_data: (!settings.by_split).then(Vec::new),
@@ -249,6 +259,12 @@ impl Run {
         let given = self.tree.given.iter().filter(|_| self.settings.by_split);
         let barren =
             given.filter(|given| !given.files.iter().any(|it| self.outcomes.is_placed(*it)));
+        let barren = barren.filter(|it| {
+            !self
+                .unfilled
+                .iter()
+                .any(|name| name.starts_with(&it.root) || it.root.starts_with(name))
+        });
         let barren: Vec<_> =
             barren.map(|it| Dataset::failed(&it.text, layout.unwrap_or("table"), &error)).collect();
         for dataset in barren {

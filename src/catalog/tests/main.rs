@@ -1,3 +1,4 @@
 //! The catalog and its scan, over a store in memory.
 
+mod pictures;
 mod pipeline;

@@ -63,12 +63,11 @@ struct SetPixels<'a> {
 impl Sink for SetPixels<'_> {
     fn push(&mut self, batch: &Batch) -> Result<()> {
         let Batch::Arrow { arrays: [array], .. } = batch else { return Ok(()) };
-        let set = match array.as_primitive_opt::<UInt8Type>() {
-            Some(narrow) => narrow.values().iter().filter(|it| **it != 0).count(),
-            None => {
-                let wide = array.as_primitive::<Int64Type>().values();
-                wide.iter().filter(|it| **it >> self.opacity_bits != 0).count()
-            }
+        let set = if let Some(narrow) = array.as_primitive_opt::<UInt8Type>() {
+            narrow.values().iter().filter(|it| **it != 0).count()
+        } else {
+            let wide = array.as_primitive::<Int64Type>().values();
+            wide.iter().filter(|it| **it >> self.opacity_bits != 0).count()
         };
         push_array(array.slice(0, set), self.sink)
     }

@@ -9,7 +9,7 @@ use lrid_core::error::Result;
 use lrid_read::columns::Basis;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
-pub use self::reading::Description;
+pub use self::reading::{Cells, Description};
 use super::annotated::legends::{LEGEND, Legends};
 use super::annotated::media_in;
 use super::annotated::words::{Pattern, stem, sure_split};
@@ -44,7 +44,9 @@ pub fn overrule_folders(finder: &mut Finder, descriptions: &[Description]) {
     let tables = descriptions.iter().filter(|it| it.has_labels() && is_sure(tree, it));
     let files: HashSet<_> = tables.flat_map(Description::media).collect();
     let mut named = HashMap::<FolderId, usize>::default();
-    files.iter().for_each(|&file| *named.entry(tree.files[file].folder).or_default() += 1);
+    for &file in &files {
+        *named.entry(tree.files[file].folder).or_default() += 1;
+    }
     // Class folders go together. A table of a few examples, or of one class, leaves them all.
     let parents: HashSet<_> =
         named.keys().filter_map(|&folder| tree.folders[folder].parent).collect();

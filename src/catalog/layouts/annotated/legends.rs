@@ -227,7 +227,7 @@ impl Legends {
                     part.class_names = Some(names.clone());
                 }
                 Err(error) if own.is_some() => {
-                    dataset.errors.push((part.split.clone(), error.clone()))
+                    dataset.errors.push((part.split.clone(), error.clone()));
                 }
                 _ => {}
             }

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
+use lrid_read::file_names::MEDIA;
 use lrid_read::splits::{TRAIN, TRAINVAL, VALIDATION};
 use lrid_read::text::shown;
 use lrid_store::tree::{FileId, FolderId, Tree};
@@ -12,7 +13,6 @@ use super::words::{counted, has_extension, stem, sure_split};
 use super::{LIST, is_open, texts};
 use crate::dataset::{Content, Dataset, Part};
 use crate::finder::Finder;
-use crate::kinds::{self, Kind};
 
 pub const MAX_LIST_BYTES: usize = 1 << 28;
 
@@ -211,9 +211,8 @@ pub fn media_path(line: &str) -> Option<(&str, &str)> {
     let ends = line.match_indices([' ', '\t', ',', ';']).map(|(at, _)| at).chain([line.len()]);
     let mut start = 0;
     for end in ends {
-        // An extension is short, and a name may have spaces.
-        let extension = line[start..end].rsplit_once('.').filter(|(_, it)| it.len() <= 5);
-        if extension.is_some_and(|(_, it)| kinds::of_name(&["a.", it].concat()) == Kind::Media) {
+        let extension = line[start..end].rsplit_once('.').map(|(_, extension)| extension);
+        if extension.is_some_and(|own| MEDIA.iter().any(|known| known.eq_ignore_ascii_case(own))) {
             return Some(line.split_at(end));
         }
         start = end;

@@ -134,9 +134,9 @@ pub fn add_all(finder: &mut Finder, drafts: Vec<Draft>) -> Result<()> {
     let (mut lists, mut legends) = (Vec::new(), Vec::new());
     for &(at, root) in &roots {
         claim_around(finder, at, root);
-        let names = legends::names_files(tree, root)
+        let own = legends::names_files(tree, root)
             .filter(|&it| !has_extension(&tree.files[it].name, "csv"));
-        legends.extend(names.filter(|&file| finder.is_free(file)).map(|file| (at, file)));
+        legends.extend(own.filter(|&file| finder.is_free(file)).map(|file| (at, file)));
         let named = lists::lists_in(tree, root).into_iter().map(|(file, _)| (at, file));
         lists.extend(named.filter(|(_, file)| finder.is_free(*file)));
     }

@@ -75,6 +75,12 @@ pub fn place_of(tree: &Tree, folder: FolderId, holders: &Pattern, with_unsure: b
     if !with_unsure || near.iter().any(|(_, word)| word.is_sure) {
         near.retain(|(_, word)| word.is_sure);
     }
+    // As in train/city/masks. The name between is then no part of the key.
+    let far =
+        held.map(|held| held + 2).filter(|&at| with_unsure && near.is_empty() && at < names.len());
+    let far = far.filter(|&at| tree.folders[folders[at]].is_walked);
+    let far = far.and_then(|at| Some((at, words[at].as_ref().filter(|word| word.is_sure)?)));
+    near.extend(far);
     // The split may be named twice, as in train/train_labels.
     let split = near.first().map(|(_, word)| word.split);
     near.retain(|(_, word)| Some(word.split) == split);
@@ -85,13 +91,16 @@ pub fn place_of(tree: &Tree, folder: FolderId, holders: &Pattern, with_unsure: b
     for (at, word) in &near {
         names[*at].clone_from(&word.pattern);
     }
+    if let Some((at, _)) = far {
+        names[at - 1] = "**".into();
+    }
     Place {
         split: split.map(str::to_owned),
         root: folders[high + 1],
         steps: names.drain(low..=high).rev().collect(),
         top: folders[low],
         holder,
-        is_sure: near.iter().all(|(_, word)| word.is_sure),
+        is_sure: far.is_none() && near.iter().all(|(_, word)| word.is_sure),
     }
 }
 

@@ -44,16 +44,16 @@ pub fn check(
             others.retain(|&file| !tree.files[file].is_named);
             if labelled.contains(&class) {
                 tree.below(class).for_each(|folder| fail_unlisted(tree, folder, split, dataset));
-                others
-                    .iter()
-                    .for_each(|&it| finder.skip(it, "it is a side file in a class folder"));
+                for &it in &others {
+                    finder.skip(it, "it is a side file in a class folder");
+                }
             } else if NO_CLASS.matches(name) || census.total(class) > 0 {
             } else if census.is_empty(finder, class) {
                 empty.push(name);
             } else if others.iter().any(|&file| !NOT_MEDIA.matches(&*tree.files[file].name)) {
-                others
-                    .iter()
-                    .for_each(|&it| finder.skip(it, "it is no known picture, sound or video"));
+                for &it in &others {
+                    finder.skip(it, "it is no known picture, sound or video");
+                }
                 unknown.push(name);
             }
         }

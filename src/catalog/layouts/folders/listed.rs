@@ -10,7 +10,7 @@ use lrid_store::tree::{FileId, FolderId, Tree};
 use super::classes_of;
 use crate::dataset::{Content, Dataset, Part, Split};
 use crate::finder::{Claim, Finder};
-use crate::layouts::about_media::Description;
+use crate::layouts::about_media::{Cells, Description};
 use crate::layouts::annotated::lists::{note_shared, read_lists};
 use crate::layouts::annotated::words::{counted, stem, sure_split, word_in};
 use crate::layouts::annotated::{LIST, media_in};
@@ -48,7 +48,9 @@ pub fn apply(
             let folders: HashSet<_> = description.media().map(|it| tree.files[it].folder).collect();
             let files = folders.into_iter().flat_map(|folder| media_in(finder, folder));
             let files: Vec<_> = files.filter(|&file| finder.is_free(file)).collect();
-            files.iter().for_each(|&file| finder.claims[file] = Claim::Dataset);
+            for &file in &files {
+                finder.claims[file] = Claim::Dataset;
+            }
             let rest = Content::Labelled { label: None, files };
             finder.datasets[at].parts.push(Part::new(Some(split.to_owned()), rest));
         } else if !description.has_labels() {
@@ -138,7 +140,7 @@ fn split_by_lists(finder: &Finder, dataset: &mut Dataset, lists: &[&Description]
     let mut splits = HashMap::<FileId, Vec<&str>>::default();
     for list in &family {
         let of_name = word_of(list.file).map_or("", |word| word.split);
-        let mut cells = list.splits.iter().flat_map(|cells| cells.iter()).map(usual_name);
+        let mut cells = list.splits.iter().flat_map(Cells::iter).map(usual_name);
         for file in &list.files {
             let split = Some(cells.next().unwrap_or(of_name)).filter(|split| !split.is_empty());
             let Some((file, split)) = file.zip(split) else { continue };
@@ -177,7 +179,9 @@ fn split_by_lists(finder: &Finder, dataset: &mut Dataset, lists: &[&Description]
         let mut by_split = BTreeMap::<Option<&str>, Vec<_>>::new();
         for file in files {
             let own = splits.get(&file).map_or(&[][..], Vec::as_slice);
-            own.iter().for_each(|split| by_split.entry(Some(split)).or_default().push(file));
+            for split in own {
+                by_split.entry(Some(split)).or_default().push(file);
+            }
             if own.is_empty() {
                 by_split.entry(rest).or_default().push(file);
                 unlisted += usize::from(has_train);

@@ -54,7 +54,9 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     let paired: HashSet<_> = beside.iter().flat_map(|it| &it.members).map(|it| it.folder).collect();
     pngs.retain(|(folder, _)| !paired.contains(folder));
     let mut groups = grouped(members(finder, pngs, is_named && beside.is_empty()));
-    groups.iter_mut().for_each(|group| keep_one_kind(tree, group));
+    for group in &mut groups {
+        keep_one_kind(tree, group);
+    }
     if !is_named {
         groups = likely(finder, groups)?;
     }
@@ -63,7 +65,9 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     let (legends, sets) =
         (Legends::read(finder, &groups, &[])?, image_sets(finder, &groups, "segmentation")?);
     let mut in_root = HashMap::<FolderId, usize>::default();
-    groups.iter().for_each(|group| *in_root.entry(group.place().root).or_default() += 1);
+    for group in &groups {
+        *in_root.entry(group.place().root).or_default() += 1;
+    }
 
     let mut drafts = Vec::new();
     for group in &groups {
@@ -91,10 +95,18 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
         draft.leaves_pictures |= !group.has_splits()
             && group.members[0].folder != group.place().top
             && has_split_folders(tree, draft.root);
+        draft.leaves_pictures |= lies_in_class_folder(tree, group);
         drafts.push(draft);
     }
     colours::fit_legends(finder, &legends, &mut drafts)?;
     add_all(finder, drafts)
+}
+
+/// As `benign/masks/benign_1.png`, whose name shows that `benign` is no data set of a collection.
+fn lies_in_class_folder(tree: &Tree, group: &Group) -> bool {
+    let class = tree.folders[group.place().root].name().to_lowercase();
+    let is_named_so = |file: FileId| tree.files[file].name.to_lowercase().starts_with(&class);
+    !group.has_splits() && !class.is_empty() && group.samples(SAMPLES).into_iter().all(is_named_so)
 }
 
 fn has_split_folders(tree: &Tree, folder: FolderId) -> bool {

@@ -26,7 +26,9 @@ pub fn groups(finder: &Finder, pngs: &[Files]) -> Result<Vec<Group>> {
 
     let folders: Vec<_> = found.iter().map(|(folder, _)| *folder).collect();
     let mut siblings = HashMap::<Option<FolderId>, usize>::default();
-    folders.iter().for_each(|&it| *siblings.entry(tree.folders[it].parent).or_default() += 1);
+    for &it in &folders {
+        *siblings.entry(tree.folders[it].parent).or_default() += 1;
+    }
     let members = found.into_iter().zip(places_of(tree, &folders, &HOLDERS)).map(
         |((folder, files), place)| {
             // A folder for each patient or diagnosis is no data set of its own.

@@ -71,8 +71,8 @@ pub fn datasets(
         }
         drafts.push(draft);
     }
-    let (taken, mut positions) = (taker.taken, 0..);
-    groups.retain(|_| !positions.next().is_some_and(|at| taken.contains(&at)));
+    let (gone, mut positions) = (taker.taken, 0..);
+    groups.retain(|_| !positions.next().is_some_and(|at| gone.contains(&at)));
     Ok(drafts)
 }
 

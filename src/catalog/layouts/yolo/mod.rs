@@ -171,7 +171,8 @@ fn by_names(finder: &mut Finder, mut group: Group, lists: &Lists, pairs: &Pairs)
         split_as_listed(tree, &group, listed, &mut draft.dataset, annotations);
     } else {
         group.split_by_folders(&mut draft.dataset, annotations);
-        let bare = group.members.iter().flat_map(|it| pairs[it.folder].bare_part(&it.place.split));
+        let bare =
+            group.members.iter().filter_map(|it| pairs[it.folder].bare_part(&it.place.split));
         draft.dataset.parts.extend(bare);
         pairs::add_unlabelled_splits(finder, &group, &mut draft.dataset);
     }

@@ -122,9 +122,9 @@ pub fn note_pairs(finder: &mut Finder, pairs: &Pairs, draft: &mut Draft) {
     let pairings: Vec<_> = draft.folders.iter().filter_map(|&folder| pairs.get(folder)).collect();
     draft.folders.extend(pairings.iter().filter_map(|pairing| pairing.pictures));
     let orphans: Vec<_> = pairings.iter().flat_map(|pairing| &pairing.orphans).collect();
-    orphans
-        .iter()
-        .for_each(|&&file| finder.skip(file, "it has no picture, so the trainer ignores it"));
+    for &&file in &orphans {
+        finder.skip(file, "it has no picture, so the trainer ignores it");
+    }
     let notes = &mut draft.dataset.notes;
     if !orphans.is_empty() {
         let files = counted(orphans.len(), "label file");
