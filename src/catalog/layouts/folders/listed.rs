@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
-use lrid_read::splits::{TRAIN, usual_name};
+use lrid_read::splits::{TRAIN, TRAINVAL, VALIDATION, usual_name};
 use lrid_store::tree::{FileId, FolderId, Tree};
 
 use super::classes_of;
@@ -170,6 +170,11 @@ fn split_by_lists(finder: &Finder, dataset: &mut Dataset, lists: &[&Description]
             dataset.used.push((file, LIST));
         }
     }
+    if splits.values().flatten().any(|split| [TRAIN, VALIDATION].contains(split)) {
+        for own in splits.values_mut() {
+            own.retain(|split| *split != TRAINVAL);
+        }
+    }
     let has_train = splits.values().flatten().any(|split| *split == TRAIN)
         || dataset.splits().contains(&Some(TRAIN));
     let rest = (!has_train).then_some(TRAIN);
@@ -191,9 +196,6 @@ fn split_by_lists(finder: &Finder, dataset: &mut Dataset, lists: &[&Description]
             let split: Split = split.map(str::to_owned);
             dataset.parts.push(Part::new(split, Content::Labelled { label: label.clone(), files }));
         }
-    }
-    if has_train {
-        dataset.parts.retain(|part| part.split.as_deref() != Some(lrid_read::splits::TRAINVAL));
     }
     note_shared(dataset);
     dataset
