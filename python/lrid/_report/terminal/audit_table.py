@@ -30,7 +30,7 @@ from lrid._report.terminal.ranking_table import (
 from lrid._report.text_table import TextColumn, shortened, width_of
 
 # Columns are cut no shorter than these: the data set, and a key.
-_TITLE_WIDTH, _KEY_WIDTH = 12, 10
+_TITLE_WIDTH, _KEY_WIDTH = 12, 18
 _WIDEST_TARGET = 20
 _INDENT = "  "
 
@@ -82,7 +82,9 @@ class _Titles:
         heads = shown[self.firsts]
         is_table = (heads["layout"] == "table") | heads["layout"].is_null()
         kinds = safe_cells(heads["target"].zip_with(is_table, heads["layout"])).to_list()
-        short = {kind: f" ({shortened(kind, _WIDEST_TARGET)})" for kind in set(kinds) if kind}
+        # A bare number after a name would read as a count.
+        named = {kind: "column " * kind.isdigit() + kind for kind in set(kinds) if kind}
+        short = {kind: f" ({shortened(name, _WIDEST_TARGET)})" for kind, name in named.items()}
         self.kinds = [short.get(kind, "") for kind in kinds]
         names = safe_cells(standings.short_names[rows[self.firsts]]).to_list()
         # A name may end in its layout already.
