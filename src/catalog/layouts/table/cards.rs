@@ -163,8 +163,9 @@ impl Search<'_> {
             for &at in &folders {
                 let folder = &tree.folders[at];
                 if *name == "**" {
+                    let known = inner.len();
                     inner.extend(tree.below(at));
-                    self.looks = self.looks.checked_sub(inner.len().min(tree.folders.len()))?;
+                    self.looks = self.looks.checked_sub(inner.len() - known)?;
                     continue;
                 }
                 let found =

@@ -115,6 +115,12 @@ impl Search<'_> {
     fn log_in(&self, path: &str) -> Option<Log> {
         let Finder { tree, stores, stop, .. } = self.finder;
         let is_metadata = |name: &str| name.contains(".metadata.json");
+        // A web server lists no folders.
+        if matches!(lrid_store::paths::scheme(path), Some("http" | "https"))
+            && !lies_in_archive(path)
+        {
+            return None;
+        }
         let walked = tree.folder_at(path).filter(|it| tree.folders[*it].is_walked);
         let has = |name: &str| match walked {
             Some(folder) => {
@@ -133,6 +139,10 @@ impl Search<'_> {
             .find(|(name, log)| has(name) && (*log != Log::Iceberg || has_snapshots()))
             .map(|it| it.1)
     }
+}
+
+fn lies_in_archive(path: &str) -> bool {
+    path.split('/').any(archive::has_suffix)
 }
 
 /// So many folders are tried from the current one up, where their names are not known.
@@ -159,7 +169,7 @@ fn add_table(finder: &mut Finder, root: &str, log: Log, files: &[FileId]) -> Res
     let live = match (log, finder.delta) {
         (Log::Iceberg, _) => Err(refusal("Apache Iceberg")),
         (Log::Hudi, _) => Err(refusal("Apache Hudi")),
-        _ if root.split('/').any(archive::has_suffix) => {
+        _ if lies_in_archive(root) => {
             Err("this Delta table is in an archive, where its log cannot be read: unpack it".into())
         }
         (Log::Delta, Some(read)) => read(root)?,
