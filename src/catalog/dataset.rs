@@ -36,6 +36,8 @@ pub struct Dataset {
     /// For each table that only its name has joined to the others, where it belongs otherwise.
     pub homes: HashMap<FileId, Home>,
     pub twin: Option<Twin>,
+    /// Why its tables are skipped if their target is only a guess.
+    pub doubt: Option<&'static str>,
 }
 
 /// What shows, before they are read, that some tables are a data set. The weakest comes first.

@@ -62,10 +62,10 @@ const TOOL_FOLDERS: [&str; 12] = [
     "site-packages", "mlruns", "mlartifacts", "wandb", "lightning_logs", "catboost_info",
 ];
 #[rustfmt::skip]
-const OUTPUTS: [&str; 23] = [
+const OUTPUTS: [&str; 25] = [
     "pred", "preds", "predict", "predicted", "predictions", "result", "results", "output", "outputs",
     "submission", "submissions", "submit", "log", "logs", "history", "metrics", "scores", "report",
-    "reports", "comparison", "runs", "oof", "outs",
+    "reports", "comparison", "runs", "oof", "outs", "summary", "confusion",
 ];
 
 /// The longest extension that is known.

@@ -29,6 +29,8 @@ JUNK = {
     "test_predictions.csv": lines([("y_true", "y_pred"), *((b, b) for _, b in PAIRS)]),
     "train_log.csv": lines([("epoch", "loss", "lr"), *((n, 1 / (n + 1), 0.1) for n in range(30))]),
     "prices.csv": lines([("size", "price"), *((n * 1.1, n * 7.3) for n in range(60))]),
+    "results/plots/sizes.csv": lines([("kind", "n"), *(("ab"[b], b + 5) for _, b in PAIRS * 9)]),
+    "confusion.csv": ",cat,dog,eel\ncat,5,0,0\ndog,1,4,0\neel,0,0,3\n",
     "empty.csv": "",
     "model.pkl": pickle.dumps({}),
     "train_losses.pkl": pickle.dumps([]),
@@ -45,6 +47,7 @@ JUNK = {
 @pytest.mark.parametrize("target", [None, "class"])
 def test_junk_has_no_row_and_fails_nothing(target, tmp_path):
     for name, content in {"train.csv": table_of("aab"), "test.csv": table_of("ab"), **JUNK}.items():
+        # A table that lacks the target that was asked for may be a data set, and so fails.
         if target is None or name not in {"labels.csv", "words.csv", "prices.csv"}:
             save(tmp_path, content, f"pets/{name}")
     assert sizes("pets", target=target) == {("pets", "train"): 3, ("pets", "test"): 2}
@@ -96,6 +99,18 @@ def test_a_shard_of_no_bytes_fails_its_split(pattern, tmp_path):
     for nth, content in enumerate(["", table_of("aab")]):
         save(tmp_path, content, f"d/{pattern.format(nth)}")
     assert sizes("d") == {("d", "train"): None}
+
+
+def test_features_beside_a_file_of_labels_have_no_row(tmp_path):
+    for name in ("train", "test", "X_train_scaled"):
+        save(tmp_path, lines([("id", "smokes"), *PAIRS]), f"d/{name}.csv")
+    save(tmp_path, lines([("id", "ill"), *PAIRS]), "d/train_labels.csv")
+    assert sizes("d") == {("d/train_labels.csv", "train"): 30}
+
+
+def test_the_name_of_the_folder_that_was_given_counts_for_nothing(tmp_path):
+    save(tmp_path, lines([("id", "ill"), *PAIRS]), "results/a.csv")
+    assert sizes("results") == {("results/a.csv", None): 30}
 
 
 def test_a_json_split_without_labels_keeps_its_row(tmp_path):

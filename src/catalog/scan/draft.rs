@@ -121,6 +121,7 @@ impl Draft {
     pub fn offshoot(&self, pieces: Vec<Piece>) -> Self {
         let mut dataset = Dataset::new(&pieces[0].job.path, self.dataset.layout);
         if self.dataset.evidence < Evidence::Layout {
+            dataset.doubt = self.dataset.doubt;
             let has_splits = pieces.iter().any(|piece| piece.split != pieces[0].split);
             dataset.evidence = if has_splits { Evidence::Names } else { Evidence::None };
         }

@@ -4,13 +4,13 @@
 //! that cannot be read keeps its error wherever it could well have been such a table.
 
 use lrid_read::columns::Basis;
-use lrid_read::splits::TEST;
-use lrid_store::tree::parent_and_name;
+use lrid_store::tree::Tree;
 
 use super::draft::{Draft, Piece};
 use super::file_counts::{FailureKind, FileCounts};
 use crate::dataset::Evidence;
 use crate::kinds::{has_word, names_output};
+use crate::layouts::table::discovered_folders;
 use crate::layouts::table::extensions::{Format, format_of, without_archive};
 
 const NO_CLASSES: &str = "none of its columns could hold classes";
@@ -39,12 +39,14 @@ const SAMPLES_PER_CLASS: u64 = 10;
 const FEW_CLASSES: u64 = 20;
 /// So many columns with no named target are a matrix of features.
 const MATRIX_COLUMNS: usize = 50;
-/// A sample submission has an ID and a prediction.
-const SUBMISSION_COLUMNS: usize = 2;
+/// A table of results, as a rule, has fewer rows.
+const SUMMARY_ROWS: u64 = 100;
+/// As an ID and a prediction, or a text and its label.
+const NARROW_COLUMNS: usize = 2;
 
 impl Draft {
     /// Why its tables are skipped, if they are.
-    pub(super) fn reason_to_skip(&self) -> Option<String> {
+    pub(super) fn reason_to_skip(&self, tree: &Tree) -> Option<String> {
         let evidence = self.dataset.evidence;
         let is_sure = self.pieces.iter().any(|piece| piece.is_named)
             || (evidence == Evidence::Card && !self.dataset.errors.is_empty())
@@ -53,24 +55,24 @@ impl Draft {
         if is_sure {
             return None;
         }
-        let is_test = |it: &Piece| {
-            it.split.as_deref() == Some(TEST)
-                && it.counts.is_sound()
-                && it.counts.basis < Basis::Named
+        let is_guess = |piece: &Piece| {
+            let counts = piece.own_counts();
+            counts.basis < Basis::Named && !counts.has_failed_as(FailureKind::Unreadable)
         };
-        if !self.dataset.declared_targets.is_empty() && self.pieces.iter().all(is_test) {
-            return Some("it lacks the target that is declared for it".into());
+        if let Some(doubt) = self.dataset.doubt.filter(|_| self.pieces.iter().all(is_guess)) {
+            return Some(doubt.to_owned());
         }
-        let mut reasons = self.pieces.iter().map(|piece| reason_to_skip(piece, evidence));
+        let mut reasons = self.pieces.iter().map(|piece| reason_to_skip(piece, evidence, tree));
         let first = reasons.next()??;
         reasons.all(|reason| reason.is_some()).then(|| first.to_owned())
     }
 }
 
-fn reason_to_skip(piece: &Piece, evidence: Evidence) -> Option<&str> {
+fn reason_to_skip<'a>(piece: &'a Piece, evidence: Evidence, tree: &Tree) -> Option<&'a str> {
     let (counts, format) = (piece.own_counts(), format_of(piece.name()));
     let is_alone = evidence == Evidence::None;
-    if let Some(reason) = output_kind(piece, is_alone).filter(|_| evidence != Evidence::Card) {
+    if let Some(reason) = output_kind(piece, is_alone, tree).filter(|_| evidence != Evidence::Card)
+    {
         return Some(reason);
     }
     let Some(failure) = &counts.failure else {
@@ -92,6 +94,10 @@ fn reason_to_skip(piece: &Piece, evidence: Evidence) -> Option<&str> {
         // It failed before a target was chosen.
         _ if counts.target.is_empty() => format == Format::Table || !is_alone,
         _ if format == Format::Table => !is_alone || counts.basis > Basis::Unfit,
+        // Prose falls into a cell or two, and then into more at its first comma.
+        _ if counts.basis == Basis::Guessed && is_alone => {
+            format == Format::General && counts.column_names().count() > NARROW_COLUMNS
+        }
         _ => counts.basis >= Basis::Guessed && (format == Format::General || !is_alone),
     };
     let is_text = matches!(failure.kind, FailureKind::Other | FailureKind::NoColumn);
@@ -123,15 +129,15 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
     let repeats =
         classes * SAMPLES_PER_CLASS <= samples || (classes <= FEW_CLASSES && classes < samples);
     let width = piece.own_counts().column_names().count();
-    let is_narrow =
-        if is_alone { (1..=SUBMISSION_COLUMNS).contains(&width) } else { width < MATRIX_COLUMNS };
+    let is_narrow = (1..=NARROW_COLUMNS).contains(&width);
     let has_classes = match basis {
         Basis::Unfit => false,
         // Of many columns, one is likely to be constant.
         Basis::Unproven if classes == 1 && *items >= LEGEND_ROWS => {
-            is_narrow && (is_table || !is_alone)
+            width < MATRIX_COLUMNS && (!is_alone || (is_table && width > 0))
         }
-        Basis::Unproven => is_table || (!is_alone && repeats),
+        Basis::Unproven if is_alone => is_table && (repeats || is_narrow),
+        Basis::Unproven => is_table || repeats,
         Basis::Guessed => is_table || repeats,
         Basis::Named | Basis::Declared | Basis::Asked => is_table || !is_alone || *items > 1,
     };
@@ -139,10 +145,10 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
 }
 
 /// What a program has written about data, going by its name and its columns.
-fn output_kind(piece: &Piece, is_alone: bool) -> Option<&'static str> {
+fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static str> {
     let counts = piece.own_counts();
-    let (above, name) = parent_and_name(&piece.job.path);
-    let names = [name, parent_and_name(above).1];
+    let name = piece.name();
+    let names = [name, discovered_folders(tree, piece.files[0]).next().unwrap_or_default()];
     let is_named = counts.basis >= Basis::Named;
     // Splits have been seen to belong together, and have no need to be looked at more closely.
     if !is_alone && is_named {
@@ -151,7 +157,7 @@ fn output_kind(piece: &Piece, is_alone: bool) -> Option<&'static str> {
     let columns = || counts.column_names();
     let width = columns().count();
     let is_output = names.iter().any(|name| names_output(name));
-    let is_narrow = (1..=SUBMISSION_COLUMNS).contains(&width);
+    let is_narrow = (1..=NARROW_COLUMNS).contains(&width);
     if names.iter().any(|name| has_word(name, &SUBMISSIONS)) && (is_narrow || !is_named) {
         return Some("it is a submission");
     }
@@ -162,6 +168,9 @@ fn output_kind(piece: &Piece, is_alone: bool) -> Option<&'static str> {
     if (is_output && metrics > 1)
         || (!is_named && (metrics > 1 || is_log || (is_output && is_scored())))
     {
+        return Some("it is a log, or a table of results");
+    }
+    if is_output && is_alone && !is_named && counts.items < SUMMARY_ROWS && counts.is_sound() {
         return Some("it is a log, or a table of results");
     }
     let is_predicted = |name: &str| has_word(name, &PREDICTIONS);

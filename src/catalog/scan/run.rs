@@ -215,7 +215,7 @@ impl Run {
             && draft.dataset.errors.is_empty()
         {
             self.outcomes.skip(&draft.files(), UNLABELLED);
-        } else if let Some(reason) = draft.reason_to_skip() {
+        } else if let Some(reason) = draft.reason_to_skip(&self.tree) {
             self.outcomes.skip(&draft.files(), UNLABELLED);
             draft.pieces.iter().for_each(|piece| self.outcomes.skip(&piece.files, &reason));
         } else {

@@ -4,6 +4,7 @@
 //! files are grouped by their names. Whether their columns agree shows once they are read.
 
 mod cards;
+mod doubts;
 pub mod extensions;
 mod groups;
 mod hive;
@@ -25,7 +26,7 @@ use lrid_store::problem::Problem;
 use lrid_store::tree::{FileId, FileType};
 use lrid_store::waiting;
 
-use self::groups::Group;
+pub use self::doubts::discovered_folders;
 pub use self::hive::Hive;
 pub use self::logged::{DeltaReader, LiveFiles};
 use self::names::Name;
@@ -65,7 +66,9 @@ pub fn find(finder: &mut Finder, _is_named: bool) -> Result<()> {
     names.retain(|name| finder.is_free(name.table.file) && !is_stray_link(finder, name));
     let mut groups = merges::merge(tree, groups::groups_of(tree, &names));
     groups::mark_twins(&mut groups);
-    for Group { mut dataset, names } in groups {
+    let labels = doubts::LabelFiles::new(&names);
+    for mut group in groups {
+        let (dataset, names) = (&mut group.dataset, &group.names);
         let speaker = declared
             .get(names[0].folder)
             .filter(|_| dataset.evidence == Evidence::Names || names[0].split.is_some());
@@ -78,7 +81,8 @@ pub fn find(finder: &mut Finder, _is_named: bool) -> Result<()> {
             // What cannot be listed or opened may hide any data.
             dataset.evidence = dataset.evidence.max(Evidence::Layout);
         }
-        finder.add(dataset);
+        group.dataset.doubt = doubts::doubt(tree, &group, &labels);
+        finder.add(group.dataset);
     }
     Ok(())
 }

@@ -1,0 +1,74 @@
+//! Places where a table is likelier to be something else than a data set whose target has no name.
+
+use foldhash::HashSet;
+use lrid_read::splits::{TEST, TRAIN};
+use lrid_store::tree::{FileId, Tree};
+
+use super::groups::Group;
+use super::names::{LABELS, MARKS, Name};
+use crate::dataset::Evidence;
+
+#[rustfmt::skip]
+const OUTPUT_FOLDERS: [&str; 12] = [
+    "results", "result", "outputs", "logs", "log", "metrics", "reports", "figures", "predictions",
+    "submissions", "runs", "checkpoints",
+];
+
+/// The names of the folders between a file and the path that was given, nearest first.
+pub fn discovered_folders(tree: &Tree, file: FileId) -> impl Iterator<Item = &str> {
+    let folders = tree.above(tree.files[file].folder).map(|folder| &tree.folders[folder]);
+    folders
+        .take_while(|it| it.parent.is_some_and(|it| tree.folders[it].is_walked))
+        .map(|it| it.name())
+}
+
+/// The folder of each file of labels, and its name without the word for them.
+pub struct LabelFiles<'a>(HashSet<(&'a str, &'a str)>);
+
+impl<'a> LabelFiles<'a> {
+    pub fn new(names: &'a [Name]) -> Self {
+        let place = |name: &'a Name| {
+            Some((name.folder, name.before_word(&LABELS)?.trim_end_matches(MARKS)))
+        };
+        Self(
+            names
+                .iter()
+                .filter(|name| name.split.as_deref() == Some(TRAIN))
+                .filter_map(place)
+                .collect(),
+        )
+    }
+
+    /// As `train` beside `train_labels`, or `X_test_scaled` beside `y_train`.
+    fn describe(&self, name: &Name) -> bool {
+        let is_x = name.rest.split(MARKS).next().is_some_and(|word| word.eq_ignore_ascii_case("x"));
+        let rest = if is_x { "" } else { &name.rest };
+        name.split.is_some()
+            && name.before_word(&LABELS).is_none()
+            && self.0.contains(&(name.folder, rest))
+    }
+}
+
+pub fn doubt(
+    tree: &Tree,
+    Group { dataset, names }: &Group,
+    labels: &LabelFiles,
+) -> Option<&'static str> {
+    let first = names[0];
+    let is_output = |name: &str| OUTPUT_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(name));
+    if labels.describe(first) {
+        Some("its labels are in another file")
+    } else if !dataset.declared_targets.is_empty()
+        && names
+            .iter()
+            .all(|it| it.split.as_deref() == Some(TEST) && it.before_word(&LABELS).is_none())
+    {
+        Some("it lacks the target that is declared for it")
+    } else if dataset.evidence == Evidence::None
+        && discovered_folders(tree, first.table.file).any(is_output)
+    {
+        Some("it lies among a program's results, and names no target")
+    } else {
+        None
+    }
+}
