@@ -1,4 +1,4 @@
-//! COCO, VOC, YOLO with its YAML, and PNG masks.
+//! COCO, VOC, YOLO with its YAML, PNG masks, and data set cards.
 #![no_main]
 
 use lrid_fuzz::{checks, fuzz};

@@ -8,7 +8,7 @@ use lrid_core::parallel::Stop;
 use lrid_read::annotations::{self, Annotated, Opening, documents, siblings};
 use lrid_read::fault::Result;
 use lrid_read::formats::{self, Context};
-use lrid_read::nested::yaml;
+use lrid_read::nested::{card, yaml};
 use lrid_read::request::{Choice, Purpose, Quoting, Request, Separator};
 use lrid_read::source::Source;
 use lrid_read::{Batch, Sink, Table, target};
@@ -59,6 +59,7 @@ pub fn annotations(data: &[u8]) {
         Some(b'<') => read_annotations("voc", data),
         Some(0x89) => read_annotations("masks", data),
         Some(b'0'..=b'9') => read_annotations("yolo", data),
+        Some(b'-') => drop(card::front_matter(data).and_then(|text| card::Card::parse(&text))),
         _ => drop(yaml::settings(data)),
     }
 }

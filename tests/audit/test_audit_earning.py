@@ -48,7 +48,7 @@ JUNK = {
 def test_junk_has_no_row_and_fails_nothing(target, tmp_path):
     for name, content in {"train.csv": table_of("aab"), "test.csv": table_of("ab"), **JUNK}.items():
         # A table that lacks the target that was asked for may be a data set, and so fails.
-        if target is None or name not in {"labels.csv", "words.csv", "prices.csv"}:
+        if target is None or name not in {"labels.csv", "words.csv"}:
             save(tmp_path, content, f"pets/{name}")
     assert sizes("pets", target=target) == {("pets", "train"): 3, ("pets", "test"): 2}
     assert set(outcomes("pets").values()) == {"counted", "skipped"}

@@ -40,7 +40,7 @@ def by_split(**paths):
     ("files", "expected"),
     [
         ("a.csv", {"train": 1}),
-        (["a.csv", "./test.csv", "a.*"], {"train": 3}),
+        (["a.*", "./test.csv"], {"train": 3}),
         (by_split(dev="*.csv"), {"validation": 3}),
         (by_split(train="x/**", test="a.csv"), {"train": 12, "test": 1}),
         (by_split(train="**/[b-c].csv", extra="x/b*"), {"train": 12, "extra": 4}),
@@ -55,6 +55,16 @@ def test_a_card_says_which_files_make_each_split(files, expected, tmp_path):
     card(tmp_path, configs(default=files))
     assert sizes("d") == {("d", split): count for split, count in expected.items()}
     assert outcomes("d")["d/README.md"] == "used"
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"), [(".", {"train": 1, "test": 2}), ("x", {"train": 12})]
+)
+def test_a_config_that_lists_no_files_has_those_of_its_folder(folder, expected, tmp_path):
+    for name, count in {"a_train": 1, "eval": 2, "x/b": 4, "x/y/c": 8, "x/__old/d": 16}.items():
+        save(tmp_path, table_of("k" * count), f"d/{name}.csv")
+    card(tmp_path, f"configs:\n- config_name: default\n  data_dir: {folder}")
+    assert sizes("d") == {("d", split): count for split, count in expected.items()}
 
 
 def test_configs_may_share_files_or_be_absent(tmp_path):
@@ -73,6 +83,8 @@ def test_a_card_that_lists_a_lost_file_or_cannot_be_read_fails(tmp_path):
     card(tmp_path, "configs: [")
     (error,) = lrid.audit("d")["error"]
     assert error.startswith("d/README.md: line")
+    card(tmp_path, configs(default=["**/*"] * 5000))
+    assert "too many to match" in lrid.audit("d")["error"].item()
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,12 @@ fn reason_to_skip<'a>(piece: &'a Piece, evidence: Evidence, tree: &Tree) -> Opti
         FailureKind::Blank => !is_alone,
         // A table that has lost its rows must not slip past a gate.
         FailureKind::Empty => !is_alone || counts.basis >= Basis::Named,
-        FailureKind::NoColumn => !is_alone || format == Format::Table,
+        FailureKind::NoColumn if format == Format::Table => {
+            !is_alone || counts.basis > Basis::Unfit
+        }
+        FailureKind::NoColumn => {
+            counts.basis >= if is_alone { Basis::Named } else { Basis::Guessed }
+        }
         // It failed before a target was chosen.
         _ if counts.target.is_empty() => format == Format::Table || !is_alone,
         _ if format == Format::Table => !is_alone || counts.basis > Basis::Unfit,
@@ -161,7 +166,9 @@ fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static st
     if names.iter().any(|name| has_word(name, &SUBMISSIONS)) && (is_narrow || !is_named) {
         return Some("it is a submission");
     }
-    let metrics = METRICS.iter().filter(|word| columns().any(|it| has_word(it, &[word]))).count();
+    let scores: Vec<_> = columns().filter(|it| has_word(it, &METRICS)).collect();
+    let metrics =
+        METRICS.iter().filter(|word| scores.iter().any(|it| has_word(it, &[word]))).count();
     let is_scored = || metrics > 0 || columns().any(|it| has_word(it, &SHORT_METRICS));
     let is_log = names.iter().any(|name| has_word(name, &["log", "logs"]))
         && format_of(name) != Format::Table;
@@ -170,7 +177,12 @@ fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static st
     {
         return Some("it is a log, or a table of results");
     }
-    if is_output && is_alone && !is_named && counts.items < SUMMARY_ROWS && counts.is_sound() {
+    if is_output
+        && is_alone
+        && !is_named
+        && counts.items < SUMMARY_ROWS
+        && !counts.has_failed_as(FailureKind::Unreadable)
+    {
         return Some("it is a log, or a table of results");
     }
     let is_predicted = |name: &str| has_word(name, &PREDICTIONS);

@@ -129,7 +129,13 @@ impl Job {
         let item_key = item_key.map(|key| key + usize::from(by_split));
         let selected = &match select(&mut table, request, by_split) {
             Ok(selected) => selected,
-            Err(fault) => return failed(fault, &table.columns, None),
+            Err(fault) => {
+                if by_split && fault.lacks_column() {
+                    // Its own target tells a data set that lacks the column from any other file.
+                    drop(target::select(&mut table, &Request::default()));
+                }
+                return failed(fault, &table.columns, None);
+            }
         };
         // A thread that waits for another's read of a pipe would not see Ctrl-C.
         let idle = (!self.is_stream && item_key.is_none()).then_some(idle);

@@ -18,8 +18,9 @@ pub struct Card {
 
 pub struct Config {
     pub name: String,
-    /// Each split with a pattern of its files, from the card's folder. Empty where the names tell.
-    pub files: Vec<(String, String)>,
+    /// Each split with a pattern of its files, from the card's folder. Where there is no split, the
+    /// names of the files tell it.
+    pub files: Vec<(Option<String>, String)>,
     pub targets: Vec<Target>,
 }
 
@@ -71,17 +72,26 @@ impl Card {
 }
 
 /// `data_files` is a pattern, a list of them, or a list of splits with theirs.
-fn files(config: &Node, room: &mut usize) -> Option<Vec<(String, String)>> {
-    let folder =
-        config.get("data_dir").and_then(Node::text).map(|it| format!("{it}/")).unwrap_or_default();
+fn files(config: &Node, room: &mut usize) -> Option<Vec<(Option<String>, String)>> {
+    let folder = config
+        .get("data_dir")
+        .and_then(Node::text)
+        .map(|it| it.trim_start_matches("./").trim_end_matches('/'))
+        .filter(|it| !matches!(*it, "" | "."))
+        .map(|it| format!("{it}/"))
+        .unwrap_or_default();
     let mut files = Vec::new();
     for entry in config.get("data_files").into_iter().flat_map(Node::items) {
         let split = entry.get("split").and_then(Node::text).unwrap_or(TRAIN);
         let patterns = entry.get("path").unwrap_or(entry).items().filter_map(Node::text);
         for pattern in patterns {
             *room = room.checked_sub(split.len() + folder.len() + pattern.len())?;
-            files.push((split.to_owned(), format!("{folder}{pattern}")));
+            files.push((Some(split.to_owned()), format!("{folder}{pattern}")));
         }
+    }
+    if files.is_empty() {
+        *room = room.checked_sub(folder.len())?;
+        files.push((None, format!("{folder}**")));
     }
     Some(files)
 }

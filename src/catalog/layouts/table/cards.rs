@@ -1,15 +1,14 @@
 //! Hugging Face data set cards: the YAML that opens a `README.md` says which files make each split,
 //! and what the classes are called.
 
-use foldhash::HashSet;
 use lrid_core::error::Result;
 use lrid_read::limits::MAX_YAML_BYTES;
 use lrid_read::nested::card::{Card, Config, front_matter};
 use lrid_read::text::{grouped, shown};
-use lrid_store::pattern::{WILDCARDS, fits};
-use lrid_store::tree::{FileId, FolderId, Tree};
+use lrid_store::tree::FileId;
 
 use super::extensions::{DVC, Format, format_of};
+use super::patterns::{Search, default_splits};
 use super::{Declared, Hive, table_part};
 use crate::dataset::{Dataset, Evidence};
 use crate::finder::{Claim, Finder, dataset_name};
@@ -19,8 +18,6 @@ const ROLE: &str = "the data set's card";
 /// The loader passes over these, unless a pattern spells out the name.
 const IGNORED: [&str; 4] =
     ["config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"];
-/// A card's patterns may look at so many names for each file and folder of the tree.
-const LOOKS_PER_ENTRY: usize = 1000;
 
 /// Adds the data sets whose files a card lists. What the other cards say goes into `declared`.
 pub fn find(finder: &mut Finder, hive: &Hive, declared: &mut Declared) -> Result<()> {
@@ -64,8 +61,7 @@ pub fn find(finder: &mut Finder, hive: &Hive, declared: &mut Declared) -> Result
 fn add_configs(finder: &mut Finder, hive: &Hive, card: FileId, configs: &[Config]) -> bool {
     let (tree, top) = (finder.tree, finder.tree.files[card].folder);
     let folder = &tree.folders[top];
-    let mut search =
-        Search { tree, looks: LOOKS_PER_ENTRY * (tree.files.len() + tree.folders.len()) };
+    let mut search = Search::new(tree);
     let (mut present, mut absent, mut is_whole) = (Vec::new(), Vec::new(), true);
     for config in configs {
         let name = if config.name == "default" { "" } else { &config.name };
@@ -76,15 +72,14 @@ fn add_configs(finder: &mut Finder, hive: &Hive, card: FileId, configs: &[Config
             ..Dataset::new(dataset_name(&folder.path, name), "table")
         };
         // Pictures, and the tables about them, belong to other layouts.
-        let mut is_left = config.files.is_empty();
-        let mut seen = HashSet::default();
+        let mut is_left = false;
         for (split, pattern) in &config.files {
             let Some(mut files) = search.matches(top, pattern) else {
                 let error = format!(
                     "{}: its patterns are too many to match: name the files instead",
                     tree.path(card)
                 );
-                dataset.errors.push((Some(split.clone()), error));
+                dataset.errors.push((split.clone(), error));
                 break;
             };
             is_left |= files
@@ -99,14 +94,17 @@ fn add_configs(finder: &mut Finder, hive: &Hive, card: FileId, configs: &[Config
                     tree.path(card),
                     shown(pattern)
                 );
-                dataset.errors.push((Some(split.clone()), error));
+                dataset.errors.push((split.clone(), error));
             }
-            let new = files
-                .into_iter()
-                .filter(|file| finder.is_free(*file) && seen.insert((split, *file)));
-            dataset.parts.extend(
-                new.map(|file| table_part(Some(split.clone()), file, hive.partitions(file))),
-            );
+            files.retain(|file| finder.is_free(*file));
+            let files = match split {
+                Some(split) => files.into_iter().map(|file| (split.clone(), file)).collect(),
+                None => {
+                    default_splits(tree, &files, folder.path.len() + pattern.len() - "**".len())
+                }
+            };
+            let part = |(split, file)| table_part(Some(split), file, hive.partitions(file));
+            dataset.parts.extend(files.into_iter().map(part));
         }
         is_whole &= !is_left;
         if !is_left && !dataset.splits().is_empty() {
@@ -142,76 +140,5 @@ fn skip_unlisted(finder: &mut Finder, card: FileId, reason: &'static str) {
         if finder.kinds[file] == Kind::Data && !tree.files[file].is_named {
             finder.skip(file, reason);
         }
-    }
-}
-
-struct Search<'a> {
-    tree: &'a Tree,
-    /// How many more names it may look at.
-    looks: usize,
-}
-
-impl Search<'_> {
-    /// The files below `top` that a pattern matches. An archive stands for the files in it.
-    fn matches(&mut self, top: FolderId, pattern: &str) -> Option<Vec<FileId>> {
-        let tree = self.tree;
-        let mut names: Vec<_> = pattern.split('/').filter(|it| !matches!(*it, "" | ".")).collect();
-        names.extend((names.last() == Some(&"**")).then_some("*"));
-        let (mut folders, mut files) = (vec![top], Vec::new());
-        for (name, left) in names.iter().zip((0..names.len()).rev()) {
-            let mut inner = Vec::new();
-            for &at in &folders {
-                let folder = &tree.folders[at];
-                if *name == "**" {
-                    let known = inner.len();
-                    inner.extend(tree.below(at));
-                    self.looks = self.looks.checked_sub(inner.len() - known)?;
-                    continue;
-                }
-                let found =
-                    self.fitting(&folder.folders, |tree, it| tree.folders[*it].name(), name)?;
-                inner.extend(found.into_iter().map(|nth| folder.folders[nth]));
-                if left == 0 {
-                    let own = &tree.files[folder.files.clone()];
-                    let mut found = self.fitting(own, |_, it| &it.name, name)?;
-                    if found.is_empty() {
-                        found = self.fitting(own, |_, it| &it.name, &format!("{name}{DVC}"))?;
-                    }
-                    files.extend(found.into_iter().map(|nth| folder.files.start + nth));
-                }
-            }
-            inner.sort_unstable();
-            inner.dedup();
-            folders = inner;
-        }
-        let archives = folders
-            .into_iter()
-            .filter(|it| lrid_store::archive::has_suffix(tree.folders[*it].name()) && *it != top);
-        files.extend(
-            archives.flat_map(|it| tree.below(it)).flat_map(|it| tree.folders[it].files.clone()),
-        );
-        Some(files)
-    }
-
-    /// The positions of the items, which are in order of name, that fit a pattern of one name.
-    fn fitting<T>(
-        &mut self,
-        items: &[T],
-        name_of: for<'b> fn(&'b Tree, &'b T) -> &'b str,
-        pattern: &str,
-    ) -> Option<Vec<usize>> {
-        let tree = self.tree;
-        let prefix = &pattern[..pattern.find(WILDCARDS).unwrap_or(pattern.len())];
-        let start = items.partition_point(|item| name_of(tree, item) < prefix);
-        let near = items[start..]
-            .iter()
-            .map(|it| name_of(tree, it))
-            .take_while(|name| name.starts_with(prefix));
-        let mut found = Vec::new();
-        for (name, nth) in near.zip(start..) {
-            self.looks = self.looks.checked_sub(1)?;
-            found.extend(fits(pattern, name).then_some(nth));
-        }
-        Some(found)
     }
 }

@@ -11,6 +11,7 @@ mod hive;
 mod logged;
 mod merges;
 mod names;
+mod patterns;
 mod saved;
 mod shards;
 mod submissions;

@@ -174,7 +174,7 @@ pub fn numbered(stem: &str) -> Option<(&str, &str)> {
 }
 
 /// As in `train-00001-of-00004`, which the hub may follow with a hash.
-fn one_of(stem: &str) -> Option<(&str, u32, u32)> {
+pub fn one_of(stem: &str) -> Option<(&str, u32, u32)> {
     let is_hash = |text: &str| text.len() == 16 && text.bytes().all(|it| it.is_ascii_hexdigit());
     let stem = stem.rsplit_once('-').filter(|it| is_hash(it.1)).map_or(stem, |it| it.0);
     let (before, total) = numbered(stem)?;

@@ -51,11 +51,11 @@ pub fn find(finder: &mut Finder) -> Result<()> {
     for (state, names) in states {
         let at = tree.files[state].folder;
         let folder = &tree.folders[at];
-        let is_listed = |parent: &FolderId| {
-            dicts.get(parent).is_some_and(|it| it.1.iter().any(|it| it == folder.name()))
+        let is_split = |parent: &FolderId| match dicts.get(parent) {
+            Some((_, splits)) => splits.iter().any(|split| split == folder.name()),
+            None => split_named(folder.name()).is_some(),
         };
-        let parent =
-            folder.parent.filter(|it| is_listed(it) || split_named(folder.name()).is_some());
+        let parent = folder.parent.filter(is_split);
         let split: Split = parent.map(|_| folder.name().to_owned());
         let root = parent.unwrap_or(at);
         let dataset = datasets.entry(root).or_insert_with(|| Dataset {
