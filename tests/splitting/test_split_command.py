@@ -199,3 +199,17 @@ def test_bad_input_writes_nothing(call, arguments, status, words):
     assert (found, out, snapshot()) == (status, "", before)
     assert words in err
     assert err.count("\n") == 1
+
+
+def test_a_yolo_split_without_validation_says_so(call):
+    _, err = split_with_lists(call, yolo(), "train=0.75,test=0.25")
+    assert "no validation split" in err
+    rows = lrid.audit("new/data.yaml").select("split", "n_items").rows()
+    assert rows == [("train", 30), ("test", 10)]
+
+
+def test_layout_chooses_among_data_sets(call):
+    yolo(coco())
+    assert "choose one with --layout" in call("split", "data", "-o", "splits.csv")[2]
+    assert call("split", "data", "--layout", "coco", "-o", "splits.csv")[0] == 0
+    assert set(written()) == {f"{name}.jpg" for name in PICTURES}

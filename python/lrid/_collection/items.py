@@ -19,6 +19,8 @@ from lrid._counts.levels import objects
 from lrid._counts.ragged import offsets_of
 from lrid._counts.sums import Sums, merge
 
+_NAMED_DATASETS = 5
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -63,14 +65,20 @@ def read_items(
     options = replace(plan.options, reading=replace(reading, by=(*reading.by, _core.ITEM)))
     counting = Counting(catalog, replace(plan, options=options))
     batches = list(counting.batches(watch))
-    names = sorted(name for batch in batches for name in batch.heads.names)
-    if not names:
+    heads = [batch.heads for batch in batches]
+    found = sorted(pair for own in heads for pair in zip(own.names, own.layouts, strict=True))
+    if not found:
         raise ValueError("no data set was found: name a file to have it read, or pass --layout")
-    if len(names) > 1:
-        raise ValueError(f"{len(names):,} data sets were found, {listing(names)}: name one of them")
-    (batch,) = batches
+    if len(found) > 1:
+        named = ", ".join(f"{name} ({layout})" for name, layout in found[:_NAMED_DATASETS])
+        more = ", ..." * (len(found) > _NAMED_DATASETS)
+        or_layout = ", or choose one with --layout" * (len({own for _, own in found}) > 1)
+        raise ValueError(
+            f"{len(found):,} data sets were found, {named}{more}: give the path of one{or_layout}"
+        )
+    (batch,), name = batches, found[0][0]
     for error in (*batch.heads.errors.values(), *batch.row_errors.values()):
-        raise ValueError(error if error.startswith(names[0]) else f"{names[0]}: {error}")
+        raise ValueError(error if error.startswith(name) else f"{name}: {error}")
     return batch, counting.run
 
 
