@@ -76,6 +76,10 @@ class Tally:
         self, group_map: NDArray[np.int64], rows: int, class_map: NDArray[np.int64]
     ) -> _Arranged: ...
 
+def count_close_integers(
+    labels: NDArray[Any], /
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]] | None: ...
+
 LAYOUTS: tuple[str, ...]
 OUTCOMES: list[str]
 TRAIN: str

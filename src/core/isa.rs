@@ -53,13 +53,27 @@ impl Isa {
     }
 }
 
+/// What [`Isa::Scalar`] runs on. Every x86-64 CPU has SSE2, for which the kernel compiles several
+/// times as fast as it does lane by lane.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn baseline() -> fearless_simd::Sse2 {
+    Level::baseline().as_sse2().unwrap_or_else(|| unreachable!("SSE2 is part of x86-64"))
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+pub fn baseline() -> fearless_simd::Fallback {
+    fearless_simd::Fallback::new()
+}
+
 /// Evaluates `$body` with `$simd` bound to the token of `$isa`.
 #[macro_export]
 macro_rules! with_simd {
     ($isa:expr, $simd:ident => $body:expr) => {
         match $isa {
             $crate::isa::Isa::Scalar => {
-                let $simd = fearless_simd::Fallback::new();
+                let $simd = $crate::isa::baseline();
                 $body
             }
             #[cfg(target_arch = "x86_64")]

@@ -1,6 +1,6 @@
 //! The quick way to score a small input, where Python's checks would be most of the time.
 
-use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{Element, PyArray1, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyString};
 
@@ -9,17 +9,20 @@ use super::lists::{Number, Sequence};
 use super::runtime::{Raise, detached, isa};
 use super::score::measure;
 use lrid_core::error::Error;
-use lrid_core::parallel::CELLS_PER_THREAD;
+use lrid_core::parallel::{CELLS_PER_THREAD, Stop};
 use lrid_core::score::counts::{Classes, Counts, Layout, Values};
 use lrid_core::score::metric::{MEASURES, Metric, ValueType};
 use lrid_core::score::{self as core, Column, ONE_MAX, Options};
+
+/// Fewer counts than this take less time than it takes to let other threads run.
+const FEW_CELLS: usize = 1 << 12;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Selection>()?;
     module.add_function(wrap_pyfunction!(score_small, module)?)
 }
 
-/// One measure of a short vector in a list, a tuple or an array, or of each row of a small matrix.
+/// One measure of a short list or tuple, or of a small array of one or two axes.
 /// `None` for anything else, and for invalid counts, whose error the full path words.
 #[pyfunction]
 #[pyo3(signature = (counts, index, /))]
@@ -29,7 +32,7 @@ fn score_small<'py>(
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (metric, mut buffer, mut result) = (measure(index)?.metric, [0.0; ONE_MAX], [0.0]);
     let Some((values, epsilon)) = read_vector(counts, &mut buffer) else {
-        return counts.cast_exact().map_or(Ok(None), |array| score_matrix(array, metric));
+        return Ok(score_array(counts, &[metric])?.and_then(|mut scores| scores.pop()));
     };
     let valid = core::score_one(values, epsilon, &[metric], isa()?, &mut result);
     Ok(valid.then(|| PyFloat::new(counts.py(), result[0]).into_any()))
@@ -62,49 +65,105 @@ impl Selection {
         Ok(Self { metrics, names, template: template.unbind() })
     }
 
-    /// The measures of a short vector, by name. `None` as from `score_small`.
+    /// The measures by name. `None` as from `score_small`.
     #[pyo3(signature = (counts, /))]
     fn score<'py>(&self, counts: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyDict>>> {
         let (mut buffer, mut results) = ([0.0; ONE_MAX], [0.0; MEASURES.len()]);
         let Some((values, epsilon)) = read_vector(counts, &mut buffer) else {
-            return Ok(None);
+            let Some(columns) = score_array(counts, &self.metrics)? else { return Ok(None) };
+            let scores = self.template.bind(counts.py()).copy()?;
+            for (name, column) in self.names.iter().zip(columns) {
+                scores.set_item(name, column)?;
+            }
+            return Ok(Some(scores));
         };
         if !core::score_one(values, epsilon, &self.metrics, isa()?, &mut results) {
             return Ok(None);
         }
         let scores = self.template.bind(counts.py()).copy()?;
         for ((name, metric), result) in self.names.iter().zip(&self.metrics).zip(results) {
-            match (metric.value_type(), epsilon) {
-                (ValueType::Count, _) | (ValueType::Total, None) => {
-                    scores.set_item(name, result as i64)?;
-                }
-                _ => scores.set_item(name, result)?,
+            if is_whole(*metric, epsilon) {
+                scores.set_item(name, result as i64)?;
+            } else {
+                scores.set_item(name, result)?;
             }
         }
         Ok(Some(scores))
     }
 }
 
+fn is_whole(metric: Metric, epsilon: Option<f64>) -> bool {
+    matches!((metric.value_type(), epsilon), (ValueType::Count, _) | (ValueType::Total, None))
+}
+
+/// Each measure of an array that is too small for a second thread: a number for a vector, and an
+/// array for a matrix.
 #[inline(never)]
-fn score_matrix<'py>(array: &Array<'py>, metric: Metric) -> PyResult<Option<Bound<'py, PyAny>>> {
-    let Ok((values, [(rows, row_stride), (width, stride)])) = strided(array) else {
+fn score_array<'py>(
+    counts: &Bound<'py, PyAny>,
+    metrics: &[Metric],
+) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
+    let (py, Ok(array)) = (counts.py(), counts.cast_exact::<numpy::PyUntypedArray>()) else {
         return Ok(None);
     };
+    let is_vector = array.ndim() == 1;
+    let read = match array.ndim() {
+        1 => strided(array).ok().map(|(values, [classes])| (values, [(1, 0), classes])),
+        2 => strided(array).ok(),
+        _ => None,
+    };
+    let Some((values, [(rows, row_stride), (width, stride)])) = read else { return Ok(None) };
     if !(1..=CELLS_PER_THREAD).contains(&rows.saturating_mul(width)) {
         return Ok(None);
     }
     let layout = Layout::Dense { rows, width, row_stride, stride };
     let counts = Counts::new(values, layout, Classes::Stored).map_err(Raise::raise)?;
-    let epsilon = precision(values).unwrap_or(f64::EPSILON);
-    let options = Options { epsilon, ..Options::plain(isa()?) };
-    let scores = PyArray1::<f64>::zeros(array.py(), rows, false);
-    let mut output = scores.try_readwrite()?;
-    let columns = vec![(metric, Column::Real(output.as_slice_mut()?))];
-    let valid = detached(array.py(), |stop| match core::score(&counts, columns, options, stop) {
+    let (epsilon, mut scores) = (precision(values), Vec::with_capacity(metrics.len()));
+    let column = |metric: &Metric| {
+        // SAFETY: `scores` outlives the columns, and nothing reads it until they are gone.
+        let column = unsafe {
+            if is_whole(*metric, epsilon) {
+                Column::Whole(new_column(py, rows, &mut scores))
+            } else {
+                Column::Real(new_column(py, rows, &mut scores))
+            }
+        };
+        (*metric, column)
+    };
+    let columns = metrics.iter().map(column).collect();
+    let options = Options { epsilon: epsilon.unwrap_or(f64::EPSILON), ..Options::plain(isa()?) };
+    let work = |stop: &Stop| match core::score(&counts, columns, options, stop) {
         Err(Error::Count { .. } | Error::Total { .. }) => Ok(false),
         outcome => outcome.map(|()| true),
-    })?;
-    Ok(valid.then(|| scores.into_any()))
+    };
+    let valid = if rows * width < FEW_CELLS {
+        work(&Stop::new(&|| false)).map_err(Raise::raise)?
+    } else {
+        detached(py, work)?
+    };
+    if is_vector {
+        for score in &mut scores {
+            *score = score.call_method0(pyo3::intern!(py, "item"))?;
+        }
+    }
+    Ok(valid.then_some(scores))
+}
+
+/// Adds an array to `arrays`, and gives its values. A tracked borrow would take longer than
+/// scoring ten rows.
+///
+/// # Safety
+/// The array must be kept alive, and left alone, for as long as the values are used.
+unsafe fn new_column<'py, 'a, T: Element>(
+    py: Python<'py>,
+    len: usize,
+    arrays: &mut Vec<Bound<'py, PyAny>>,
+) -> &'a mut [T] {
+    let array = PyArray1::<T>::zeros(py, len, false);
+    let values = array.data();
+    arrays.push(array.into_any());
+    // SAFETY: a new array is aligned and contiguous, and the caller answers for the rest.
+    unsafe { std::slice::from_raw_parts_mut(values, len) }
 }
 
 /// The values, and their precision if any is a float.

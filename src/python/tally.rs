@@ -7,11 +7,38 @@ use pyo3::types::PyTuple;
 use super::arrays::{Array, contiguous};
 use super::columns::Held;
 use super::runtime::detached;
+use lrid_core::score::counts::Values;
 use lrid_tally::{self as core, Amount, MISSING, Samples, Weighted};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MISSING", MISSING)?;
+    module.add_function(wrap_pyfunction!(count_close_integers, module)?)?;
     module.add_class::<Tally>()
+}
+
+/// The classes of a short vector of integers, and then what `Tally.arrange` gives. `None` where
+/// they lie far apart.
+#[pyfunction]
+#[pyo3(signature = (labels, /))]
+fn count_close_integers<'py>(labels: &Array<'py>) -> PyResult<Option<Bound<'py, PyTuple>>> {
+    let py = labels.py();
+    macro_rules! counted {
+        ($($kind:ident)*) => {
+            match contiguous(labels)? {
+                $(Values::$kind(labels) => core::count_close(labels).map(|(classes, counts)| {
+                    (PyArray1::from_slice(py, &classes).into_any(), counts)
+                }),)*
+                Values::F32(_) | Values::F64(_) => None,
+            }
+        };
+    }
+    let arranged = counted!(I8 I16 I32 I64 U8 U16 U32 U64).map(|(classes, counts)| {
+        let offsets = PyArray1::from_slice(py, &[0, counts.len() as i64]);
+        let positions = PyArray1::from_slice(py, &(0..counts.len() as i32).collect::<Vec<_>>());
+        let missing = PyArray1::from_slice(py, &[0i64]);
+        (classes, offsets, positions, PyArray1::from_slice(py, &counts), missing).into_pyobject(py)
+    });
+    arranged.transpose()
 }
 
 enum Sums {

@@ -132,6 +132,7 @@ impl<'a> Column<'a> {
         Self { ends: ends.collect(), chunks }
     }
 
+    #[allow(clippy::len_without_is_empty, reason = "nothing asks that")]
     pub fn len(&self) -> usize {
         self.ends.last().copied().unwrap_or(0)
     }

@@ -25,6 +25,7 @@ pub use self::amount::{Amount, Weighted};
 pub use self::arrange::{Arranged, MISSING};
 use self::cells::Cells;
 use self::dictionary::Dictionary;
+pub use self::histogram::count_close;
 pub use self::merge::Legend;
 pub use self::table::{Samples, count, numbered, weigh};
 pub use self::values::{Value, Values};

@@ -35,6 +35,32 @@ def test_one_array_of_any_type(dtype):
         assert_identical(lrid.score(vector, "all"), lrid.score(vector, "all", threads=1))
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i8", "f4", "f8"])
+@pytest.mark.parametrize("shape", [(65,), (5000,), (1, 3), (10, 10), (100, 30), (9, 700)])
+def test_a_small_array_scores_as_it_does_the_full_way(shape, dtype):
+    counts = (np.random.default_rng(0).random(shape) * 60).astype(dtype)
+    for array in (counts, counts[..., ::2], np.asfortranarray(counts)):
+        quick, full = lrid.score(array, "all"), lrid.score(array, "all", threads=1)
+        assert [*map(type, quick.values())] == [*map(type, full.values())]
+        for name, values in full.items():
+            np.testing.assert_array_equal(quick[name], values, strict=True)
+        np.testing.assert_array_equal(lrid.lrid(array), full["lrid"], strict=True)
+
+
+def test_a_small_batch_owes_nothing_to_the_one_before():
+    random = np.random.default_rng(0)
+    batches = [
+        (random.random((rows, classes)) * top).astype(dtype)
+        for rows, classes in [(3, 5), (40, 5), (17, 12), (90, 2)]
+        for top, dtype in [(9, "i8"), (2000, "i8"), (10**9, "i8"), (1e-3, "f8")]
+    ]
+    for metrics in ["lrid", lrid.DEFAULT_METRICS]:
+        alone = [[lrid.score(row, metrics) for row in batch] for batch in batches]
+        for nth in random.integers(len(batches), size=60):
+            for name, values in lrid.score(batches[nth], metrics).items():
+                np.testing.assert_array_equal(values, [row[name] for row in alone[nth]])
+
+
 def test_each_call_has_a_result_of_its_own():
     first = lrid.score([1, 3])
     first.clear()
@@ -84,10 +110,12 @@ def test_other_kinds_of_rows_and_numbers_are_still_read():
     assert lrid.score(rows, "n_samples")["n_samples"].tolist() == [3, 7, 11, 6]
 
 
+@pytest.mark.parametrize("where", ["spread", "lowest", "highest"])
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u4", "i8", "u8"])
-def test_a_plain_vector_of_integers_is_counted_as_any_other(dtype):
-    limits = np.iinfo(dtype)
-    labels = np.random.default_rng(0).choice(np.array([limits.min, 7, 3, limits.max], dtype), 50)
+def test_a_plain_vector_of_integers_is_counted_as_any_other(dtype, where):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    values = {"spread": [low, 7, 3, high], "lowest": [low, low + 9], "highest": [high - 70, high]}
+    labels = np.random.default_rng(0).choice(np.array(values[where], dtype), 50)
     quick, usual = lrid.count_classes(labels), lrid.count_classes(labels, ignore=[])
     assert pickle.dumps(quick) == pickle.dumps(usual)
     np.testing.assert_array_equal(quick.counts, np.unique(labels, return_counts=True)[1])

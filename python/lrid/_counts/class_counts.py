@@ -153,7 +153,7 @@ class ClassCounts:
                 "itself to lrid.score, which does not need them"
             )
         dense = np.zeros((len(sums.n_missing), shape[-1]), sums.values.dtype)
-        dense[sums.entry_rows(), sums.positions] = sums.values
+        dense[sums.entry_rows() if len(dense) != 1 else 0, sums.positions] = sums.values
         return dense.reshape(shape)
 
     def to_dict(self) -> dict[Any, Any]:

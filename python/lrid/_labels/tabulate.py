@@ -82,8 +82,12 @@ def count_integers(labels: NDArray[Any], threads: int | None) -> ClassCounts:
 
     Each distinct integer is then a class.
     """
-    source = labels.view(np.uint8), labels.itemsize, None
     is_small = threads is None and len(labels) <= _FEW_LABELS
+    if is_small and (counted := _core.count_close_integers(labels)):
+        classes, offsets, positions, counts, n_missing = counted
+        sums = Sums(offsets, positions, counts, n_missing, counts.dtype)
+        return class_counts_of(sums, classes, "seen", _NO_GROUPS)
+    source = labels.view(np.uint8), labels.itemsize, None
     tally = _core.Tally(source, (), None, None, 1 if is_small else thread_count(threads))
     distinct = labels[tally.class_rows()]
     order = distinct.argsort()

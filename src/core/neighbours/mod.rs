@@ -11,8 +11,6 @@ mod nearest;
 mod points;
 mod products;
 mod space;
-#[cfg(test)]
-mod tests;
 mod tree;
 mod votes;
 

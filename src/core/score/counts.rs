@@ -45,6 +45,7 @@ macro_rules! with_slice {
 pub(crate) use with_slice;
 
 impl Values<'_> {
+    #[allow(clippy::len_without_is_empty, reason = "nothing asks that")]
     pub fn len(self) -> usize {
         with_slice!(self, slice => slice.len())
     }

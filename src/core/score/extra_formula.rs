@@ -154,7 +154,6 @@ impl<S: Simd> Summary<S> {
         let (total, one) = (self.balance.scaled_total, self.constant(1.0));
         let (scale, lacking) = (total * reference.total(), self.lacking(sums, reference) * total);
         let distance = match kind {
-            Shift::TotalVariation => (sums.absolute + lacking) / (scale * 2.0),
             Shift::Hellinger => ((sums.roots + lacking) / (scale * 2.0)).sqrt(),
             Shift::JensenShannon => {
                 ((sums.jensen_shannon * LOG2_E + lacking) / (scale * 2.0)).sqrt()

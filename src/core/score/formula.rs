@@ -6,9 +6,9 @@
 use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
-use crate::score::kernel::Vector;
 use crate::score::kernel::logarithm::ln;
 use crate::score::kernel::sums::{Summary, weight_left};
+use crate::score::kernel::{Vector, fused};
 use crate::score::metric::{Distance, Metric};
 use crate::score::reference::Reference;
 
@@ -40,6 +40,10 @@ impl<S: Simd> Summary<S> {
                 self.degree_star(distance) + (self.minority() - 1.0).max(0.0)
             }
             Metric::DegreeStar(distance) => self.degree_star(distance),
+            Metric::ShiftVariation => match reference {
+                Some(reference) if reference.support > 0 => self.shift_variation(),
+                _ => nan,
+            },
             Metric::Shift | Metric::ShiftPValue => {
                 let Some(reference) = reference else {
                     return nan;
@@ -68,7 +72,7 @@ impl<S: Simd> Summary<S> {
 
     #[inline(always)]
     fn minority(&self) -> Vector<S> {
-        self.sums.minority + self.empty()
+        self.balance.classes - self.sums.parted.majorities
     }
 
     /// Equation 1: max n / min n.
@@ -92,7 +96,7 @@ impl<S: Simd> Summary<S> {
         let m = self.minority();
         let largest = m + 1.0;
         let quotient = match distance {
-            Distance::TotalVariation => empty.mul_add(e, sums.absolute) / (e * m * 2.0),
+            Distance::TotalVariation => self.shortfall_quotient(),
             Distance::Hellinger => {
                 (empty.mul_add(e, sums.roots) / (e * (largest - largest.sqrt()) * 2.0)).sqrt()
             }
@@ -108,10 +112,30 @@ impl<S: Simd> Summary<S> {
         m.simd_gt(0.0).select(quotient.min(1.0), self.constant(0.0))
     }
 
+    /// The minorities lie as far below balance as the others lie above it, so half of Σ abs(n - e)
+    /// is m e - Σ minority. Over m e, that is (m N - C Σ minority) / (m N).
+    #[inline(always)]
+    fn shortfall_quotient(&self) -> Vector<S> {
+        let (m, balance) = (self.minority(), &self.balance);
+        // With N = C share + residual. No count lies between the share and e, so after the exact
+        // product at most half cancels.
+        let minority_total = balance.in_units(self.sums.parted.minority_total);
+        let shortfall = fused(m, balance.share, -minority_total);
+        shortfall.mul_add(balance.classes, m * balance.residual) / (m * balance.scaled_total)
+    }
+
     #[inline(always)]
     fn chi_square_quotient(&self) -> Vector<S> {
         let (m, e_squared) = (self.minority(), self.balance.share * self.balance.share);
         self.empty().mul_add(e_squared, self.sums.squared) / (e_squared * m * (m + 1.0))
+    }
+
+    /// ½ Σ abs(p - r), which is Σ max(p - r, 0). Equal shares leave only the rounding of the
+    /// expected counts, so that much counts as 0.
+    #[inline(always)]
+    fn shift_variation(&self) -> Vector<S> {
+        let distance = self.sums.excess / self.balance.scaled_total;
+        distance.simd_gt(2.0 * f64::EPSILON).select(distance.min(1.0), self.constant(0.0))
     }
 
     /// 2 Σ n ln(p / r). An empty class adds its expected count, N r.

@@ -25,6 +25,8 @@ pub enum Metric {
     DegreeStar(Distance),
     Shift,
     ShiftPValue,
+    /// The total variation distance from the reference.
+    ShiftVariation,
     Extra(Extra),
 }
 
@@ -46,7 +48,6 @@ pub enum Extra {
 /// A distance from the reference that does not grow with the sample.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shift {
-    TotalVariation,
     Hellinger,
     JensenShannon,
     /// The population stability index.
@@ -117,7 +118,7 @@ pub const MEASURES: &[Measure] = {
         Measure::extra("lrid_normalized_low", Extra::Low).headed("norm-LRID-low"),
         Measure::extra("lrid_normalized_high", Extra::High).headed("norm-LRID-high"),
         Measure::extra("p_value_corrected", Extra::CorrectedPValue),
-        Measure::extra("shift_tv", Extra::Shift(Shift::TotalVariation)).headed("TV-shift"),
+        Measure::new("shift_tv", Metric::ShiftVariation).headed("TV-shift"),
         Measure::extra("shift_hellinger", Extra::Shift(Shift::Hellinger)).headed("Hellinger-shift"),
         Measure::extra("shift_js", Extra::Shift(Shift::JensenShannon)).headed("JS-shift"),
         Measure::extra("shift_psi", Extra::Shift(Shift::Stability)).headed("PSI"),
@@ -133,11 +134,11 @@ pub(crate) struct Needs(u16);
 
 impl Needs {
     pub const NOTHING: Self = Self(0);
-    /// The extremes and the number of positive counts, which take a tile.
+    /// The extremes and the number of positive counts.
     pub const CENSUS: Self = Self(1);
-    /// The number of minorities too.
-    pub const DEVIATIONS: Self = Self(1 << 1);
-    /// Summed with the deviations only.
+    /// The number of minorities, and their total.
+    pub const MINORITY: Self = Self(1 << 1);
+    /// Summed with the minorities only.
     pub const ROOTS: Self = Self(1 << 2);
     pub const DIVERGENCE: Self = Self(1 << 3);
     pub const SHIFT: Self = Self(1 << 4);
@@ -148,14 +149,17 @@ impl Needs {
     pub const SMOOTHED: Self = Self(1 << 8);
     /// The classes that the reference has too. Those below are summed with it only.
     pub const OVERLAP: Self = Self(1 << 9);
-    pub const TOTAL_VARIATION: Self = Self(1 << 10);
+    pub const EXCESS: Self = Self(1 << 10);
     pub const HELLINGER: Self = Self(1 << 11);
     pub const JENSEN_SHANNON: Self = Self(1 << 12);
     pub const STABILITY: Self = Self(1 << 13);
     pub const TWO_SAMPLE: Self = Self(1 << 14);
-    pub const REFERENCE: Self = Self::SHIFT.and(Self::OVERLAP);
-    /// The sums that take one loop over a tile.
-    pub const DISTANCES: Self = Self::DEVIATIONS.and(Self::SHIFT);
+    pub const SQUARES: Self = Self(1 << 15);
+    pub const REFERENCE: Self = Self::SHIFT.and(Self::OVERLAP).and(Self::EXCESS);
+    /// The sums that need no tile.
+    pub const LIGHT: Self = Self::CENSUS.and(Self::MINORITY).and(Self::EXCESS);
+    /// The sums of `Summary::sum_distances`.
+    pub const DISTANCES: Self = Self::MINORITY.and(Self::SQUARES).and(Self::SHIFT);
 
     #[inline(always)]
     pub fn of(metrics: impl Iterator<Item = Metric>) -> Self {
@@ -165,6 +169,16 @@ impl Needs {
     #[inline(always)]
     pub const fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline(always)]
+    pub fn is_within(self, other: Self) -> bool {
+        self.without(other) == Self::NOTHING
     }
 
     #[inline(always)]
@@ -202,17 +216,17 @@ impl Metric {
     pub(crate) fn needs(self) -> Needs {
         match self {
             Self::Samples | Self::Classes => Needs::NOTHING,
-            Self::Minority => Needs::DEVIATIONS,
+            Self::Minority => Needs::MINORITY,
             Self::Ratio | Self::Empty | Self::Least => Needs::CENSUS,
             Self::Lrid => Needs::DIVERGENCE,
             Self::LridNormalized => Needs::DIVERGENCE.and(Needs::CENSUS).and(Needs::LN_CLASSES),
             Self::Shift | Self::ShiftPValue => Needs::SHIFT,
+            Self::ShiftVariation => Needs::EXCESS,
             Self::Extra(extra) => extra.needs().and(Needs::EXTRAS).and(Needs::CENSUS),
             Self::Degree(distance) | Self::DegreeStar(distance) => {
-                Needs::DEVIATIONS.and(match distance {
-                    Distance::TotalVariation | Distance::Euclidean | Distance::ChiSquare => {
-                        Needs::NOTHING
-                    }
+                Needs::MINORITY.and(match distance {
+                    Distance::TotalVariation => Needs::NOTHING,
+                    Distance::Euclidean | Distance::ChiSquare => Needs::SQUARES,
                     Distance::Hellinger => Needs::ROOTS,
                     Distance::Chebyshev => Needs::CENSUS,
                     Distance::KullbackLeibler => Needs::DIVERGENCE,
@@ -231,7 +245,6 @@ impl Extra {
             Self::Unseen => Needs::OVERLAP,
             Self::TwoSamplePValue => Needs::OVERLAP.and(Needs::TWO_SAMPLE),
             Self::Shift(kind) => Needs::OVERLAP.and(match kind {
-                Shift::TotalVariation => Needs::TOTAL_VARIATION,
                 Shift::Hellinger => Needs::HELLINGER,
                 Shift::JensenShannon => Needs::JENSEN_SHANNON,
                 Shift::Stability => Needs::STABILITY,

@@ -14,29 +14,24 @@ mod formula;
 mod kernel;
 mod output;
 mod significance;
-#[cfg(test)]
-mod tests;
+mod task;
 
 use std::hint::black_box;
-use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
 use self::compensated::Compensated;
 use self::counts::Counts;
 use self::extra_formula::Setting;
-use self::kernel::across::Block;
-use self::kernel::along::LongRow;
 use self::kernel::extras::Extras;
-use self::kernel::in_place::InPlace;
 use self::kernel::shifts::Weights;
 use self::kernel::sums::Summary;
-use self::kernel::window::Window;
-use self::kernel::{Job, LANES, Places, Plan, SHORT_ROW, Vector, single};
+use self::kernel::{Job, LANES, Plan, Vector, single};
 use self::metric::{Metric, Needs};
 pub use self::output::Column;
 use self::output::Output;
 use self::reference::Reference;
+use self::task::Task;
 use crate::error::{Error, Result};
 use crate::isa::{Isa, vectorized, with_simd};
 use crate::parallel::{self, Pace, Stop};
@@ -103,14 +98,8 @@ pub fn score(counts: &Counts, mut columns: Columns, options: Options, stop: &Sto
         let output = Output { first: rows.start, columns: columns.collect(), setting };
         Task { output, rows, skip_invalid: options.skip_invalid }
     });
-    let work = |(): &mut (), task| run_task(task, options.isa, job, row_threads, stop);
+    let work = |(): &mut (), task: Task| task.run(options.isa, job, row_threads, stop);
     parallel::run(tasks, workers, stop, || (), work).map(drop)
-}
-
-/// Kept out of line, so that there is one copy of the kernel for each instruction set.
-#[inline(never)]
-fn run_task(task: Task, isa: Isa, job: Job, row_threads: usize, stop: &Stop) -> Result<()> {
-    with_simd!(isa, simd => vectorized!(simd, task.run(simd, job, row_threads, stop)))
 }
 
 /// The longest vector for [`score_one`].
@@ -174,61 +163,4 @@ pub fn pool(counts: &Counts, pool: &mut [Compensated], stop: &Stop) -> Result<()
         }
     }
     Ok(())
-}
-
-/// Consecutive rows, and their part of the output.
-struct Task<'a> {
-    rows: Range<usize>,
-    output: Output<'a>,
-    skip_invalid: bool,
-}
-
-impl Task<'_> {
-    #[inline(always)]
-    fn run<S: Simd>(mut self, simd: S, job: Job, row_threads: usize, stop: &Stop) -> Result<()> {
-        let (mut window, mut pace) = (Window::default(), Pace::new(stop));
-        let (mut in_place, mut refused) = (InPlace::new(simd), Vec::new());
-        let mut block = Block::new(simd, self.rows.len());
-        let mut long_row = LongRow::new(simd, job, stop);
-        while window.rows.end < self.rows.end {
-            window.fill(job.counts, window.rows.end.max(self.rows.start)..self.rows.end)?;
-            block.look_ahead(job, window.end);
-            refused.clear();
-            let (mut rest, mut valid) = (window.short_rows(), true);
-            while rest.len() > 0 {
-                if in_place.suits(job, &rest) {
-                    let (places, summaries) = in_place.summarize(job, &mut rest, &mut refused);
-                    self.output.write(simd, &places, summaries, &[]);
-                } else {
-                    let summed = block.summarize(job, &mut rest, false);
-                    self.output.write(simd, &summed.places, summed.summaries, summed.extras);
-                    in_place.learn(summed.admitted, summed.places.len());
-                    valid &= summed.all_valid;
-                }
-            }
-            let mut rest = Places::Listed(&refused);
-            while rest.len() > 0 {
-                let summed = block.summarize(job, &mut rest, true);
-                self.output.write(simd, &summed.places, summed.summaries, summed.extras);
-                valid &= summed.all_valid;
-            }
-            for long in &window.long {
-                let summary = long_row.summarize(long.0, long.1, row_threads)?;
-                let alone = Places::Listed(std::slice::from_ref(long));
-                if job.plan.needs.has(Needs::EXTRAS) {
-                    let extras = long_row.extras(*long, &summary, row_threads)?;
-                    self.output.write(simd, &alone, &[summary], &[extras]);
-                } else {
-                    self.output.write(simd, &alone, &[summary], &[]);
-                }
-                valid &= summary.balance.valid.all_true();
-            }
-            if !valid && !self.skip_invalid {
-                return Err(job.counts.explain(window.rows));
-            }
-            pace.advance(window.rows.len() * SHORT_ROW)?;
-        }
-        let Some(reference) = job.plan.reference else { return Ok(()) };
-        significance::finish(job.counts, self.rows, reference, &mut self.output.columns, &mut pace)
-    }
 }

@@ -5,10 +5,14 @@ use fearless_simd::prelude::*;
 
 use super::extra_formula::Setting;
 use super::kernel::extras::Extras;
+use super::kernel::prefetch::Prefetch;
 use super::kernel::sums::Summary;
 use super::kernel::{LANES, Places, Vector};
 use super::metric::{Distance, Metric};
 use crate::isa::vectorized;
+
+/// How many rows ahead to ask for the lines of a column.
+const AHEAD: usize = 128;
 
 /// Where one measure goes, a value for each row.
 #[derive(Debug)]
@@ -18,6 +22,7 @@ pub enum Column<'a> {
 }
 
 impl<'a> Column<'a> {
+    #[allow(clippy::len_without_is_empty, reason = "nothing asks that")]
     pub fn len(&self) -> usize {
         match self {
             Self::Real(values) => values.len(),
@@ -94,6 +99,7 @@ impl Output<'_> {
                     Metric::LridNormalized,
                     Metric::Degree(Distance::TotalVariation),
                     Metric::Degree(Distance::Hellinger),
+                    Metric::ShiftVariation,
                     _
                 );
             }
@@ -111,7 +117,10 @@ fn store<T: Copy>(
 ) {
     match places {
         Places::Run(rows, _) => {
-            column[rows.start - first + group * LANES..][..LANES].copy_from_slice(&lanes);
+            let at = rows.start - first + group * LANES;
+            // A store that misses the cache would hold up those of the next tile.
+            Prefetch::of(column, at + AHEAD).step();
+            column[at..][..LANES].copy_from_slice(&lanes);
         }
         Places::Listed(rows) => {
             for ((row, _), value) in rows[group * LANES..].iter().zip(lanes) {

@@ -10,15 +10,17 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::extras::Extras;
+use super::linear::sum_excess;
 use super::load::{self, Rectangle};
 use super::logarithm::{QUICK, Reduced};
 use super::prefetch::Prefetch;
 use super::shifts::Weights;
 use super::sums::Summary;
+use super::table::{self, Entries, Indices};
 use super::window::Grid;
-use super::{Job, LANES, Places, Plan, SetBits, Vector, direct, grown, length, table};
+use super::{Job, LANES, Places, Plan, SetBits, Summed, Vector, grown, is_avx512, length};
 use crate::isa::vectorized;
-use crate::score::counts::{Classes, Layout, Span};
+use crate::score::counts::{Classes, Span};
 use crate::score::metric::Needs;
 use crate::score::reference::Reference;
 
@@ -35,18 +37,7 @@ struct Group<S: Simd> {
     stored: Vector<S>,
     /// Those that have their divergence from a quick way.
     admitted: mask64x8<S>,
-}
-
-/// Some rows of a window, and their sums.
-pub struct Summed<'p, 's, S: Simd> {
-    pub places: Places<'p>,
-    /// One for every eight rows.
-    pub summaries: &'s [Summary<S>],
-    /// As many, if any are needed.
-    pub extras: &'s [Extras<S>],
-    pub all_valid: bool,
-    /// How many rows the table has admitted.
-    pub admitted: usize,
+    entries: Entries,
 }
 
 /// The buffers of one thread, which are reused from block to block.
@@ -61,88 +52,92 @@ pub struct Block<S: Simd> {
     tile: Vec<Vector<S>>,
     weights: Vec<Vector<S>>,
     reduced: Vec<Reduced<S>>,
+    indices: Vec<Indices>,
 }
 
 impl<S: Simd> Block<S> {
+    pub fn new(simd: S) -> Self {
+        let (groups, summaries, extras) = Default::default();
+        let (tile, weights, reduced, indices) = Default::default();
+        let (grid_width, next) = (None, Prefetch::idle(&[simd]));
+        Self { simd, groups, summaries, extras, grid_width, next, tile, weights, reduced, indices }
+    }
+
     #[inline(always)]
-    pub fn new(simd: S, rows: usize) -> Self {
-        let (stored, admitted) = (Vector::splat(simd, 0.0), mask64x8::splat(simd, false));
-        let size = rows.div_ceil(LANES).min(MAX_GROUPS);
-        let groups = vec![Group { cells: 0..0, stored, admitted }; size];
-        Self {
-            simd,
-            grid_width: None,
-            next: Prefetch::idle(&groups),
-            groups,
-            summaries: vec![Summary::new(simd); size],
-            extras: Vec::new(),
-            tile: Vec::new(),
-            weights: Vec::new(),
-            reduced: Vec::new(),
+    fn make_room(&mut self, rows: usize) {
+        let groups = rows.div_ceil(LANES).min(MAX_GROUPS);
+        if self.groups.len() < groups {
+            let (stored, admitted) =
+                (Vector::splat(self.simd, 0.0), mask64x8::splat(self.simd, false));
+            self.groups.resize(
+                groups,
+                Group { cells: 0..0, stored, admitted, entries: Entries::default() },
+            );
+            self.summaries.resize(groups, Summary::new(self.simd));
+            self.grid_width = None;
         }
     }
 
     /// Has the values from `start` on read ahead, while listed rows are summed.
     #[inline(always)]
     pub fn look_ahead(&mut self, job: Job, start: usize) {
-        self.next = Prefetch::from(job.counts.values(), start);
+        self.next = Prefetch::beyond(job.counts.values(), start, 2 + job.plan.steps_after_census());
     }
 
     /// Sums a block off the front of `rest`. `refused` says that the table has been tried.
-    #[inline(always)]
+    #[inline(never)]
     pub fn summarize<'p>(
         &mut self,
         job: Job,
         rest: &mut Places<'p>,
         refused: bool,
     ) -> Summed<'p, '_, S> {
-        let places = rest.take(match *rest {
-            Places::Run(ref rows, grid) => self.load_grid(job, grid, rows.len()),
-            Places::Listed(rows) => self.load_listed(job, rows),
+        let (places, by_class) = vectorized!(self.simd, {
+            self.make_room(rest.len());
+            let places = rest.take(match *rest {
+                Places::Run(ref rows, grid) => self.load_grid(job, grid, rows.len()),
+                Places::Listed(rows) => self.load_listed(job, rows),
+            });
+            // The last row is the longest.
+            let by_class = job.is_by_class(places.get(places.len() - 1).1.len);
+            if let Some(reference) = job.plan.reference
+                && (!by_class || job.plan.needs.has(Needs::SHIFT))
+            {
+                self.load_weights(job, reference, &places);
+            }
+            (places, by_class)
         });
-        if let Some(reference) = job.plan.reference.filter(|_| job.plan.needs.has(Needs::SHIFT)) {
-            self.load_weights(job, reference, &places);
-        }
         let (groups, mut admitted) = (places.len().div_ceil(LANES), 0);
         let (all_valid, any_small) = self.take_census(job, &places);
         if job.plan.needs.has(Needs::DIVERGENCE) {
             let table = any_small && !refused;
             let mut left = u64::MAX >> (64 - groups);
-            let tried = table || direct::is_available(self.simd);
+            let tried = table || is_avx512(self.simd);
             if tried {
                 (left, admitted) = self.sum_quickly(groups, table);
             }
             if left != 0 {
                 self.sum_exactly(job.plan, left, tried);
             }
-        } else {
-            self.next.steps(self.groups[groups - 1].cells.end);
         }
         if job.plan.needs.has(Needs::DISTANCES) {
             self.sum_distances(job.plan, groups);
         }
+        if let Some(reference) = job.plan.reference.filter(|_| job.plan.needs.has(Needs::EXCESS)) {
+            self.sum_excess(reference, groups, by_class);
+        }
         if job.plan.needs.has(Needs::EXTRAS) {
-            self.sum_extras(job, &places);
+            self.sum_extras(job, groups, by_class);
         }
         let (summaries, extras) = (&self.summaries[..groups], &self.extras[..]);
         Summed { places, summaries, extras, all_valid, admitted }
     }
 
     #[inline(never)]
-    fn sum_extras(&mut self, job: Job, places: &Places) {
-        let groups = places.len().div_ceil(LANES);
+    fn sum_extras(&mut self, job: Job, groups: usize, by_class: bool) {
         if self.extras.len() < groups {
             self.extras.resize(groups, Extras::new(self.simd));
         }
-        // The last row is the longest.
-        let longest = places.get(places.len() - 1).1.len;
-        let by_class = job.plan.reference.is_none_or(|reference| {
-            let by_class = !is_sparse(job) && longest <= reference.weights().len();
-            if !by_class && !job.plan.needs.has(Needs::SHIFT) {
-                vectorized!(self.simd, self.load_weights(job, reference, places));
-            }
-            by_class
-        });
         let each = self.groups[..groups].iter().zip(&self.summaries).zip(&mut self.extras);
         for ((Group { cells, .. }, summary), extras) in each {
             let weights = if by_class {
@@ -176,10 +171,10 @@ impl<S: Simd> Block<S> {
         places: &Places,
     ) -> (bool, bool) {
         let (tile, none) = (&self.tile[..], mask64x8::splat(self.simd, false));
-        let (mut valid, mut small) = (!none, none);
+        let (mut valid, mut small, mut next) = (!none, none, self.next);
         let groups = self.groups[..places.len().div_ceil(LANES)].iter().zip(&mut self.summaries);
         for (index, (group, Summary { census, balance, .. })) in groups.enumerate() {
-            census.take(&tile[group.cells.clone()], plan);
+            census.take(&tile[group.cells.clone()], plan, &mut next);
             let classes = match classes {
                 Some(job) => job
                     .class_counts(group.stored, census, |lane| places.get(index * LANES + lane).0),
@@ -189,6 +184,7 @@ impl<S: Simd> Block<S> {
             valid &= balance.valid;
             small |= census.greatest.simd_lt(table::END as f64);
         }
+        self.next = next;
         (valid.all_true(), small.any_true())
     }
 
@@ -196,18 +192,37 @@ impl<S: Simd> Block<S> {
     /// left, and how many rows the table has admitted.
     #[inline(never)]
     fn sum_quickly(&mut self, groups: usize, table: bool) -> (u64, usize) {
-        let (simd, tile, next) = (self.simd, &self.tile[..], self.next);
-        let groups = self.groups[..groups].iter_mut().zip(&mut self.summaries);
+        let (simd, tile) = (self.simd, &self.tile[..]);
+        let (groups, summaries) = (&mut self.groups[..groups], &mut self.summaries[..]);
+        let indices =
+            grown(&mut self.indices, Indices::default(), 0..if table { tile.len() } else { 0 });
         vectorized!(simd, {
-            let (mut left, mut count, mut next) = (0, 0, next);
-            for (index, (group, summary)) in groups.enumerate() {
-                let (tile, mut admitted) =
-                    (&tile[group.cells.clone()], mask64x8::splat(simd, false));
-                if table {
-                    admitted = summary.try_table(tile, &mut next);
+            // The look-ups are scalar. In stages, no vector waits for the stores of its lanes.
+            let mut offered = 0;
+            for (index, (group, summary)) in groups.iter_mut().zip(&*summaries).enumerate() {
+                group.admitted =
+                    if table { summary.offered_to_table() } else { mask64x8::splat(simd, false) };
+                if group.admitted.any_true() {
+                    offered |= 1 << index;
+                    let cells =
+                        indices[group.cells.clone()].iter_mut().zip(&tile[group.cells.clone()]);
+                    for (indices, cell) in cells {
+                        *indices = Indices::of(*cell);
+                    }
+                }
+            }
+            for nth in SetBits(offered) {
+                let group = &mut groups[nth];
+                group.entries.sum(&indices[group.cells.clone()], &mut self.next);
+            }
+            let (mut left, mut count, mut next) = (0, 0, self.next);
+            for (index, (group, summary)) in groups.iter_mut().zip(summaries).enumerate() {
+                let (tile, mut admitted) = (&tile[group.cells.clone()], group.admitted);
+                if admitted.any_true() {
+                    admitted = summary.admit_from_table(admitted, &group.entries);
                     count += admitted.to_bitmask().count_ones() as usize;
                 }
-                if direct::is_available(simd) {
+                if is_avx512(simd) && admitted.any_false() {
                     admitted |= summary.try_direct(tile, &mut next);
                 }
                 group.admitted = admitted;
@@ -266,10 +281,30 @@ impl<S: Simd> Block<S> {
         let (tile, weights) = (&self.tile[..], &self.weights[..]);
         let groups = self.groups[..groups].iter().zip(&mut self.summaries);
         vectorized!(self.simd, {
+            let mut next = self.next;
             for (Group { cells, .. }, summary) in groups {
                 let weights = weights.get(cells.clone()).unwrap_or_default();
-                summary.sum_distances(&tile[cells.clone()], weights, plan);
+                summary.sum_distances(&tile[cells.clone()], weights, plan, &mut next);
             }
+            self.next = next;
+        });
+    }
+
+    #[inline(never)]
+    fn sum_excess(&mut self, reference: &Reference, groups: usize, by_class: bool) {
+        let (tile, weights) = (&self.tile[..], &self.weights[..]);
+        let groups = self.groups[..groups].iter().zip(&mut self.summaries);
+        vectorized!(self.simd, {
+            let mut next = self.next;
+            for (Group { cells, .. }, summary) in groups {
+                let (tile, factors) = (&tile[cells.clone()], summary.balance.against(reference));
+                summary.sums.excess = if by_class {
+                    sum_excess(tile, &reference.weights()[..tile.len()], factors, &mut next)
+                } else {
+                    sum_excess(tile, &weights[cells.clone()], factors, &mut next)
+                };
+            }
+            self.next = next;
         });
     }
 
@@ -281,18 +316,14 @@ impl<S: Simd> Block<S> {
         // A column-major block stays tall, or each run of a class would be too short.
         let fitting = if row_stride == 1 { MAX_GROUPS } else { TILE_VECTORS / width };
         let groups = fitting.clamp(1, MAX_GROUPS).min(rows / LANES);
-        let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..groups * width);
-        load::rectangle(
-            self.simd,
-            values,
-            Rectangle { start, groups, width, row_stride, stride },
-            tile,
-        );
-        self.next = if stride == 1 {
-            Prefetch::from(values, start + groups * LANES * row_stride)
+        if stride == 1 {
+            self.look_ahead(job, start + groups * LANES * row_stride);
         } else {
-            Prefetch::idle(tile)
-        };
+            self.next = Prefetch::idle(&self.groups);
+        }
+        let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..groups * width);
+        let shape = Rectangle { start, groups, width, row_stride, stride };
+        load::rectangle(self.simd, values, shape, tile, &mut self.next);
         if self.grid_width.replace(width) != Some(width) {
             for (index, group) in self.groups.iter_mut().enumerate() {
                 group.cells = index * width..(index + 1) * width;
@@ -322,14 +353,15 @@ impl<S: Simd> Block<S> {
             }
         }
         let tile = grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..filled);
-        load::listed(self.simd, job.counts.values(), &rows[..taken], job.counts.stride(), tile);
+        let (values, stride) = (job.counts.values(), job.counts.stride());
+        load::listed(self.simd, values, &rows[..taken], stride, tile, &mut self.next);
         taken
     }
 
     /// Lays the reference out as the tile is.
     #[inline(always)]
     fn load_weights(&mut self, job: Job, reference: &Reference, places: &Places) {
-        let sparse = is_sparse(job);
+        let sparse = job.is_sparse();
         for (first, group) in (0..places.len()).step_by(LANES).zip(&self.groups) {
             let weights =
                 grown(&mut self.weights, Vector::splat(self.simd, 0.0), group.cells.clone());
@@ -347,9 +379,4 @@ impl<S: Simd> Block<S> {
             }
         }
     }
-}
-
-#[inline(always)]
-fn is_sparse(job: Job) -> bool {
-    matches!(job.counts.layout(), Layout::Ragged { positions: Some(_), .. })
 }

@@ -1,258 +1,307 @@
-//! One long row, spread over all the lanes.
+//! Long rows, each of which has all the lanes to itself while it is summed.
 //!
-//! The row is halved down to tiles, and their sums are added pairwise. That bounds the rounding
-//! error at any length, and fixes the order of additions whichever thread makes them.
+//! The light sums read the counts where they lie ([`adjacent`](super::adjacent)), and the others
+//! read tiles ([`long_row`](super::long_row)). Each row's sums then take one lane of a summary, so
+//! that up to eight rows share the rest of the work.
 
-use std::ops::{Add, Range};
-
+use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
-use super::balance::Census;
-use super::band::Band;
-use super::extras::{Extras, Ratios, Smoothed};
+use super::adjacent::Adjacent;
+use super::extras::Extras;
 use super::logarithm::{FINE, Reduced};
+use super::long_row::{LongRow, Pass};
+use super::partial::Partial;
 use super::prefetch::Prefetch;
-use super::shifts::{Shifts, Weights};
-use super::sums::{Summary, Sums};
-use super::{Job, LANES, Vector, grown, load};
+use super::shifts::Weights;
+use super::source::Source;
+use super::sums::Summary;
+use super::{
+    Job, LANES, PART, Places, Plan, SHORT_ROW, SetBits, Summed, Vector, direct, grown, is_avx512,
+    length,
+};
 use crate::error::Result;
 use crate::isa::vectorized;
-use crate::parallel::{self, Pace, Stop};
-use crate::score::counts::Span;
+use crate::parallel::Stop;
 use crate::score::metric::Needs;
 
-const TILE_CELLS: usize = 1024;
-/// A row up to this long is still in the cache for its second pass.
-const CACHED_CELLS: usize = 1 << 18;
+/// A block of several rows has at most this many values, and so stays in the first-level cache.
+const BLOCK_CELLS: usize = 2048;
+/// From this length on, the light sums of a short row are quicker here than in a tile.
+const WIDE_ROW: usize = 24;
 
 /// The buffers of one thread.
-pub struct LongRow<'a, S: Simd> {
-    simd: S,
-    job: Job<'a>,
-    pace: Pace<'a>,
-    band: Band<S>,
-    tile: Vec<Vector<S>>,
-    weights: Vec<Vector<S>>,
-    reduced: Vec<Reduced<S>>,
+pub struct Along<'a, S: Simd> {
+    long_row: LongRow<'a, S>,
+    /// How many threads may work on one row.
+    threads: usize,
+    summaries: Vec<Summary<S>>,
+    extras: Vec<Extras<S>>,
 }
 
-impl<'a, S: Simd> LongRow<'a, S> {
-    pub fn new(simd: S, job: Job<'a>, stop: &'a Stop<'a>) -> Self {
-        Self {
-            simd,
-            job,
-            pace: Pace::new(stop),
-            band: Band::new(simd),
-            tile: Vec::new(),
-            weights: Vec::new(),
-            reduced: Vec::new(),
-        }
+impl<'a, S: Simd> Along<'a, S> {
+    pub fn new(simd: S, job: Job<'a>, threads: usize, stop: &'a Stop<'a>) -> Self {
+        let long_row = LongRow::new(simd, job, stop);
+        Self { long_row, threads, summaries: Vec::new(), extras: Vec::new() }
     }
 
-    /// The row's sums, the same in every lane.
-    pub fn summarize(&mut self, row: usize, span: Span, threads: usize) -> Result<Summary<S>> {
-        let (simd, job) = (self.simd, self.job);
-        let mut summary = Summary::new(simd);
-        self.band.reach(job.counts, row);
-        let census = self.fold(0..span.len, threads, &|this, part| {
-            this.load(row, span, &part);
-            let (tile, mut census) = (&this.tile[..part.len().div_ceil(LANES)], summary.census);
-            vectorized!(simd, census.take(tile, job.plan));
-            census
-        })?;
-        vectorized!(simd, {
-            summary.census = census.over_lanes();
-            let stored = Vector::splat(simd, span.len as f64);
-            let classes = job.class_counts(stored, &summary.census, |_| row);
-            summary.balance.settle(&summary.census, classes, job.plan);
-        });
-        let sums = self.fold(0..span.len, threads, &|this, part| {
-            // A row of one tile is still loaded.
-            if span.len > TILE_CELLS {
-                this.load(row, span, &part);
-            }
-            if job.plan.needs.has(Needs::SHIFT) {
-                this.load_weights(span, &part);
-            }
-            let (tile, mut summary) = (&this.tile[..part.len().div_ceil(LANES)], summary);
-            let reduced = grown(&mut this.reduced, Reduced::zero(simd), 0..tile.len());
-            // The next row, or the next tile of one that does not stay in the cache.
-            let next = if span.len > CACHED_CELLS { part.end } else { span.len + part.start };
-            let mut next = Prefetch::from(job.counts.values(), span.start + next);
-            vectorized!(simd, {
-                if job.plan.needs.has(Needs::DIVERGENCE) {
-                    summary.start_divergence(tile, reduced, job.plan, &mut next);
-                    summary.finish_divergence(reduced, FINE);
-                }
-                summary.sum_distances(tile, &this.weights, job.plan);
-            });
-            summary.sums
-        })?;
-        vectorized!(simd, {
-            summary.sums = sums.over_lanes();
-            summary.divergence = summary.exact_divergence();
-        });
-        Ok(summary)
+    /// Long rows always come here. Short ones may, where they get the bits that a tile gives.
+    #[inline(always)]
+    pub fn suits(&self, places: &Places) -> bool {
+        let (job, len) = (self.long_row.job, places.get(0).1.len);
+        len > SHORT_ROW
+            || (len >= WIDE_ROW
+                && matches!(places, Places::Run(..))
+                && job.plan.needs.is_within(Needs::LIGHT)
+                && job.plan.epsilon.is_none()
+                && Source::is_ready(self.long_row.tiles.simd, job, len))
     }
 
-    /// The further sums of the row that has just been summarized.
+    /// Sums a block off the front of `rest`. `refused` says that the table has been tried.
     #[inline(never)]
-    pub fn extras(
+    pub fn summarize<'p>(
         &mut self,
-        (row, span): (usize, Span),
-        summary: &Summary<S>,
-        threads: usize,
-    ) -> Result<Extras<S>> {
-        let (simd, plan) = (self.simd, self.job.plan);
-        let parts = self.fold(0..span.len, threads, &|this, part| {
-            if span.len > TILE_CELLS {
-                this.load(row, span, &part);
-            }
-            this.load_weights(span, &part);
-            let (tile, mut extras) = (&this.tile[..part.len().div_ceil(LANES)], Extras::new(simd));
-            extras.sum_part(summary, tile, Weights::Tile(&this.weights), &plan);
-            extras
+        rest: &mut Places<'p>,
+        refused: bool,
+    ) -> Result<Summed<'p, '_, S>> {
+        let (simd, job) = (self.long_row.tiles.simd, self.long_row.job);
+        let places = rest.take(self.block_rows(rest));
+        let (groups, last) = (places.len().div_ceil(LANES), places.get(places.len() - 1).1);
+        self.long_row.pace.advance(places.len() * last.len.min(PART))?;
+        if job.counts.stride() == 1 {
+            let (end, steps) = (last.start + last.len, 1 + job.plan.steps_after_census());
+            self.long_row.tiles.next = Prefetch::beyond(job.counts.values(), end, steps);
+        }
+        if self.summaries.len() < groups {
+            self.summaries.resize(groups, Summary::new(simd));
+            self.extras.resize(groups, Extras::new(simd));
+        }
+        let (summaries, plan) = (&mut self.summaries[..groups], job.plan);
+        let mut block =
+            Block { long_row: &mut self.long_row, threads: self.threads, rows: places.clone() };
+        block.in_place(summaries, |it| &mut it.census, &|rows, it, next| {
+            rows.take_census(it, next);
         })?;
-        let mut extras = vectorized!(simd, parts.over_lanes());
-        if plan.needs.has(Needs::RATIOS) {
-            let parts = self.fold(0..span.len, threads, &|this, part| {
-                if span.len > TILE_CELLS {
-                    this.load(row, span, &part);
-                }
-                let mut extras = extras;
-                extras.sum_scatter(summary, &this.tile[..part.len().div_ceil(LANES)]);
-                extras.ratios
+        let (all_valid, mut admitted) = (vectorized!(simd, settle(job, &places, summaries)), 0);
+        if !plan.needs.is_within(Needs::LIGHT) {
+            for (nth, (summary, extras)) in summaries.iter_mut().zip(&mut self.extras).enumerate() {
+                block.rows = places.eight(nth);
+                admitted += block.sum_heavy(summary, extras, refused)?;
+            }
+            block.rows = places.clone();
+        }
+        // The roots bring this sum with them.
+        if plan.needs.has(Needs::MINORITY) && !plan.needs.has(Needs::ROOTS) {
+            block.in_place(summaries, |it| &mut it.sums.parted, &|rows, it, next| {
+                rows.part(it, plan, next);
             })?;
-            extras.ratios.scatter = vectorized!(simd, parts.over_lanes().scatter);
         }
-        Ok(extras)
+        if let Some(reference) = plan.reference.filter(|_| plan.needs.has(Needs::EXCESS)) {
+            block.in_place(summaries, |it| &mut it.sums.excess, &|rows, it, next| {
+                rows.sum_excess(it, reference, next);
+            })?;
+        }
+        let (summaries, extras) = (&self.summaries[..groups], &self.extras[..groups]);
+        Ok(Summed { places, summaries, extras, all_valid, admitted })
     }
 
-    fn fold<T: Partial<S>>(
+    /// A row that has to be copied, or cut into parts, is a block of its own.
+    fn block_rows(&self, rest: &Places) -> usize {
+        match rest {
+            Places::Run(rows, grid) => {
+                ((BLOCK_CELLS / LANES / grid.width).max(1) * LANES).min(rows.len())
+            }
+            Places::Listed(rows) => {
+                let mut cells = 0;
+                let fitting = rows.iter().take(LANES).take_while(|(_, span)| {
+                    cells += span.len;
+                    cells <= BLOCK_CELLS
+                        && Source::is_ready(self.long_row.tiles.simd, self.long_row.job, span.len)
+                });
+                fitting.count().max(1)
+            }
+        }
+    }
+}
+
+/// Gives each row its balance, and says whether all are valid.
+#[inline(always)]
+fn settle<S: Simd>(job: Job, places: &Places, summaries: &mut [Summary<S>]) -> bool {
+    let mut all_valid = true;
+    for (nth, Summary { census, balance, .. }) in summaries.iter_mut().enumerate() {
+        let (simd, row) = (census.total.simd, |lane| places.get(nth * LANES + lane));
+        let stored = match places {
+            Places::Run(_, grid) => Vector::splat(simd, length(grid.width)),
+            Places::Listed(_) => Vector::from_fn(simd, |lane| length(row(lane).1.len)),
+        };
+        balance.settle(census, job.class_counts(stored, census, |lane| row(lane).0), job.plan);
+        all_valid &= balance.valid.all_true();
+    }
+    all_valid
+}
+
+/// A block of rows, or up to eight of them for the heavy sums.
+struct Block<'g, 'a, S: Simd> {
+    long_row: &'g mut LongRow<'a, S>,
+    threads: usize,
+    rows: Places<'g>,
+}
+
+type LightSum<'f, S> = dyn Fn(&Adjacent, &mut [Summary<S>], &mut Prefetch) + Sync + 'f;
+
+impl<S: Simd> Block<'_, '_, S> {
+    #[inline(always)]
+    fn pass(&self, lane: usize, steps: u32) -> Pass {
+        Pass { row: self.rows.get(lane), threads: self.threads, steps }
+    }
+
+    /// Has `sum` set a `field` of the summaries: at once, or merged over the parts of the only row.
+    #[inline(always)]
+    fn in_place<T: Partial<S>>(
         &mut self,
-        part: Range<usize>,
-        threads: usize,
-        of_tile: &(impl Fn(&mut Self, Range<usize>) -> T + Sync),
-    ) -> Result<T> {
-        if part.len() <= TILE_CELLS {
-            self.pace.advance(part.len())?;
-            return Ok(of_tile(self, part));
-        }
-        let middle = part.start + part.len().div_ceil(TILE_CELLS) / 2 * TILE_CELLS;
-        let (left, right) = (part.start..middle, middle..part.end);
-        let (simd, job, stop) = (self.simd, self.job, self.pace.stop);
-        let (left, right) = if parallel::worthwhile(threads, part.len()) > 1 {
-            parallel::join(
-                || self.fold(left, threads.div_ceil(2), of_tile),
-                || Self::new(simd, job, stop).fold(right.clone(), threads / 2, of_tile),
-            )
+        summaries: &mut [Summary<S>],
+        field: fn(&mut Summary<S>) -> &mut T,
+        sum: &LightSum<S>,
+    ) -> Result<()> {
+        let (job, pass) = (self.long_row.job, self.pass(0, 1));
+        if pass.row.1.len <= PART && Source::is_ready(self.long_row.tiles.simd, job, pass.row.1.len)
+        {
+            sum(
+                &Source::<S>::rows(job, self.rows.clone()),
+                summaries,
+                &mut self.long_row.tiles.next,
+            );
         } else {
-            (Ok(self.fold(left, 1, of_tile)?), self.fold(right, 1, of_tile))
-        };
-        let (left, right) = (left?, right?);
-        Ok(vectorized!(simd, left.merge(&right)))
-    }
-
-    fn load(&mut self, row: usize, span: Span, part: &Range<usize>) {
-        let tile =
-            grown(&mut self.tile, Vector::splat(self.simd, 0.0), 0..part.len().div_ceil(LANES));
-        if !self.band.copy(row, part.start, tile) {
-            let stride = self.job.counts.stride();
-            let span = Span { start: span.start + part.start * stride, len: part.len() };
-            load::run(self.simd, self.job.counts.values(), span, stride, tile);
+            let whole = &summaries[0];
+            let merged = self.long_row.fold(pass, &|part, tiles| {
+                let mut own = [*whole];
+                sum(part, &mut own, &mut tiles.next);
+                *field(&mut own[0])
+            })?;
+            *field(&mut summaries[0]) = merged;
         }
+        Ok(())
     }
 
-    fn load_weights(&mut self, row: Span, part: &Range<usize>) {
-        let Some(reference) = self.job.plan.reference else {
-            return;
-        };
-        let weights =
-            grown(&mut self.weights, Vector::splat(self.simd, 0.0), 0..part.len().div_ceil(LANES));
-        for (slot, nth) in part.clone().enumerate() {
-            weights[slot / LANES][slot % LANES] = reference.weight(self.job.counts.class(row, nth));
-        }
-    }
-}
-
-/// Sums over a part of a row.
-trait Partial<S: Simd>: Send {
-    fn merge(&self, other: &Self) -> Self;
-    fn over_lanes(&self) -> Self;
-}
-
-/// Says how each field combines: between two parts, and over the lanes.
-macro_rules! impl_partial {
-    ($type:ident { $($field:ident: $merge:path | $reduce:ident),* $(,)? }) => {
-        impl<S: Simd> Partial<S> for $type<S> {
-            #[inline(always)]
-            fn merge(&self, other: &Self) -> Self {
-                Self { $($field: $merge(self.$field, other.$field)),* }
+    /// Returns how many rows the table has admitted.
+    #[inline(never)]
+    fn sum_heavy(
+        &mut self,
+        summary: &mut Summary<S>,
+        extras: &mut Extras<S>,
+        refused: bool,
+    ) -> Result<usize> {
+        let (simd, plan) = (self.long_row.tiles.simd, self.long_row.job.plan);
+        vectorized!(simd, {
+            let none = mask64x8::splat(simd, false);
+            let (mut in_table, mut quick) = (none, none);
+            if plan.needs.has(Needs::DIVERGENCE) && self.rows.get(0).1.len <= PART {
+                if !refused {
+                    in_table = self.try_table(summary);
+                }
+                quick = in_table;
+                if is_avx512(simd) {
+                    quick |= self.try_direct(summary)?;
+                }
             }
-
-            #[inline(always)]
-            fn over_lanes(&self) -> Self {
-                Self { $($field: Vector::splat(self.$field.simd, self.$field.$reduce())),* }
+            for lane in 0..self.rows.len() {
+                let mut needs = plan.needs.without(Needs::EXCESS);
+                if !needs.has(Needs::ROOTS) {
+                    needs = needs.without(Needs::MINORITY);
+                }
+                if quick.test(lane) {
+                    needs = needs.without(Needs::DIVERGENCE);
+                }
+                self.sum_tiles(summary, lane, Plan { needs, ..plan }, extras)?;
             }
-        }
-    };
-}
-
-impl_partial!(Census {
-    total: Add::add | reduce_sum,
-    present: Add::add | reduce_sum,
-    lowest: Vector::min | reduce_min,
-    least: Vector::min | reduce_min,
-    greatest: Vector::max | reduce_max,
-    fractions: Vector::max | reduce_max,
-});
-
-impl_partial!(Sums {
-    minority: Add::add | reduce_sum,
-    absolute: Add::add | reduce_sum,
-    squared: Add::add | reduce_sum,
-    roots: Add::add | reduce_sum,
-    divergence: Add::add | reduce_sum,
-    shift: Add::add | reduce_sum,
-    coarse_weight: Add::add | reduce_sum,
-    fine_weight: Add::add | reduce_sum,
-});
-
-impl_partial!(Ratios {
-    sum: Add::add | reduce_sum,
-    shortfall: Add::add | reduce_sum,
-    scatter: Add::add | reduce_sum,
-});
-
-impl_partial!(Smoothed { divergence: Add::add | reduce_sum, squares: Add::add | reduce_sum });
-
-impl_partial!(Shifts {
-    shared: Add::add | reduce_sum,
-    coarse_weight: Add::add | reduce_sum,
-    fine_weight: Add::add | reduce_sum,
-    absolute: Add::add | reduce_sum,
-    roots: Add::add | reduce_sum,
-    jensen_shannon: Add::add | reduce_sum,
-    stability: Add::add | reduce_sum,
-    two_sample: Add::add | reduce_sum,
-});
-
-impl<S: Simd> Partial<S> for Extras<S> {
-    #[inline(always)]
-    fn merge(&self, other: &Self) -> Self {
-        Self {
-            ratios: self.ratios.merge(&other.ratios),
-            smoothed: self.smoothed.merge(&other.smoothed),
-            shifts: self.shifts.merge(&other.shifts),
-        }
+            if plan.needs.has(Needs::DIVERGENCE) {
+                let exact = summary.exact_divergence();
+                summary.divergence = quick.select(summary.divergence, exact);
+            }
+            Ok(in_table.to_bitmask().count_ones() as usize)
+        })
     }
 
     #[inline(always)]
-    fn over_lanes(&self) -> Self {
-        Self {
-            ratios: self.ratios.over_lanes(),
-            smoothed: self.smoothed.over_lanes(),
-            shifts: self.shifts.over_lanes(),
+    fn try_table(&mut self, summary: &mut Summary<S>) -> mask64x8<S> {
+        let offered = summary.offered_to_table();
+        if offered.all_false() {
+            return offered;
         }
+        let LongRow { job, source, tiles, .. } = &mut *self.long_row;
+        let first = self.rows.get(0);
+        let rows = if Source::is_ready(tiles.simd, *job, first.1.len) {
+            Source::<S>::rows(*job, self.rows.clone())
+        } else {
+            source.part(tiles.simd, *job, first, 0..first.1.len)
+        };
+        let sums = rows.look_up(offered.to_bitmask(), &mut tiles.next);
+        summary.admit_from_table(offered, &sums)
+    }
+
+    #[inline(always)]
+    fn try_direct(&mut self, summary: &mut Summary<S>) -> Result<mask64x8<S>> {
+        let (simd, offered) = (self.long_row.tiles.simd, summary.offered_to_direct());
+        let (per_shares, mut sums) = (summary.per_share(), Vector::splat(simd, 0.0));
+        for lane in SetBits(offered.to_bitmask()).take_while(|lane| *lane < self.rows.len()) {
+            let per_share = per_shares[lane];
+            let sum = self.long_row.fold_tiles(self.pass(lane, 2), |tile| {
+                vectorized!(simd, {
+                    direct::divergence(tile.cells, Vector::splat(simd, per_share), tile.next)
+                })
+            })?;
+            sums.put(mask64x8::from_bitmask(simd, 1 << lane), &sum);
+        }
+        Ok(summary.admit_from_direct(offered, sums))
+    }
+
+    /// The sums of one row that take a tile.
+    #[inline(always)]
+    fn sum_tiles(
+        &mut self,
+        summary: &mut Summary<S>,
+        lane: usize,
+        plan: Plan,
+        extras: &mut Extras<S>,
+    ) -> Result<()> {
+        let simd = self.long_row.tiles.simd;
+        if plan.needs.is_within(Needs::LIGHT.and(Needs::LN_CLASSES)) {
+            return Ok(());
+        }
+        let (alone, own) = (summary.lane(lane), mask64x8::from_bitmask(simd, 1 << lane));
+        if plan.needs.has(Needs::DIVERGENCE.and(Needs::DISTANCES)) {
+            let pass = self.pass(lane, plan.steps_after_census());
+            let sums = self.long_row.fold_tiles(pass, |tile| {
+                vectorized!(simd, {
+                    let (mut summary, mut next) = (alone, *tile.next);
+                    if plan.needs.has(Needs::DIVERGENCE) {
+                        let reduced = grown(tile.reduced, Reduced::zero(simd), 0..tile.cells.len());
+                        summary.start_divergence(tile.cells, reduced, plan, &mut next);
+                        summary.finish_divergence(reduced, FINE);
+                    }
+                    summary.sum_distances(tile.cells, tile.weights, plan, &mut next);
+                    *tile.next = next;
+                    summary.sums
+                })
+            })?;
+            summary.sums.put(own, &sums);
+        }
+        if plan.needs.has(Needs::RATIOS.and(Needs::SMOOTHED).and(Needs::OVERLAP)) {
+            let mut sums = self.long_row.fold_tiles(self.pass(lane, 1), |tile| {
+                let mut sums = Extras::new(simd);
+                sums.sum_part(&alone, tile.cells, Weights::Tile(tile.weights), &plan);
+                sums
+            })?;
+            if plan.needs.has(Needs::RATIOS) {
+                let whole = sums;
+                sums.ratios.scatter = self.long_row.fold_tiles(self.pass(lane, 1), |tile| {
+                    let mut sums = whole;
+                    sums.sum_scatter(&alone, tile.cells);
+                    sums.ratios.scatter
+                })?;
+            }
+            extras.put(own, &sums);
+        }
+        Ok(())
     }
 }

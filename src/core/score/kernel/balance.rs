@@ -4,9 +4,11 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::logarithm::ln;
-use super::{Cell, Plan, Vector, length, power_of_two};
+use super::prefetch::Prefetch;
+use super::{Cell, Plan, Vector, fused, length, power_of_two};
 use crate::score::counts::EXACT_LIMIT;
 use crate::score::metric::Needs;
+use crate::score::reference::Reference;
 
 /// Added to scaled counts to keep them normal; far too small to show in any total.
 const TINY: f64 = power_of_two(-200);
@@ -29,7 +31,7 @@ pub struct Census<S: Simd> {
 impl<S: Simd> Census<S> {
     /// Sets the fields that `plan` needs.
     #[inline(always)]
-    pub fn take(&mut self, tile: &[impl Cell<S>], plan: Plan) {
+    pub fn take(&mut self, tile: &[impl Cell<S>], plan: Plan, next: &mut Prefetch) {
         let simd = self.total.simd;
         let (zero, one, infinity) = (0.0.lanes(simd), 1.0.lanes(simd), f64::INFINITY.lanes(simd));
         let (mut total, mut lowest, mut greatest) = (zero, infinity, zero);
@@ -37,6 +39,7 @@ impl<S: Simd> Census<S> {
             let n = cell.lanes(simd);
             total += n;
             (lowest, greatest) = (lowest.min(n), greatest.max(n));
+            next.step();
         }
         let (mut present, mut least) = (length(tile.len()).lanes(simd), lowest);
         if lowest.simd_gt(zero).any_false() {
@@ -90,7 +93,7 @@ impl<S: Simd> Balance<S> {
             scaled_total *= inverse(self.unit);
         }
         let mut share = scaled_total / classes;
-        let mut residual = (-classes).mul_add_precise(share, scaled_total);
+        let mut residual = fused(-classes, share, scaled_total);
         if plan.epsilon.is_some() {
             self.whole = census.fractions.simd_eq(0.0);
             limit = self.whole.select(limit, f64::INFINITY.lanes(simd));
@@ -138,14 +141,24 @@ impl<S: Simd> Balance<S> {
         (scaled - self.share) - self.residual / self.classes
     }
 
-    /// A class is a minority below this. Weights get room for their rounding errors.
+    /// A class is a minority below this count, which is not scaled. Weights get room for their
+    /// rounding errors.
     #[inline(always)]
     pub fn minority_bound(&self, plan: Plan) -> Vector<S> {
         let Some(epsilon) = plan.epsilon else {
             return self.share;
         };
         let tolerance = self.classes.mul_add(f64::EPSILON, 4.0 * epsilon);
-        self.whole.select(self.share, self.share - self.share * tolerance)
+        let scaled = self.whole.select(self.share, self.share - self.share * tolerance);
+        // Among the smallest floats the product is rounded, and must not be rounded down.
+        let bound = scaled * self.unit;
+        self.in_units(bound).simd_lt(scaled).select(Vector::from_bits(bound.to_bits() + 1), bound)
+    }
+
+    /// What scales a count, and what turns a weight of `reference` into the count expected.
+    #[inline(always)]
+    pub fn against(&self, reference: &Reference) -> (Vector<S>, Vector<S>) {
+        (inverse(self.unit), self.scaled_total / reference.total())
     }
 }
 

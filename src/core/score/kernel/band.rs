@@ -8,6 +8,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::load::{self, Rectangle};
+use super::prefetch::Prefetch;
 use super::{LANES, Vector, grown};
 use crate::score::counts::{Counts, Layout, Span};
 
@@ -28,7 +29,7 @@ impl<S: Simd> Band<S> {
     }
 
     /// Loads `row` and the next ones, where the layout makes that pay.
-    pub fn reach(&mut self, counts: &Counts, row: usize) {
+    fn reach(&mut self, counts: &Counts, row: usize) {
         let Layout::Dense { rows, width, row_stride, stride } = counts.layout() else {
             return;
         };
@@ -44,15 +45,23 @@ impl<S: Simd> Band<S> {
         // With the axes swapped, the lanes get classes in place of rows.
         let turned =
             Rectangle { start, groups, width: height, row_stride: stride, stride: row_stride };
-        load::rectangle(self.simd, counts.values(), turned, whole);
+        let idle = &mut Prefetch::idle(whole);
+        load::rectangle(self.simd, counts.values(), turned, whole, idle);
         for (nth, tail) in tails.chunks_mut(1).enumerate() {
             let start = start + nth * row_stride + groups * LANES * stride;
             load::run(self.simd, counts.values(), Span { start, len: width % LANES }, stride, tail);
         }
     }
 
-    /// Fills `tile` from `class` on, if `row` is loaded.
-    pub fn copy(&self, row: usize, class: usize, tile: &mut [Vector<S>]) -> bool {
+    /// Fills `tile` from `class` on, if `row` comes in a band.
+    pub fn copy(
+        &mut self,
+        counts: &Counts,
+        row: usize,
+        class: usize,
+        tile: &mut [Vector<S>],
+    ) -> bool {
+        self.reach(counts, row);
         let loaded = self.rows.contains(&row);
         if loaded {
             let height = self.rows.len();

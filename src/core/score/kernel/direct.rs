@@ -18,6 +18,9 @@
 //! u (3.4 N + 3.3 (D + 2 B) + 256 (D + B))
 //! ```
 //!
+//! A long row is within that count too: each lane of a tile makes 128 of those sums, and the
+//! tiles and then the lanes add 34.
+//!
 //! A row is admitted when D > 0.0015 N. There B < 18.3 D, and the relative error is under 8.2e-13.
 
 use std::f64::consts::LN_2;
@@ -25,10 +28,14 @@ use std::f64::consts::LN_2;
 use fearless_simd::prelude::*;
 
 use super::logarithm::{Series, polynomial};
+use super::long_row::TILE_CELLS;
 use super::prefetch::Prefetch;
-use super::{Cell, SHORT_ROW, Vector, power_of_two};
+use super::{Cell, LANES, PART, SHORT_ROW, Vector, power_of_two};
 
-const _: () = assert!(SHORT_ROW <= 256, "the threshold allows for 256 roundings");
+const _: () = assert!(
+    SHORT_ROW <= 256 && TILE_CELLS / LANES + PART / TILE_CELLS + 2 <= 256,
+    "the threshold allows for 256 roundings"
+);
 
 /// 1 / c, rounded.
 #[cfg(target_arch = "x86_64")]
@@ -82,7 +89,7 @@ pub fn divergence<S: Simd>(
     per_share: Vector<S>,
     next: &mut Prefetch,
 ) -> Vector<S> {
-    let mut sum = 0.0.lanes(per_share.simd);
+    let (mut sum, mut ahead) = (0.0.lanes(per_share.simd), *next);
     for cell in tile {
         let n = cell.lanes(per_share.simd);
         let Some([k, m, inverse, ln_c]) = split(n.mul_add(per_share, TINY)) else { break };
@@ -92,15 +99,10 @@ pub fn divergence<S: Simd>(
         let series = t.mul_add(polynomial(ODD, square), polynomial(EVEN, square));
         let ln = square.mul_add(series, t + k.mul_add(LN_2, ln_c));
         sum = n.mul_add(ln, sum);
-        next.step();
+        ahead.stride();
     }
+    *next = ahead;
     sum
-}
-
-/// Known when the kernel is compiled for `S`.
-#[inline(always)]
-pub fn is_available<S: Simd>(simd: S) -> bool {
-    split(1.0.lanes(simd)).is_some()
 }
 
 /// k, m, 1 / c and ln c; `None` on any other instruction set.

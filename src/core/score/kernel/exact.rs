@@ -31,14 +31,14 @@ impl<S: Simd> Summary<S> {
             for (cell, slot) in tile.iter().zip(reduced) {
                 let (term, rest) = reduce(*cell, share);
                 (octaves, *slot) = (term.add_to(octaves), rest);
-                next.step();
+                next.stride();
             }
         } else {
             let balance = *balance;
             for (cell, slot) in tile.iter().zip(reduced) {
                 let (term, rest) = reduce(balance.scaled_or_share(*cell), share);
                 (octaves, *slot) = (term.add_to(octaves), rest);
-                next.step();
+                next.stride();
             }
         }
         self.sums.divergence = octaves * LN_2;
@@ -67,7 +67,7 @@ impl<S: Simd> Summary<S> {
         let mut remainder = 0.0.lanes(share.simd);
         for cell in tile {
             remainder = Reduced::new(*cell, share).add_to(remainder, series);
-            next.step();
+            next.stride();
         }
         self.sums.divergence = remainder;
     }

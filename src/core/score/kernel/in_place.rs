@@ -1,7 +1,7 @@
 //! LRID of small integers, looked up in the [`table`] where they lie: no tile, and no transposing.
 //!
-//! The rows that the table refuses are listed, and then go through a tile together. Where most are
-//! refused, it is quicker to send all that way. A tile gives the same bits, so that choice may
+//! The rows that the table refuses are listed, and then take the usual way together. Where most are
+//! refused, it is quicker to send all that way. It gives the same bits, so that choice may
 //! depend on the rows before.
 
 use fearless_simd::prelude::*;
@@ -10,8 +10,9 @@ use fearless_simd::u64x8;
 use super::logarithm::Quotient;
 use super::prefetch::Prefetch;
 use super::sums::Summary;
-use super::table::{self, END, TOTAL_LIMIT};
-use super::{Job, LANES, Places, Vector, grown, length};
+use super::table::{self, END, Entries, TOTAL_LIMIT};
+use super::widen::Count;
+use super::{Job, LANES, PART, Places, SHORT_ROW, Vector, grown, length};
 use crate::isa::vectorized;
 use crate::score::counts::{Classes, Span, Values, with_slice};
 use crate::score::metric::Needs;
@@ -22,7 +23,7 @@ const GROUPS: usize = ROWS / LANES;
 /// It pays while the table admits this part of the rows.
 const WORTHWHILE: f64 = 0.45;
 /// How many values ahead to ask for.
-const AHEAD: usize = 256;
+const AHEAD: usize = 512;
 
 /// One thread's buffers, and what it has learnt of the rows.
 pub struct InPlace<S: Simd> {
@@ -31,8 +32,7 @@ pub struct InPlace<S: Simd> {
     admitted: f64,
     /// How many rows that stands for.
     memory: f64,
-    totals: [u64; ROWS],
-    sums: [u64; ROWS],
+    sums: Vec<Sums>,
     shares: Vec<Quotient<S>>,
     summaries: Vec<Summary<S>>,
 }
@@ -40,36 +40,31 @@ pub struct InPlace<S: Simd> {
 impl<S: Simd> InPlace<S> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
-        let (shares, summaries) = (Vec::new(), Vec::new());
-        Self {
-            simd,
-            admitted: 0.0,
-            memory: 0.0,
-            totals: [0; ROWS],
-            sums: [0; ROWS],
-            shares,
-            summaries,
-        }
+        let (sums, shares, summaries) = Default::default();
+        Self { simd, admitted: 0.0, memory: 0.0, sums, shares, summaries }
     }
 
     /// Whether it can read these rows, gives all that is needed, and is likely to pay.
     #[inline(always)]
     pub fn suits(&self, job: Job, places: &Places) -> bool {
-        let (adjacent, longest) = match places {
-            Places::Run(_, grid) => (grid.row_stride == grid.width, grid.width),
-            Places::Listed(rows) => (true, rows.last().map_or(0, |(_, span)| span.len)),
-        };
-        let classes_known = match job.counts.classes {
-            Classes::Stored => true,
-            Classes::Fixed(classes) => longest <= classes,
-            Classes::Present | Classes::PerRow(_) => false,
-        };
-        self.admitted > WORTHWHILE
+        let is_wanted = self.admitted > WORTHWHILE
             && job.plan.needs == Needs::DIVERGENCE
             && job.plan.epsilon.is_none()
-            && adjacent
-            && job.counts.stride() == 1
-            && classes_known
+            && job.counts.stride() == 1;
+        let longest = match (is_wanted, places) {
+            (true, Places::Run(_, grid)) if grid.row_stride == grid.width => grid.width,
+            // Short rows come sorted.
+            (true, Places::Listed([.., (_, last)])) if last.len <= SHORT_ROW => last.len,
+            (true, Places::Listed(rows)) => {
+                rows.iter().take(ROWS).fold(0, |longest, (_, span)| longest.max(span.len))
+            }
+            _ => return false,
+        };
+        match job.counts.classes {
+            Classes::Stored => longest <= PART,
+            Classes::Fixed(classes) => longest <= classes.min(PART),
+            Classes::Present | Classes::PerRow(_) => false,
+        }
     }
 
     /// Notes how many of some rows the table has admitted, here or in a tile.
@@ -90,14 +85,14 @@ impl<S: Simd> InPlace<S> {
         refused: &mut Vec<(usize, Span)>,
     ) -> (Places<'p>, &[Summary<S>]) {
         let (places, before) = (rest.take(rest.len().min(ROWS)), refused.len());
-        look_up(job.counts.values(), &places, &mut self.totals, &mut self.sums);
+        let groups = places.len().div_ceil(LANES);
+        look_up(job.counts.values(), &places, grown(&mut self.sums, Sums::default(), 0..groups));
         let admitted = self.finish(job, &places);
         for (first, admitted) in (0..places.len()).step_by(64).zip(admitted.as_chunks().0) {
             let rows = u64::MAX >> (first + 64).saturating_sub(places.len());
             places.list(first, rows & !u64::from_le_bytes(*admitted), refused);
         }
         self.learn(places.len() - (refused.len() - before), places.len());
-        let groups = places.len().div_ceil(LANES);
         (places, &self.summaries[..groups])
     }
 
@@ -117,7 +112,7 @@ impl<S: Simd> InPlace<S> {
                 grown(&mut self.shares, Quotient::new(one, one), groups.clone());
             }
             let (summaries, shares) = (&mut self.summaries[groups], &mut self.shares[..]);
-            let (totals, sums) = (self.totals.as_chunks().0, self.sums.as_chunks().0);
+            let sums = &self.sums[..];
             // In two loops, since one would be too long a chain for the CPU to overlap.
             for (nth, (summary, share)) in summaries.iter_mut().zip(&mut *shares).enumerate() {
                 let classes = match common {
@@ -126,17 +121,16 @@ impl<S: Simd> InPlace<S> {
                         Vector::from_fn(simd, |lane| length(places.get(nth * LANES + lane).1.len))
                     }
                 };
-                let total = table::to_float(u64x8::load_array(simd, totals[nth]), 0);
+                let total = table::to_float(u64x8::load_array(simd, sums[nth].totals), 0);
                 (summary.census.total, summary.balance.classes) = (total, classes);
                 *share = Quotient::new(total, classes);
             }
             let mut admitted = [0; GROUPS];
             for (nth, (summary, share)) in summaries.iter_mut().zip(shares).enumerate() {
                 let (total, classes) = (summary.census.total, summary.balance.classes);
-                summary.divergence =
-                    table::divergence(u64x8::load_array(simd, sums[nth]), total, *share);
+                summary.divergence = sums[nth].entries.divergence(total, *share);
                 let far = summary.divergence.simd_gt(table::threshold(total, classes));
-                summary.balance.valid = far & table::fits(total);
+                summary.balance.valid = far & total.simd_lt(TOTAL_LIMIT as f64);
                 admitted[nth] = summary.balance.valid.to_bitmask() as u8;
             }
             admitted
@@ -144,42 +138,36 @@ impl<S: Simd> InPlace<S> {
     }
 }
 
-/// Sets N and S of each row. One with a count that the table lacks gets too large an N.
-///
-/// This is scalar code, the same for every instruction set: a gather is no quicker than its loads.
+/// N and S of eight rows. A row with a count that the table lacks gets too large an N.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    totals: [u64; LANES],
+    entries: Entries,
+}
+
 #[inline(never)]
-fn look_up(values: Values, places: &Places, totals: &mut [u64], sums: &mut [u64]) {
+fn look_up(values: Values, places: &Places, sums: &mut [Sums]) {
     match (values, places) {
         (Values::I64(values), Places::Run(_, grid)) if grid.width <= 10 => {
-            look_up_narrow(
-                &values[grid.start..][..places.len() * grid.width],
-                grid.width,
-                totals,
-                sums,
-            );
+            look_up_narrow(&values[grid.start..][..places.len() * grid.width], grid.width, sums);
         }
         (Values::I32(values), Places::Run(_, grid)) if grid.width <= 10 => {
-            look_up_narrow(
-                &values[grid.start..][..places.len() * grid.width],
-                grid.width,
-                totals,
-                sums,
-            );
+            look_up_narrow(&values[grid.start..][..places.len() * grid.width], grid.width, sums);
         }
         _ => with_slice!(values, values => {
             let spans = (0..places.len()).map(|nth| places.get(nth).1);
-            fill(spans.map(|span| &values[span.start..][..span.len]), totals, sums);
+            fill(spans.map(|span| &values[span.start..][..span.len]), sums);
         }),
     }
 }
 
 /// A loop over so few classes costs as much as its body, so the usual types get it unrolled.
-fn look_up_narrow<T: Index>(values: &[T], width: usize, totals: &mut [u64], sums: &mut [u64]) {
+fn look_up_narrow<T: Count>(values: &[T], width: usize, sums: &mut [Sums]) {
     macro_rules! unrolled {
         ($($width:literal)*) => {
             match width {
-                $($width => fill(values.as_chunks::<$width>().0.iter().map(|row| &row[..]), totals, sums),)*
-                _ => fill(values.chunks(width), totals, sums),
+                $($width => fill(values.as_chunks::<$width>().0.iter().map(|row| &row[..]), sums),)*
+                _ => fill(values.chunks(width), sums),
             }
         };
     }
@@ -187,59 +175,12 @@ fn look_up_narrow<T: Index>(values: &[T], width: usize, totals: &mut [u64], sums
 }
 
 #[inline(never)]
-fn fill<'a, T: Index + 'a>(
-    rows: impl Iterator<Item = &'a [T]>,
-    totals: &mut [u64],
-    sums: &mut [u64],
-) {
-    for ((row, total), sum) in rows.zip(totals).zip(sums) {
-        let (mut sums, (eights, rest)) = (Sums::default(), row.as_chunks::<8>());
-        for eight in eights {
-            sums.add(eight);
-        }
-        sums.add(rest);
-        *total = if sums.bits < END as u64 { sums.total } else { TOTAL_LIMIT };
-        *sum = sums.n_ln_n;
-    }
-}
-
-#[derive(Default)]
-struct Sums {
-    total: u64,
-    n_ln_n: u64,
-    /// Every bit that a count has had.
-    bits: u64,
-}
-
-impl Sums {
-    #[inline(always)]
-    fn add<T: Index>(&mut self, counts: &[T]) {
-        Prefetch::of(counts, AHEAD).step();
-        for count in counts {
-            let n = count.index();
-            (self.total, self.bits) = (self.total.wrapping_add(n), self.bits | n);
-            self.n_ln_n = self.n_ln_n.wrapping_add(table::entry(n));
+fn fill<'a, T: Count + 'a>(mut rows: impl Iterator<Item = &'a [T]>, sums: &mut [Sums]) {
+    for sums in sums {
+        for (lane, row) in (0..LANES).zip(&mut rows) {
+            let row = table::sum_row(row, |counts| Prefetch::of(counts, AHEAD).step());
+            sums.totals[lane] = if row.bits < END as u64 { row.total } else { TOTAL_LIMIT };
+            sums.entries.set(lane, row.n_ln_n);
         }
     }
 }
-
-/// A count as a place in the table. A negative one lies past its end.
-trait Index: Copy {
-    fn index(self) -> u64;
-}
-
-macro_rules! impl_index {
-    ($($type:ty),* => |$count:pat_param| $body:expr) => {$(
-        impl Index for $type {
-            #[inline(always)]
-            #[allow(trivial_numeric_casts, clippy::cast_lossless, clippy::unnecessary_cast)]
-            fn index(self) -> u64 {
-                let $count = self;
-                $body
-            }
-        }
-    )*};
-}
-impl_index!(i8, i16, i32, i64, u8, u16, u32, u64 => |count| count as u64);
-// Floats do not come this way: it takes a census to tell which are whole.
-impl_index!(f32, f64 => |_| u64::MAX);

@@ -3,12 +3,13 @@
 //! Those terms have both signs, and cancel near balance. So a quick result stands only where it is
 //! so large that the rounding errors cannot show. Each way derives its own threshold for that.
 //!
-//! | A short row of whole counts      | Is offered to  |
+//! | A row of whole counts            | Is offered to  |
 //! |----------------------------------|----------------|
 //! | With all of them in the table    | [`table`]      |
 //! | Any other, on AVX-512            | [`direct`]     |
 //!
-//! What is not admitted takes the [`exact`](super::exact) sum. All of these tests read the row
+//! What is not admitted takes the [`exact`](super::exact) sum. So does a row of more than one
+//! [`PART`](super::PART), whose p-value would magnify a quick sum's error beyond 1e-8. All of these tests read the row
 //! alone, so its neighbours cannot change its bits.
 
 use fearless_simd::mask64x8;
@@ -17,33 +18,49 @@ use fearless_simd::prelude::*;
 use super::logarithm::Quotient;
 use super::prefetch::Prefetch;
 use super::sums::Summary;
-use super::{Cell, Vector, direct, table};
+use super::table::{self, Entries};
+use super::{Cell, Vector, direct};
 
 impl<S: Simd> Summary<S> {
-    /// Sets the divergence in the lanes that the table admits, and says which they are.
-    #[inline(always)]
-    pub fn try_table(&mut self, tile: &[impl Cell<S>], next: &mut Prefetch) -> mask64x8<S> {
-        let (total, classes) = (self.census.total, self.balance.classes);
-        let threshold = table::threshold(total, classes);
-        let offered = self.holds_counts() & self.in_table() & self.may_exceed(threshold);
-        if offered.all_false() {
-            return offered;
-        }
-        let share = Quotient::new(total, classes);
-        let divergence = table::divergence(table::look_up(total.simd, tile, next), total, share);
-        self.admit(offered, divergence, threshold)
-    }
-
-    /// The same, for the direct sum.
+    /// Sets the divergence in the lanes that the direct sum admits, and says which they are.
     #[inline(always)]
     pub fn try_direct(&mut self, tile: &[impl Cell<S>], next: &mut Prefetch) -> mask64x8<S> {
-        let (total, threshold) = (self.census.total, direct::threshold(self.census.total));
-        let offered = self.holds_counts() & !self.in_table() & self.may_exceed(threshold);
+        let offered = self.offered_to_direct();
         if offered.all_false() {
             return offered;
         }
-        let divergence = direct::divergence(tile, self.balance.classes / total, next);
-        self.admit(offered, divergence, threshold)
+        self.admit_from_direct(offered, direct::divergence(tile, self.per_share(), next))
+    }
+
+    #[inline(always)]
+    pub fn offered_to_table(&self) -> mask64x8<S> {
+        let threshold = table::threshold(self.census.total, self.balance.classes);
+        self.holds_counts() & self.in_table() & self.may_exceed(threshold)
+    }
+
+    /// Sets the divergence in the lanes that the table admits, and says which they are.
+    #[inline(always)]
+    pub fn admit_from_table(&mut self, offered: mask64x8<S>, entries: &Entries) -> mask64x8<S> {
+        let (total, classes) = (self.census.total, self.balance.classes);
+        let divergence = entries.divergence(total, Quotient::new(total, classes));
+        self.admit(offered, divergence, table::threshold(total, classes))
+    }
+
+    #[inline(always)]
+    pub fn offered_to_direct(&self) -> mask64x8<S> {
+        let threshold = direct::threshold(self.census.total);
+        self.holds_counts() & !self.in_table() & self.may_exceed(threshold)
+    }
+
+    /// C / N
+    #[inline(always)]
+    pub fn per_share(&self) -> Vector<S> {
+        self.balance.classes / self.census.total
+    }
+
+    #[inline(always)]
+    pub fn admit_from_direct(&mut self, offered: mask64x8<S>, sum: Vector<S>) -> mask64x8<S> {
+        self.admit(offered, sum, direct::threshold(self.census.total))
     }
 
     #[inline(always)]
@@ -64,7 +81,7 @@ impl<S: Simd> Summary<S> {
 
     #[inline(always)]
     fn in_table(&self) -> mask64x8<S> {
-        self.census.greatest.simd_lt(table::END as f64) & table::fits(self.census.total)
+        self.census.greatest.simd_lt(table::END as f64)
     }
 
     /// Spares rows near balance the attempt, and turns down none that would have been admitted:

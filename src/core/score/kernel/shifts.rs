@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 
 use super::logarithm::{Quotient, ln_and_divergence};
 use super::sums::{LIFT, Summary, split_weight};
-use super::{Cell, Vector, length, power_of_two};
+use super::{Cell, Vector, fused, length, power_of_two};
 use crate::score::metric::Needs;
 use crate::score::reference::Reference;
 
@@ -33,8 +33,6 @@ pub struct Shifts<S: Simd> {
     /// Their weight, in two parts. Not needed where they are all that the reference has.
     pub coarse_weight: Vector<S>,
     pub fine_weight: Vector<S>,
-    /// Σ |a - b|
-    pub absolute: Vector<S>,
     /// Σ (√a - √b)²
     pub roots: Vector<S>,
     /// Σ a ln(a / m) + b ln(b / m), with m their mean.
@@ -53,7 +51,6 @@ impl<S: Simd> Shifts<S> {
             shared: zero,
             coarse_weight: zero,
             fine_weight: zero,
-            absolute: zero,
             roots: zero,
             jensen_shannon: zero,
             stability: zero,
@@ -116,13 +113,6 @@ impl<S: Simd> Shifts<S> {
     ) {
         let (balance, simd) = (&summary.balance, self.shared.simd);
         let (zero, total, all) = (0.0.lanes(simd), balance.scaled_total, reference.total());
-        if needs.has(Needs::TOTAL_VARIATION) {
-            let mut sum = zero;
-            for (&n, &weight) in tile.iter().zip(weights) {
-                sum += (balance.in_units(n) * all - where_present(n, weight) * total).abs();
-            }
-            self.absolute = sum;
-        }
         if needs.has(Needs::HELLINGER) {
             let (root_total, root_all, mut sum) = (total.sqrt(), all.sqrt(), zero);
             for (class, (&n, &weight)) in tile.iter().zip(weights).enumerate() {
@@ -210,7 +200,7 @@ impl<S: Simd> Part<S> {
     #[inline(always)]
     fn new(one: Vector<S>, both: Vector<S>) -> Self {
         let rounded = one / both;
-        Self { rounded, lost: (-rounded).mul_add_precise(both, one) / both }
+        Self { rounded, lost: fused(-rounded, both, one) / both }
     }
 
     /// n ln(n / e) - (n - e), for e this part of `both`. With counts of 10^15, the rounding of e
@@ -218,7 +208,7 @@ impl<S: Simd> Part<S> {
     #[inline(always)]
     fn divergence(&self, n: Vector<S>, both: Vector<S>) -> Vector<S> {
         let e = both * self.rounded;
-        let lost = both.mul_add(self.lost, both.mul_add_precise(self.rounded, -e));
+        let lost = both.mul_add(self.lost, fused(both, self.rounded, -e));
         let e = e.max(FLOOR);
         ln_and_divergence(n.max(FLOOR), e).1 + lost / e * (e - n)
     }

@@ -9,25 +9,36 @@ use super::balance::Balance;
 use super::logarithm::{QUICK, reduce};
 use super::prefetch::Prefetch;
 use super::sums::Summary;
-use super::{Cell, LANES, Plan, Vector, direct};
+use super::table::{self, Entries};
+use super::{Cell, LANES, Plan, Vector, is_avx512};
 use crate::score::metric::Needs;
 
 #[inline(always)]
 pub fn summarize<S: Simd>(simd: S, values: &[f64], plan: Plan) -> Summary<S> {
     let mut summary = Summary::new(simd);
-    summary.census.take(values, plan);
+    let next = &mut Prefetch::idle(values);
+    summary.census.take(values, plan, next);
     let classes = Vector::splat(simd, values.len() as f64);
     summary.balance.settle(&summary.census, classes, plan);
-    let next = &mut Prefetch::idle(values);
     if plan.needs.has(Needs::DIVERGENCE)
-        && summary.try_table(values, next).any_false()
-        && (!direct::is_available(simd) || summary.try_direct(values, next).any_false())
+        && !try_table(&mut summary, values)
+        && (!is_avx512(simd) || summary.try_direct(values, next).any_false())
     {
         summary.sums.divergence = divergence(values, &summary.balance);
         summary.divergence = summary.exact_divergence();
     }
-    summary.sum_distances(values, &[], plan);
+    summary.sum_distances(values, &[], plan, next);
     summary
+}
+
+#[inline(always)]
+fn try_table<S: Simd>(summary: &mut Summary<S>, values: &[f64]) -> bool {
+    let offered = summary.offered_to_table();
+    if offered.all_false() {
+        return false;
+    }
+    let entries = Entries::splat(table::sum_row(values, |_| ()).n_ln_n);
+    summary.admit_from_table(offered, &entries).all_true()
 }
 
 /// Works out eight terms at a time, but adds them up one by one, as a batch does.

@@ -6,7 +6,10 @@ use fearless_simd::mask64x8;
 use fearless_simd::prelude::*;
 
 use super::balance::{Balance, Census};
+use super::linear::Parted;
 use super::logarithm::{FINE, reduce};
+use super::prefetch::Prefetch;
+use super::root::root_less;
 use super::{Cell, Plan, Vector, power_of_two};
 use crate::score::metric::Needs;
 use crate::score::reference::{COARSE, Reference};
@@ -35,10 +38,9 @@ pub fn weight_left<S: Simd>(
 /// Sums over a row's positive counts n, in scaled units, with e the balanced share.
 #[derive(Clone, Copy)]
 pub struct Sums<S: Simd> {
-    /// How many are minorities.
-    pub minority: Vector<S>,
-    /// Σ |n - e|
-    pub absolute: Vector<S>,
+    pub parted: Parted<S>,
+    /// Σ max(n - e, 0), with each e taken from the reference.
+    pub excess: Vector<S>,
     /// Σ (n - e)²
     pub squared: Vector<S>,
     /// Σ (√n - √e)²
@@ -50,14 +52,6 @@ pub struct Sums<S: Simd> {
     /// The reference weight of these classes, in two parts.
     pub coarse_weight: Vector<S>,
     pub fine_weight: Vector<S>,
-}
-
-/// In which lanes √n and √e lie far enough apart to be subtracted.
-#[derive(Clone, Copy)]
-enum Roots<S: Simd> {
-    Unwanted,
-    Apart,
-    ApartIn(mask64x8<S>),
 }
 
 /// All that the formulas read, for eight lanes. It is updated in place, so that a call does not
@@ -96,8 +90,8 @@ impl<S: Simd> Summary<S> {
                 residual: zero,
             },
             sums: Sums {
-                minority: zero,
-                absolute: zero,
+                parted: Parted::new(simd),
+                excess: zero,
                 squared: zero,
                 roots: zero,
                 divergence: zero,
@@ -109,78 +103,98 @@ impl<S: Simd> Summary<S> {
         }
     }
 
-    /// Every sum but the divergence. `weights` is laid out as `tile` is, and read only for the
-    /// shift.
+    /// One lane's census and balance in every lane, for a tile that runs along its row.
     #[inline(always)]
-    pub fn sum_distances<C: Cell<S>>(&mut self, tile: &[C], weights: &[C], plan: Plan) {
-        if plan.needs.has(Needs::DEVIATIONS) {
-            let apart =
-                if plan.needs.has(Needs::ROOTS) { Some(self.roots_lie_apart()) } else { None };
-            match (self.is_plain(plan), apart) {
-                (true, None) => self.sum_deviations::<true>(tile, plan, Roots::Unwanted),
-                (true, Some(apart)) if apart.all_true() => {
-                    self.sum_deviations::<true>(tile, plan, Roots::Apart);
-                }
-                (true, Some(apart)) => {
-                    self.sum_deviations::<true>(tile, plan, Roots::ApartIn(apart));
-                }
-                (false, None) => self.sum_deviations::<false>(tile, plan, Roots::Unwanted),
-                (false, Some(apart)) if apart.all_true() => {
-                    self.sum_deviations::<false>(tile, plan, Roots::Apart);
-                }
-                (false, Some(apart)) => {
-                    self.sum_deviations::<false>(tile, plan, Roots::ApartIn(apart));
-                }
+    pub fn lane(&self, lane: usize) -> Self {
+        let (simd, mut alone) = (self.divergence.simd, Self::new(self.divergence.simd));
+        macro_rules! spread {
+            ($part:ident: $($field:ident),*) => {
+                $(alone.$part.$field = self.$part.$field[lane].lanes(simd);)*
+            };
+        }
+        // `lowest` stays 0, since the tile is padded.
+        spread!(census: total, present, least, greatest);
+        spread!(balance: classes, unit, scaled_total, share, residual);
+        alone.balance.whole = mask64x8::splat(simd, self.balance.whole.test(lane));
+        alone
+    }
+
+    /// Every sum but the divergence and the excess. `weights` is laid out as `tile` is, and read
+    /// only for the shift.
+    #[inline(always)]
+    pub fn sum_distances<C: Cell<S>>(
+        &mut self,
+        tile: &[C],
+        weights: &[C],
+        plan: Plan,
+        next: &mut Prefetch,
+    ) {
+        let simd = self.divergence.simd;
+        if plan.needs.has(Needs::ROOTS) {
+            let apart = self.roots_lie_apart();
+            match (apart.all_true(), plan.epsilon) {
+                (true, None) => self.sum_roots::<false>(tile, plan, None, next),
+                (true, _) => self.sum_roots::<true>(tile, plan, None, next),
+                (false, _) => self.sum_roots::<true>(tile, plan, Some(apart), next),
             }
+        } else if plan.needs.has(Needs::MINORITY) {
+            let (mut parted, bound) = (Parted::new(simd), self.balance.minority_bound(plan));
+            for cell in tile {
+                parted.add(cell.lanes(simd), bound);
+                next.step();
+            }
+            self.sums.parted = parted;
+        }
+        if plan.needs.has(Needs::SQUARES) {
+            let (balance, mut squared) = (self.balance, 0.0.lanes(simd));
+            for cell in tile {
+                let deviation = balance.deviation(cell.lanes(simd));
+                squared = deviation.mul_add(deviation, squared);
+            }
+            self.sums.squared = squared;
         }
         if let Some(reference) = plan.reference.filter(|_| plan.needs.has(Needs::SHIFT)) {
             self.sum_shift(tile, weights, reference);
         }
     }
 
-    /// One loop, so that the cheap sums are done while the divider is busy.
+    /// `apart` has the lanes whose roots may be subtracted, unless that is all of them. The counts
+    /// are parted in the same loop, while it waits for the roots. Integers need not be `SCALED`.
     #[inline(always)]
-    fn sum_deviations<const PLAIN: bool>(
+    fn sum_roots<const SCALED: bool>(
         &mut self,
         tile: &[impl Cell<S>],
         plan: Plan,
-        kind: Roots<S>,
+        apart: Option<mask64x8<S>>,
+        next: &mut Prefetch,
     ) {
         let (balance, simd) = (self.balance, self.balance.share.simd);
-        let (zero, one) = (0.0.lanes(simd), 1.0.lanes(simd));
-        let bound = if PLAIN { balance.share } else { balance.minority_bound(plan) };
-        let root = if matches!(kind, Roots::Unwanted) { zero } else { balance.share.sqrt() };
-        let (mut minority, mut absolute, mut squared, mut roots) = (zero, zero, zero, zero);
+        let (zero, bound) = (0.0.lanes(simd), balance.minority_bound(plan));
+        let (of_share, mut parted, mut roots) =
+            (root_less(balance.share, zero), Parted::new(simd), zero);
         for cell in tile {
             let n = cell.lanes(simd);
-            let (n, deviation) = if PLAIN {
-                (n, balance.beyond_share(n))
-            } else {
-                (balance.scaled_or_share(n), balance.deviation(n))
-            };
-            minority += n.simd_lt(bound).select(one, zero);
-            absolute += deviation.abs();
-            squared = deviation.mul_add(deviation, squared);
-            let gap = match kind {
-                Roots::Unwanted => continue,
-                Roots::Apart => n.sqrt() - root,
-                Roots::ApartIn(apart) => {
-                    apart.select(n.sqrt() - root, deviation / (n.sqrt() + root))
-                }
-            };
+            parted.add(n, bound);
+            let scaled = if SCALED { balance.scaled(n) } else { n };
+            let mut gap = root_less(scaled, of_share);
+            if let Some(apart) = apart {
+                gap = apart.select(gap, balance.beyond_share(scaled) / of_share.mul_add(2.0, gap));
+            }
+            let gap = n.simd_gt(zero).select(gap, zero);
             roots = gap.mul_add(gap, roots);
+            next.stride();
         }
-        (self.sums.minority, self.sums.roots) = (minority, roots);
-        (self.sums.absolute, self.sums.squared) = (absolute, squared);
+        (self.sums.parted, self.sums.roots) = (parted, roots);
     }
 
     /// The lanes where √n - √e may be taken as it stands. Elsewhere it would cancel, and costs a
     /// division.
     ///
-    /// With u = 2^-53, each gap is within 2.5 u √e + 2 u abs(gap). By Cauchy-Schwarz, R = Σ gap²
-    /// over all C classes is then within 5 u √(N / R) + 4 u of its value. The extremes alone give
-    /// R ≥ (max - min)² / (8 max). Where that is over N / 2^20, the error is under 5.8e-13, and the
-    /// formula's square root halves it. The sum of weights is itself rounded, so they never pass.
+    /// With u = 2^-53, each gap is within 3.7 u √e + 3.1 u abs(gap). By Cauchy-Schwarz, R = Σ gap²
+    /// over all C classes is then within 7.4 u √(N / R) + 6.2 u of its value, and its sum adds at
+    /// most 256 u. The extremes alone give R ≥ (max - min)² / (8 max). Where that is over N / 2^20,
+    /// the error is under 8.8e-13, and the formula's square root halves it. The sum of weights is
+    /// itself rounded, so they never pass.
     #[inline(always)]
     fn roots_lie_apart(&self) -> mask64x8<S> {
         let Census { total, greatest, .. } = self.census;

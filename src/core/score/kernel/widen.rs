@@ -1,69 +1,72 @@
-//! Converts counts of any type to `f64`.
-//!
-//! AVX2 has no conversion of 64-bit integers. Adding one to the bits of 2^52 and subtracting 2^52
-//! takes two steps, and is exact below 2^52. From there to 2^53 it gives `2 n - 2^52`, which
-//! [`Widener::finish`] mends. Any other integer comes out negative, NaN or beyond 2^53, and so
-//! stays invalid.
+//! Converts counts of any type to `f64`, or to a place in a table.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u64x8;
+use fearless_simd::{i64x8, u64x8};
 
 use super::{LANES, TWO_TO_52, Vector};
 
-/// Converts the values of one tile.
-pub struct Widener<S: Simd> {
-    /// Every bit that a 64-bit integer has had.
-    bits: u64x8<S>,
-}
-
-impl<S: Simd> Widener<S> {
-    #[inline(always)]
-    pub fn new(simd: S) -> Self {
-        let bits = u64x8::splat(simd, 0);
-        Self { bits }
-    }
-
-    #[inline(always)]
-    pub fn simd(&self) -> S {
-        self.bits.simd
-    }
-
-    #[inline(always)]
-    fn integers(&mut self, lanes: u64x8<S>) -> Vector<S> {
-        self.bits |= lanes;
-        Vector::from_bits(lanes + TWO_TO_52.to_bits()) - TWO_TO_52
-    }
-
-    #[inline(always)]
-    pub fn finish(self, tile: &mut [Vector<S>]) {
-        if (self.bits >> 52).simd_eq(0).any_false() {
-            for cell in tile {
-                *cell = cell.min((*cell + TWO_TO_52) * 0.5);
-            }
-        }
-    }
-}
-
 /// A type that counts are stored in.
 pub trait Count: Copy + Default {
-    fn widen<S: Simd>(lanes: [Self; LANES], widener: &mut Widener<S>) -> Vector<S>;
+    const IS_FLOAT: bool = false;
+    /// An integer of at most 32 bits.
+    const IS_NARROW: bool = !Self::IS_FLOAT && size_of::<Self>() <= 4;
+
+    /// Exact up to 2^53. Any other integer comes out negative, NaN or larger, and so is invalid.
+    fn widen<S: Simd>(simd: S, lanes: [Self; LANES]) -> Vector<S>;
+
+    /// A small whole count as it is. A negative one comes out too large for any table.
+    fn index(self) -> u64;
 }
 
-macro_rules! impl_count {
-    ($($type:ty),* => |$lanes:ident, $widener:ident| $body:expr) => {$(
+/// AVX2 has no conversion of 64-bit integers. Adding one to the bits of 2^52 gives 2^52 + n below
+/// 2^52, and 2 n from there to 2^53. Either way, n is the lesser of the two readings.
+#[inline(always)]
+fn from_integers<S: Simd>(lanes: i64x8<S>) -> Vector<S> {
+    #[cfg(target_arch = "x86_64")]
+    if lanes.simd.level().as_avx2().is_some() && !super::is_avx512(lanes.simd) {
+        let sum = Vector::from_bits(lanes.cast_unsigned() + TWO_TO_52.to_bits());
+        return (sum - TWO_TO_52).min(sum * 0.5);
+    }
+    lanes.to_float()
+}
+
+macro_rules! impl_integers {
+    ($($type:ty),* => |$simd:ident, $lanes:ident| $widen:expr) => {$(
         impl Count for $type {
             #[inline(always)]
-            fn widen<S: Simd>($lanes: [Self; LANES], $widener: &mut Widener<S>) -> Vector<S> {
-                $body
+            fn widen<S: Simd>($simd: S, $lanes: [Self; LANES]) -> Vector<S> {
+                $widen
+            }
+
+            #[inline(always)]
+            #[allow(trivial_numeric_casts, clippy::cast_lossless, clippy::unnecessary_cast)]
+            fn index(self) -> u64 {
+                self as u64
             }
         }
     )*};
 }
-impl_count!(i8, i16, i32, u8, u16, u32, f32 => |lanes, widener| {
-    Vector::from_fn(widener.simd(), |lane| f64::from(lanes[lane]))
+impl_integers!(i8, i16, i32, u8, u16, u32 => |simd, lanes| {
+    Vector::from_fn(simd, |lane| f64::from(lanes[lane]))
 });
-impl_count!(f64 => |lanes, widener| Vector::load_array(widener.simd(), lanes));
-impl_count!(i64 => |lanes, widener| {
-    widener.integers(fearless_simd::i64x8::load_array(widener.simd(), lanes).cast_unsigned())
-});
-impl_count!(u64 => |lanes, widener| widener.integers(u64x8::load_array(widener.simd(), lanes)));
+impl_integers!(i64 => |simd, lanes| from_integers(i64x8::load_array(simd, lanes)));
+impl_integers!(u64 => |simd, lanes| from_integers(u64x8::load_array(simd, lanes).cast_signed()));
+
+macro_rules! impl_floats {
+    ($($type:ty),*) => {$(
+        impl Count for $type {
+            const IS_FLOAT: bool = true;
+
+            #[inline(always)]
+            fn widen<S: Simd>(simd: S, lanes: [Self; LANES]) -> Vector<S> {
+                Vector::from_fn(simd, |lane| f64::from(lanes[lane]))
+            }
+
+            #[inline(always)]
+            fn index(self) -> u64 {
+                (f64::from(self) + TWO_TO_52).to_bits() ^ TWO_TO_52.to_bits()
+            }
+        }
+    )*};
+}
+impl_floats!(f32, f64);

@@ -43,12 +43,15 @@ pub struct Window {
 }
 
 impl Window {
-    /// Takes the first of `rows`, at least one.
-    pub fn fill(&mut self, counts: &Counts, rows: Range<usize>) -> Result<()> {
+    /// Moves on to the next of `all` the rows, at least one.
+    pub fn advance(&mut self, counts: &Counts, all: &Range<usize>) -> Result<()> {
+        let mut rows = self.rows.end.max(all.start)..all.end;
         self.long.clear();
         if let Layout::Dense { width: width @ 1..=SHORT_ROW, row_stride, .. } = counts.layout()
-            && rows.len() >= LANES
+            && all.len() >= LANES
         {
+            // Scoring a few rows twice is quicker than listing the last ones.
+            rows.start = rows.start.min(rows.end - LANES);
             let start = rows.start * row_stride;
             self.rows =
                 rows.start..rows.start + (rows.len().min(GRID_CELLS / width) / LANES * LANES);

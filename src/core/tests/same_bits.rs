@@ -1,54 +1,27 @@
-//! The quick ways and the loaders: each row is accurate, and has the same bits by every road.
+//! A row has the same bits by every way through the kernel, in every type and layout.
 
-use fearless_simd::prelude::*;
+use lrid_core::isa::Isa;
+use lrid_core::parallel::Stop;
+use lrid_core::score::counts::{Classes, Counts, Indices, Layout, Values};
+use lrid_core::score::metric::Metric;
+use lrid_core::score::reference::Reference;
+use lrid_core::score::{Column, ONE_MAX, Options, score, score_one};
 
-use super::prefetch::Prefetch;
-use super::sums::Summary;
-use super::{Plan, Vector, direct, table};
-use crate::isa::{Isa, vectorized, with_simd};
-use crate::parallel::Stop;
-use crate::score::counts::{Classes, Counts, Indices, Layout, Values};
-use crate::score::metric::{Metric, Needs};
-use crate::score::tests::{HELLINGER, Rows, assert_accurate, dense, ragged, scored};
-use crate::score::{Column, ONE_MAX, Options, score, score_one};
+use crate::rows::{HELLINGER, Rows, TOTAL_VARIATION, dense, ragged, scored};
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Way {
-    Table,
-    Direct,
-    Exact,
-}
-
-fn way(row: &[i64], isa: Isa) -> Way {
-    let row: Vec<_> = row.iter().map(|n| *n as f64).collect();
-    let plan = Plan { needs: Needs::DIVERGENCE, epsilon: None, reference: None };
-    with_simd!(isa, simd => vectorized!(simd, {
-        let mut summary = Summary::new(simd);
-        summary.census.take(&row, plan);
-        summary.balance.settle(&summary.census, Vector::splat(simd, row.len() as f64), plan);
-        let next = &mut Prefetch::idle(&row);
-        if summary.try_table(&row, next).all_true() {
-            Way::Table
-        } else if direct::is_available(simd) && summary.try_direct(&row, next).all_true() {
-            Way::Direct
-        } else {
-            Way::Exact
-        }
-    }))
-}
-
-/// Rows that move away from balance in small steps, and so cross every threshold.
-fn sweep(source: &mut Rows, width: usize, share: f64) -> Vec<Vec<i64>> {
-    let spreads = (0..150).map(|step| 0.001 * 1.047f64.powi(step));
-    let mut count = |spread: f64| share * (1.0 + spread * (source.below(2001) as f64 / 1e3 - 1.0));
-    spreads.map(|spread| (0..width).map(|_| count(spread).ceil() as i64).collect()).collect()
-}
+/// Measures that take the light ways when they are alone.
+const LIGHT: [Metric; 5] =
+    [Metric::Samples, Metric::Empty, Metric::Ratio, TOTAL_VARIATION, Metric::ShiftVariation];
 
 /// The bits of the first of `metrics`, with one NaN for all.
 fn bits(counts: &Counts, metrics: &[Metric], isa: Isa) -> Vec<u64> {
+    // Some rows are longer than this.
+    let reference = Reference::new((1..400).map(|class| f64::from(class % 7)).collect(), false);
+    let reference = reference.unwrap();
     let mut results = vec![vec![0.0; counts.rows()]; metrics.len()];
     let columns = metrics.iter().zip(&mut results).map(|(m, values)| (*m, Column::Real(values)));
-    let options = Options { skip_invalid: true, ..Options::plain(isa) };
+    let options =
+        Options { skip_invalid: true, reference: Some(&reference), ..Options::plain(isa) };
     score(counts, columns.collect(), options, &Stop::new(&|| false)).unwrap();
     results[0].iter().map(|value| if value.is_nan() { u64::MAX } else { value.to_bits() }).collect()
 }
@@ -71,9 +44,11 @@ fn neighbours(width: usize) -> Vec<Vec<i64>> {
 }
 
 /// Scores `rows` of one width alone, and then among each kind of neighbour in each layout.
-fn assert_same_bits(rows: &[Vec<i64>], isa: Isa) {
+pub fn assert_same_bits(rows: &[Vec<i64>], isa: Isa) {
     let width = rows[0].len();
-    for metrics in [&[Metric::Lrid][..], &[Metric::Lrid, Metric::Ratio], &[HELLINGER]] {
+    for metrics in
+        [&[Metric::Lrid][..], &[Metric::Lrid, Metric::Ratio], &[HELLINGER], &[TOTAL_VARIATION]]
+    {
         let alone: Vec<_> =
             rows.iter().map(|row| bits(&dense(row, width), metrics, isa)[0]).collect();
         for (row, expected) in rows.iter().zip(&alone).filter(|_| width <= ONE_MAX) {
@@ -126,79 +101,58 @@ fn assert_same_bits(rows: &[Vec<i64>], isa: Isa) {
 }
 
 #[test]
-fn the_table_is_rounded_correctly() {
-    // From 50-digit arithmetic.
-    let sum = (0..table::END as u64).map(table::entry).fold(0, u64::wrapping_add);
-    assert_eq!(sum, 4_850_429_267_930_898_429);
-}
-
-#[test]
-fn rows_on_both_sides_of_each_threshold_are_accurate_and_keep_their_bits() {
-    let mut source = Rows(3);
-    for width in [2, 3, 4, 10, 13, 256] {
-        for share in [9.0, 300.0, 900.0, 3900.0, 1e7, 1e13] {
-            let rows = sweep(&mut source, width, share);
-            assert_accurate(&rows, &dense(&rows.concat(), width));
-            for isa in Isa::available() {
-                let has = |wanted| rows.iter().any(|row| way(row, isa) == wanted);
-                assert!(has(Way::Exact));
-                assert!(share > 1000.0 || has(Way::Table), "{width} of {share}");
-                assert_eq!(share > 1000.0 && isa.name() == "avx512", has(Way::Direct));
-                let some: Vec<_> = rows.iter().step_by(1 + width / 40).cloned().collect();
-                assert_same_bits(&some, isa);
-            }
-        }
-    }
-}
-
-#[test]
-fn the_rows_nearest_to_a_threshold_are_accurate() {
-    let mut source = Rows(4);
-    for isa in Isa::available() {
-        for (width, top) in
-            [(2usize, 40i64), (2, 3700), (3, 3700), (7, 500), (200, 1200), (256, 1 << 40)]
-        {
-            let mut rows = Vec::new();
-            for _ in 0..300 {
-                // Half of the classes rise and the others fall, until the way changes.
-                let base = top / 2 + source.below(top as u64 / 2) as i64;
-                let row = |gap: i64| {
-                    (0..width)
-                        .map(|class| base + if class < width / 2 { gap } else { -gap })
-                        .collect::<Vec<_>>()
-                };
-                let (mut near, mut far) = (0, base / if top < 100 { 2 } else { 10 });
-                while far - near > 1 {
-                    let gap = i64::midpoint(near, far);
-                    *if way(&row(gap), isa) == Way::Exact { &mut near } else { &mut far } = gap;
-                }
-                let is_offered = top < 4096 || isa.name() == "avx512";
-                assert_eq!(way(&row(far), isa) != Way::Exact, is_offered, "{:?}", row(far));
-                rows.extend([row(near), row(far)]);
-            }
-            assert_accurate(&rows, &dense(&rows.concat(), width));
-        }
-    }
-}
-
-#[test]
-fn the_table_ends_where_it_says() {
-    let (end, limit) = (table::END as i64, table::TOTAL_LIMIT as i64);
-    let by_count =
-        [end - 2, end - 1, end, end + 1, 2 * end + 5, (1 << 32) + 5].map(|n| vec![n, 7, 0]);
-    // The greatest counts give the greatest sum that a total can have.
-    let rest = limit - 60 * (end - 1) - 4000;
-    let by_total = [-2, -1, 0, 1]
-        .map(|excess| [vec![end - 1; 60], vec![4000, rest + excess], vec![0; 20]].concat());
-    let overflowing = [[vec![end - 1; 255], vec![1]].concat()];
-    for (rows, in_table) in [(&by_count[..], 2), (&by_total, 2), (&overflowing, 0)] {
-        assert_accurate(rows, &dense(&rows.concat(), rows[0].len()));
+fn other_measures_do_not_change_a_result() {
+    let mut source = Rows(9);
+    for width in [3, 16, 23, 24, 25, 32, 33, 100, 256, 257, 1030, 33_000] {
+        let rows = (3000 / width).clamp(2, 40) + 8;
+        let mut row = |nth: usize| match nth % 3 {
+            0 => source.row(width),
+            _ => (0..width)
+                .map(|_| source.below(if nth % 3 == 1 { 4 } else { 2000 }) as i64)
+                .collect(),
+        };
+        let values: Vec<_> = (0..rows).flat_map(&mut row).collect();
+        let counts = dense(&values, width);
         for isa in Isa::available() {
-            for (nth, row) in rows.iter().enumerate() {
-                assert_eq!(way(row, isa) == Way::Table, nth < in_table, "{row:?}");
+            for metric in LIGHT.into_iter().chain([Metric::Lrid, HELLINGER]) {
+                let among =
+                    [metric, Metric::Lrid, HELLINGER, Metric::Shift, Metric::ShiftVariation];
+                let alone = bits(&counts, &[metric], isa);
+                assert!(
+                    alone == bits(&counts, &among, isa),
+                    "{metric:?} of {width} on {}",
+                    isa.name()
+                );
             }
-            let many: Vec<_> = rows.iter().cycle().take(70).cloned().collect();
-            assert_same_bits(&many, isa);
+        }
+    }
+}
+
+/// Their totals lie either side of 2^31 and 2^32, and one row has a negative count.
+#[test]
+fn sums_of_narrow_integers_do_not_wrap() {
+    for width in [24, 100, 5000, 70_000] {
+        let most = i64::from(i32::MAX);
+        let tops = [most / width - 1, most / width, most / width + 2, 2 * most / width + 2, most];
+        let row = |top: i64| (0..width).map(move |class| top - class % 2);
+        let rows = tops.into_iter().cycle().take(10).flat_map(row);
+        let mut values: Vec<_> = rows.collect();
+        values[9 * width as usize - 1] = -1;
+        let signed: Vec<_> = values.iter().map(|n| *n as i32).collect();
+        let unsigned: Vec<_> = values.iter().map(|n| *n as u32).collect();
+        let as_unsigned: Vec<_> = unsigned.iter().map(|n| i64::from(*n)).collect();
+        let width = width as usize;
+        let layout = Layout::Dense { rows: 10, width, row_stride: width, stride: 1 };
+        for (narrow, wide) in
+            [(Values::I32(&signed), &values), (Values::U32(&unsigned), &as_unsigned)]
+        {
+            let narrow = Counts::new(narrow, layout, Classes::Stored).unwrap();
+            for (isa, metric) in Isa::available().flat_map(|isa| LIGHT.map(|it| (isa, it))) {
+                assert_eq!(
+                    bits(&narrow, &[metric], isa),
+                    bits(&dense(wide, width), &[metric], isa)
+                );
+            }
         }
     }
 }
@@ -253,9 +207,9 @@ fn every_type_loads_alike_in_every_layout() {
         )*};
     }
     let mut source = Rows(6);
-    for (rows, width) in [1, 8, 23, 300]
+    for (rows, width) in [1, 8, 23, 150]
         .into_iter()
-        .flat_map(|rows| [1, 2, 3, 4, 5, 11, 259].map(|width| (rows, width)))
+        .flat_map(|rows| [1, 2, 3, 4, 5, 11, 32, 37, 259].map(|width| (rows, width)))
     {
         for (row_stride, stride) in
             [(width, 1), (width + 3, 1), (2 * width, 2), (1, rows), (2, 2 * rows), (0, 1), (1, 0)]
@@ -266,14 +220,15 @@ fn every_type_loads_alike_in_every_layout() {
             let values: Vec<_> = (0..=at(rows - 1, width - 1)).map(&mut count).collect();
             let plain: Vec<_> =
                 (0..rows * width).map(|nth| values[at(nth / width, nth % width)]).collect();
-            for isa in Isa::available() {
-                let expected = bits(&dense(&plain, width), &[Metric::Lrid], isa);
+            let metrics = [Metric::Lrid, Metric::Ratio, TOTAL_VARIATION, Metric::ShiftVariation];
+            for (isa, metric) in Isa::available().flat_map(|isa| metrics.map(|it| (isa, it))) {
+                let expected = bits(&dense(&plain, width), &[metric], isa);
                 let check = |values: Values| {
                     let layout = Layout::Dense { rows, width, row_stride, stride };
                     let counts = Counts::new(values, layout, Classes::Stored).unwrap();
                     assert!(
-                        bits(&counts, &[Metric::Lrid], isa) == expected,
-                        "{layout:?} on {}",
+                        bits(&counts, &[metric], isa) == expected,
+                        "{metric:?} of {layout:?} on {}",
                         isa.name()
                     );
                 };

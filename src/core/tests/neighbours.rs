@@ -1,10 +1,11 @@
 //! Each method, on each instruction set, against the definition on whole numbers.
 
-use super::{Labelled, Method, Search, Shares, shares};
-use crate::error::Error;
-use crate::isa::Isa;
-use crate::parallel::Stop;
-use crate::seeded::Seeded;
+use lrid_core::error::Error;
+use lrid_core::isa::Isa;
+use lrid_core::neighbours::difficulty::difficulty;
+use lrid_core::neighbours::{Labelled, Method, Search, Shares, shares};
+use lrid_core::parallel::Stop;
+use lrid_core::seeded::Seeded;
 
 fn by_all_pairs(rows: &[Vec<i64>], classes: &[i64], k: usize) -> Vec<[f64; 2]> {
     let size = |class: i64| classes.iter().filter(|it| **it == class).count() as f64;
@@ -92,7 +93,7 @@ fn values_that_are_not_finite_cause_no_panic() {
     for method in [Method::Tree, Method::Products] {
         let search =
             Search { k: 3, is_asked: None, method, threads: 1, isa: Isa::Scalar, stop: &stop };
-        assert_eq!(super::difficulty::difficulty(&labelled, &search).unwrap().1.len(), 3);
+        assert_eq!(difficulty(&labelled, &search).unwrap().1.len(), 3);
     }
     assert!(matches!(Labelled::new(&values, &[true], &classes), Err(Error::Shape(_))));
 }
