@@ -8,7 +8,7 @@ export PYO3_PYTHON := $(BIN)/python
 BENCH_SETUP := .venv/build-release .venv/dependencies .venv/group-test .venv/group-bench
 RUST := Cargo.toml Cargo.lock $(shell find src -name '*.rs' -o -name Cargo.toml)
 
-.PHONY: run test lint fuzz baseline bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
+.PHONY: run test lint fuzz bench bench-cluster benchmark-page wheel test-wheel test-emulated clean
 
 run: .venv/build-dev
 	$(BIN)/lrid demo
@@ -24,13 +24,6 @@ lint: .venv/dependencies .venv/group-test .venv/group-lint
 	$(BIN)/mypy
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
-# Builds the first release from git, for the benchmarks that compare with it.
-baseline: .venv/pip
-	rm -rf build/baseline build/baseline-source
-	mkdir -p build/baseline-source
-	git archive 4bae8ec | tar -x -C build/baseline-source
-	$(BIN)/pip install --quiet --no-deps --target build/baseline build/baseline-source/
-
 # Needs a C++ compiler. `make fuzz ONLY=json FUZZ_SECONDS=600` runs one target for longer.
 FUZZ_SECONDS ?= 180
 fuzz:
@@ -44,8 +37,9 @@ bench-cluster: $(BENCH_SETUP)
 	$(BIN)/pytest benches --benchmark-quiet -m cluster
 
 # Runs them all and rewrites their page. With ONLY, the others keep their stored results.
+# MINUTES=10 starts none after that time, and ONLY=missing then runs the rest.
 benchmark-page: $(BENCH_SETUP)
-	$(BIN)/python benches/page.py $(ONLY)
+	$(BIN)/python benches/page.py $(ONLY) $(if $(MINUTES),--minutes $(MINUTES))
 
 wheel: .venv/group-wheel
 	rm -rf dist

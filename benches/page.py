@@ -1,156 +1,84 @@
 """Runs the benchmarks, and writes the figures of docs/benchmarks.md and the README from that run.
 
-``page.py WORD`` reruns only the benchmarks with that word in their name, or ``comparison``, and
-takes the others from the stored results. ``page.py page`` runs none.
+``page.py WORD`` reruns only the benchmarks with that word in their name, and keeps the stored
+results of the others. ``page.py missing`` runs those that have none, and ``page.py page`` none.
 """
 
-import json
-import os
+import argparse
+import contextlib
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-import comparison
-import lrid
+import chart
 import results
 from results import duration
 
 ROOT = Path(__file__).parents[1]
-GROUPS = [
-    "kernel",
-    "measures",
-    "labels",
-    "files",
-    "audit",
-    "baseline",
-    "cache",
-    "remote",
-    "dask",
-    "difficulty",
-]
-SIMD_NAMES = {"avx512": "AVX-512", "avx2": "AVX2", "neon": "NEON", "scalar": "scalar code"}
-HEADLINE_SHAPE = [1_000_000, 10]
+#: Those that have a table of races. A benchmark names its own with the mark ``page``.
+RACES = ["vectors", "labels", "files", "datasets", "remote", "features"]
+#: Closer than this, two times are a draw: they move as much from run to run.
+DRAW = 1.05
 
 
-def run_benchmarks(where, only, **settings):
-    """The lines that they report. The long one on a cluster runs only when it is named."""
-    with tempfile.TemporaryDirectory() as folder:
-        lines = Path(folder, "lines.json")
-        chosen = ["-k", only, *([] if "cluster" in only else ["-m", "not cluster"])]
-        command = [sys.executable, "-m", "pytest", where, "-q", "--benchmark-quiet", *chosen]
-        command.append(f"--lines={lines}")
-        status = subprocess.call(command, cwd=ROOT, env=os.environ | settings)
-        # 5 says that none has the word.
-        return json.loads(lines.read_text()) if lines.exists() else [], status in (0, 5)
-
-
-def merged(old, new):
-    """With each benchmark that ran again in its old place."""
-    keys = dict.fromkeys(line["key"] for line in old + new)
-    fresh = {line["key"] for line in new}
-    return [line for k in keys for line in (new if k in fresh else old) if line["key"] == k]
-
-
-def measure(only):
-    """Run, and store the results. Return whether every answer was right."""
-    setting = {
-        "machine": results.machine(),
-        "simd": lrid.build_info()["simd"],
-        "software": results.software(),
-    }
-    stored = results.load() if only else setting | {"lines": [], "avx2": []}
-    if any(stored[name] != value for name, value in setting.items()):
+def measure(only, minutes):
+    """Run, and store each result. Return whether every answer was right."""
+    setting = results.empty()
+    if not only:
+        results.save(setting)
+    elif results.load() | {"lines": []} != setting:
         sys.exit("the stored results are of another machine or other versions: run them all")
-    with_avx2, all_right = setting["simd"] == "avx512", True
-    if only != "comparison":
-        passes = [("lines", "benches", {})]
-        passes += [("avx2", "benches/test_kernel.py", {"LRID_SIMD": "avx2"})] * with_avx2
-        for name, where, settings in passes:
-            lines, is_right = run_benchmarks(where, only, **settings)
-            stored[name], all_right = merged(stored[name], lines), all_right and is_right
-            results.save(stored)
-    if only in ("", "comparison"):
-        results.save(stored | {"comparison": comparison.run(with_avx2)})
-    return all_right
+    chosen = ["--missing"] if only == "missing" else ["-k", only]
+    chosen += [] if "cluster" in only else ["-m", "not cluster"]
+    chosen += [f"--minutes={minutes}"] if minutes else []
+    command = [sys.executable, "-m", "pytest", "benches", "-q", "--benchmark-quiet", "--store"]
+    with contextlib.suppress(KeyboardInterrupt):
+        # 5 says that there was none to run.
+        return subprocess.call([*command, *chosen], cwd=ROOT) in (0, 5)
+    return False
 
 
 def markdown(headings, rows, numbers=()):
+    if not rows:
+        return "These benchmarks were not run."
     rule = ["---:" if nth in numbers else "---" for nth in range(len(headings))]
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, rule, *rows])
 
 
-def result(line):
-    return f"**{line['figure']}**" if line["met"] is False else line["figure"]
+def fastest_peer(line):
+    return min(line["seconds"].keys() - {"lrid", "read"}, key=line["seconds"].get, default=None)
 
 
-def group_table(stored, group):
-    lines = [line for line in stored["lines"] if line["group"] == group]
-    capped = [line for line in stored["avx2"] if line["group"] == group]
-    headings = ["Work", "Target", "Result", "Measured"]
-    rows = [
-        [line["work"], line["target"] or "None", result(line), line["detail"] or "lrid alone"]
-        for line in lines
-    ]
-    if capped:
-        headings[2:3] = [SIMD_NAMES[stored["simd"]], "AVX2"]
-        for row, line in zip(rows, lines, strict=True):
-            twin = next((each for each in capped if each["key"] == line["key"]), None)
-            row.insert(3, result(twin) if twin else "Not run")
-            capped = [each for each in capped if each is not twin]
-    return markdown(headings, rows)
+def speedup(line):
+    return line["seconds"][fastest_peer(line)] / line["seconds"]["lrid"]
 
 
-def against_fastest(seconds, nth, ours="lrid"):
-    rival = min(comparison.TOOLS[1:], key=lambda tool: seconds[tool][nth])
-    return f"{seconds[rival][nth] / seconds[ours][nth]:.1f}× as fast as {rival}"
+def races(lines):
+    def row(line):
+        peer, seconds, ratio = fastest_peer(line), line["seconds"], speedup(line)
+        figure = f"{ratio:.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}×"
+        return [line["work"], duration(seconds["lrid"]), peer, duration(seconds[peer]), figure]
+
+    headings = ["Work", "lrid", "Fastest other tool", "Its time", "lrid's speed-up"]
+    return markdown(headings, [row(line) for line in lines], [1, 3, 4])
 
 
-def threads_text(threads):
-    return "one thread" if threads == 1 else "two threads"
+def columns(lines, first_heading):
+    headings = list(lines[0]["columns"]) if lines else []
+    rows = [[line["work"], *line["columns"].values()] for line in lines]
+    return markdown([first_heading, *headings], rows, range(1, len(headings) + 1))
 
 
-def comparison_tables(measured):
-    tables = []
-    for threads, seconds in zip(comparison.THREADS, measured["seconds"], strict=True):
-        tools = sorted(seconds, key=lambda tool: not tool.startswith("lrid"))
-        rows = [
-            [
-                "{:,} × {:,}".format(*shape),
-                *(duration(seconds[tool][nth]) for tool in tools),
-                against_fastest(seconds, nth),
-            ]
-            for nth, shape in enumerate(measured["shapes"])
-        ]
-        headings = [f"Vectors × classes, {threads_text(threads)}", *tools, "lrid is"]
-        tables.append(markdown(headings, rows, range(1, len(tools) + 1)))
-    errors = measured["errors"]
-    rows = [
-        [name, *(f"{each[nth]:.0e}" for each in errors.values())]
-        for nth, name in enumerate(["Counts from 1 to 2,000", "Near balance"])
-    ]
-    tables.append(markdown(["Worst error", *errors], rows, range(1, len(errors) + 1)))
-    return "\n\n".join(tables)
-
-
-def headline(stored):
-    measured, rows = stored["comparison"], []
-    nth = measured["shapes"].index(HEADLINE_SHAPE)
-    for threads, seconds in zip(comparison.THREADS, measured["seconds"], strict=True):
-        for ours in (tool for tool in seconds if tool.startswith("lrid")):
-            work = f"LRID of a 10-class vector in a batch, on {threads_text(threads)}"
-            time = duration(seconds[ours][nth])
-            rows.append(
-                [work + ours.removeprefix("lrid"), time, against_fastest(seconds, nth, ours)]
-            )
-    for group in GROUPS:
-        for line in stored["lines"]:
-            if line["is_headline"] and line["group"] == group:
-                time = line["detail"].partition(", ")[0].removeprefix("lrid ")
-                rows.append([line["work"], time, line["figure"]])
-    table = markdown(["Work", "Time", "Against the fastest peer"], rows, [1])
-    return f"{stored['machine']}, with {SIMD_NAMES[stored['simd']]}:\n\n{table}"
+def slower(lines):
+    raced = [line for line in lines if "seconds" in line and fastest_peer(line)]
+    lost = sorted((line for line in raced if speedup(line) < 1 / DRAW), key=speedup)
+    draws = sum(1 / DRAW <= speedup(line) <= DRAW for line in raced)
+    summary = (
+        f"Of the {len(raced)} races on this page, lrid wins {len(raced) - len(lost) - draws} and "
+        f"loses {len(lost)}. In {draws} the times are within {DRAW - 1:.0%} of each other."
+    )
+    return f"{summary}\n\n{races(lost)}" if lost else summary
 
 
 def fill(path, sections):
@@ -163,20 +91,32 @@ def fill(path, sections):
 
 
 def write(stored):
-    machine = f"{stored['machine']}, with {SIMD_NAMES[stored['simd']]}"
-    sections = {group: group_table(stored, group) for group in GROUPS}
-    sections["machine"] = f"{machine}.\n{stored['software']}."
-    sections["comparison"] = comparison_tables(stored["comparison"])
+    lines = [line for line in stored["lines"] if "section" in line]
+
+    def of(section):
+        return [line for line in lines if line["section"] == section]
+
+    sections = {section: races(of(section)) for section in RACES}
+    sections["machine"] = f"{stored['machine']}.\n{stored['software']}."
+    sections["paper"] = columns(of("paper"), "Measure")
+    sections["errors"] = columns(of("errors"), "Worst relative error")
+    sections["slower"] = slower(lines)
     fill(ROOT / "docs" / "benchmarks.md", sections)
-    fill(ROOT / "README.md", {"headline": headline(stored)})
-    chart = comparison.chart(stored["comparison"], machine)
-    chart.savefig(ROOT / "docs" / "figures" / "comparison.png", dpi=90)
+    headline = races([line for section in RACES for line in of(section) if line["is_headline"]])
+    fill(ROOT / "README.md", {"headline": f"{stored['machine']}:\n\n{headline}"})
+    if of("widths"):
+        figure = chart.draw(of("widths"), stored["machine"])
+        figure.savefig(ROOT / "docs" / "figures" / "comparison.png", dpi=90)
 
 
 if __name__ == "__main__":
-    only = " ".join(sys.argv[1:])
-    if only and not results.PATH.exists():
-        sys.exit("there are no stored results yet: run them all")
-    all_right = only == "page" or measure(only)
-    write(results.load())
-    sys.exit(0 if all_right else "a benchmark failed: the page lacks it, or has its earlier figure")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*")
+    parser.add_argument("--minutes", type=float, help="start no benchmark after this time")
+    arguments = parser.parse_args()
+    only = " ".join(arguments.only)
+    all_right = only == "page" or measure(only, arguments.minutes)
+    write(stored := results.load())
+    if stored["lines"]:
+        print(*results.scorecard(stored["lines"]), sep="\n")
+    sys.exit(0 if all_right else "a benchmark failed, or the run was cut off: the page may lack it")

@@ -2,28 +2,9 @@
 
 import math
 
-import numba
 import numpy as np
 import polars as pl
 from scipy import special, stats
-
-
-@numba.njit(parallel=True, fastmath=True)
-def numba_lrid(counts):
-    rows, classes = counts.shape
-    result = np.empty(rows)
-    for row in numba.prange(rows):
-        total = 0
-        for column in range(classes):
-            total += counts[row, column]
-        scale = classes / total
-        value = 0.0
-        for column in range(classes):
-            n = counts[row, column]
-            if n > 0:
-                value += n * math.log(n * scale)
-        result[row] = 2 * value
-    return result
 
 
 def numpy_lrid(counts):

@@ -65,7 +65,8 @@ def write_coco(path, polygons):
     return path
 
 
-@work("COCO, 300,000 polygons")
+@pytest.mark.page("datasets")
+@work("COCO, with 300,000 polygons")
 def test_coco(folder, compare):
     path, beside = write_coco(folder / "instances.json", 300_000), {}
 
@@ -108,6 +109,7 @@ def write_yolo(root, files):
     return labels
 
 
+@pytest.mark.page("datasets")
 @work("YOLO, 30,000 files")
 def test_yolo(folder, compare):
     labels = write_yolo(folder, 30_000)
@@ -122,6 +124,7 @@ def test_yolo(folder, compare):
     compare(lambda: audit(folder), {"a Python loop": loop}, same_counts, at_least=3)
 
 
+@pytest.mark.page("datasets")
 @work("200 masks of 1,024 × 1,024")
 def test_masks(folder, compare):
     random, contents = np.random.default_rng(0), []
@@ -143,6 +146,7 @@ def test_masks(folder, compare):
     compare(lambda: audit(folder), {"Pillow": with_pillow}, same_counts, at_least=4)
 
 
+@pytest.mark.page("datasets")
 @work("200,000 pictures in class folders")
 def test_class_folders(folder, compare):
     sizes = np.bincount(classes(np.random.default_rng(0), 200_000))

@@ -40,6 +40,7 @@ def test_a_second_run(folder, compare):
     compare(cached, {"a plain run": lambda: lrid.score_files(data)}, same, at_least=20)
 
 
+@pytest.mark.long
 @work("Memory for a second run over a million small files")
 def test_a_million_entries(folder, report):
     data, cache = folder / "data", folder / "cache.sqlite"

@@ -21,6 +21,7 @@ def small_sets(tmp_path_factory):
     return root
 
 
+@pytest.mark.page("datasets")
 @pytest.mark.headline
 @work("Audit of 10,000 data sets of two small CSV files")
 def test_small_data_sets(small_sets, compare):

@@ -46,6 +46,7 @@ def assert_same_total(ours, theirs):
     assert ours == pytest.approx(theirs, rel=1e-12)
 
 
+@pytest.mark.long
 @pytest.mark.work("40 chunks, made and scored")
 def test_chunks_made_and_scored(compare):
     _, counts = random_counts(40)
@@ -60,6 +61,7 @@ def test_chunks_made_and_scored(compare):
         compare(ours, loop, assert_same_total, at_most=1.3, per=len(counts), rounds=7)
 
 
+@pytest.mark.long
 @pytest.mark.work("60 chunks in memory")
 def test_chunks_in_memory(compare):
     """The harder case: the kernel is all the work that there is to hide Dask's behind."""

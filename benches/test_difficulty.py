@@ -72,7 +72,8 @@ def faiss_apart(rows, features):
         yield lambda threads: pool.submit(by_faiss, rows, features, threads).result()
 
 
-@work("{rows:,} × {features}, all rows, threads={threads}")
+@pytest.mark.page("features")
+@work("`difficulty` of {rows:,} rows of {features} features, {on_threads}")
 @pytest.mark.parametrize("threads", [1, THREADS])
 @pytest.mark.parametrize(("rows", "features"), [(100_000, 3), (20_000, 64), (10_000, 384)])
 def test_against_scikit_learn(compare, faiss_apart, rows, features, threads):
@@ -88,9 +89,9 @@ def test_against_scikit_learn(compare, faiss_apart, rows, features, threads):
         assert faiss_apart(threads) == pytest.approx(expected, abs=1e-3)
 
     peers = {"scikit-learn": lambda: by_scikit_learn(X, y, algorithm, threads)}
-    # All pairs of 100,000 rows take it long, so they are timed on two threads alone.
-    beside = {"faiss": checked_faiss} if algorithm == "brute" or threads > 1 else None
-    compare(ours, peers, check, at_least=1.5, beside=beside)
+    # faiss compares all pairs, which is no race against a tree.
+    beside = {"faiss": checked_faiss} if algorithm == "brute" else None
+    compare(ours, peers, check, at_least=1.5, beside=beside, rounds=1)
 
 
 def categories(random, rows, columns, values):
@@ -148,7 +149,8 @@ def random_labels_on(layout, n_rows):
     return LAYOUTS[layout](random, n_rows), random.integers(4, size=n_rows)
 
 
-@work("Separability of 100,000 × 2")
+@pytest.mark.page("features")
+@work("`separability_index` of 100,000 rows of 2 features")
 def test_separability_against_scikit_learn(compare):
     X, y = random_labels_on("scattered", N_ROWS)
 

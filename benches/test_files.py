@@ -62,6 +62,7 @@ def agree(ours, counts, by=None):
     np.testing.assert_allclose(ours["lrid"], expected, rtol=1e-9, atol=1e-9)
 
 
+@pytest.mark.page("files")
 @pytest.mark.headline
 @work("{files:,} {kind} files of {rows:,} rows")
 @pytest.mark.parametrize(
@@ -73,12 +74,14 @@ def test_collection(folder, compare, kind, files, rows, target):
     compare(lambda: lrid.score_files(pattern), queries(pattern, columns), agree, at_least=target)
 
 
+@pytest.mark.page("files")
 @pytest.mark.headline
 @work("20,000 CSV files of 100 rows")
 def test_collection_of_small_files(small_files, compare):
     compare(lambda: lrid.score_files(small_files[0]), queries(*small_files), agree, at_least=8)
 
 
+@pytest.mark.page("files")
 @pytest.mark.headline
 @work("5 million rows of {kind} in 100,000 groups")
 @pytest.mark.parametrize("kind", ["CSV", "Parquet"])
@@ -128,6 +131,7 @@ def large(folder):
     return folder / "large.csv"
 
 
+@pytest.mark.page("files")
 @work("A 1 GB CSV file with {labels} labels")
 @pytest.mark.parametrize("labels", ["plain", "quoted"])
 def test_1_gb_against_polars(large, labels, compare):
@@ -161,6 +165,7 @@ def peaks_for_copies(path, copies, samples):
     return peaks
 
 
+@pytest.mark.long
 @work("Memory for 40 gzipped Parquet files of 50 MB, against 4")
 def test_packed_parquet_memory_is_flat(folder, report):
     path, content = folder / "rows.parquet.gz", io.BytesIO()
@@ -188,6 +193,7 @@ def test_score_memory_is_flat(large, report):
     report_growth(report, peaks)
 
 
+@pytest.mark.long
 @work("Memory of `lrid vectors` for 20 million rows of .{kind}, against 2 million")
 @pytest.mark.parametrize("kind", ["npy", "parquet", "csv"])
 def test_vectors_memory_is_flat(large, kind, report):

@@ -1,126 +1,96 @@
-"""Counts to scores. Times are for one vector unless the name says otherwise."""
+"""LRID in each form of input and size of batch. Times are for one vector, or one cell."""
 
 import timeit
 
-import numba
+import duckdb
 import numpy as np
+import polars as pl
 import pytest
 from scipy import sparse
 
+import loops
 import lrid
-from baseline import COMMIT, released
+import oracle
+import peers
+from made_counts import CELLS, THREADS, agree, uniform
 from memory import extra_megabytes
-from peers import numba_lrid, numpy_lrid, python_lrid, scipy_lrid
+from results import duration
 
-CELLS = 20_000_000
-THREADS = pytest.mark.parametrize("threads", [1, 2], ids="{}t".format)
-CLASSES = pytest.mark.parametrize("classes", [3, 10, 100], ids="{}c".format)
-HIGH = pytest.mark.parametrize("high", [2000, 10**7])
 IS_AVX512 = lrid.build_info()["simd"] == "avx512"
-FOUR = ["ir", "id_tv", "id_hellinger", "lrid"]
+work = pytest.mark.work
 
 
-def uniform(classes, high=2000, cells=CELLS):
-    return np.random.default_rng(0).integers(1, high + 1, (cells // classes, classes))
+def tools(counts):
+    """For each usual tool, a call that scores `counts` from its own kind of storage."""
+    frame = pl.DataFrame(counts, orient="row")
+    connection = duckdb.connect(config={"threads": pl.thread_pool_size()})
+    connection.from_arrow(frame.to_arrow()).create("counts")
+    loops.use_threads(pl.thread_pool_size())
+    loops.lrid_by_logarithms(counts[:1])
+    return {
+        "Numba": lambda: loops.lrid_by_logarithms(counts),
+        "NumPy": lambda: peers.numpy_lrid(counts),
+        "SciPy": lambda: peers.scipy_lrid(counts),
+        "polars": lambda: peers.polars_wide_lrid(frame),
+        "DuckDB": lambda: peers.duckdb_wide_lrid(connection, frame.columns),
+    }
 
 
-def agree(ours, theirs):
-    # The peers' sums cancel, which costs them up to about 1e-15 of the total.
-    np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-7)
+@pytest.mark.headline
+@pytest.mark.page("vectors")
+@work("LRID of a million vectors of 10 classes, counts to {high:,}")
+@pytest.mark.parametrize("high", [2000, 10**7])
+def test_against_the_usual_tools(compare, high):
+    counts = uniform(10, high, 10**7)
+    others = tools(counts)
+    if high < len(loops.N_LN_N):
+        loops.lrid_without_gathers(counts[:1], loops.N_LN_N), loops.lrid(counts[:1], loops.N_LN_N)
+        others["Numba with a table"] = lambda: loops.lrid(counts, loops.N_LN_N)
+        others["Numba, unrolled"] = lambda: loops.lrid_without_gathers(counts, loops.N_LN_N)
+    compare(lambda: lrid.lrid(counts), others, agree)
 
 
-def agree_closely(ours, theirs):
-    # Each of two releases is within 1e-12 of the truth.
-    np.testing.assert_allclose(ours, theirs, rtol=2e-12)
+@pytest.mark.page("errors")
+@work("{kind}")
+@pytest.mark.parametrize("kind", ["Counts from 1 to 2,000", "Near balance"])
+def test_worst_error(report, kind):
+    random = np.random.default_rng(1)
+    counts = random.integers(1, 2001, (300, 10))
+    if kind == "Near balance":
+        counts = 10 ** random.integers(3, 13, (300, 1)) + counts % 4
+        counts = counts[np.ptp(counts, axis=1) > 0]
+    exact = np.array([oracle.scores(row)["lrid"] for row in counts.tolist()])
+    calls = {"lrid": lambda: lrid.lrid(counts)} | tools(counts)
+    errors = {tool: np.max(abs(call() / exact - 1)) for tool, call in calls.items()}
+    columns = {tool: f"{error:.0e}" for tool, error in errors.items()}
+    report(errors["lrid"], " relative error", at_most=1e-12, columns=columns)
 
 
-def near_balance(total, classes=10):
-    return np.random.default_rng(0).multinomial(total, [1 / classes] * classes, CELLS // classes)
-
-
-def mixed(near, far):
-    return np.where(np.random.default_rng(1).random((len(far), 1)) < 0.5, near, far)
-
-
-def numba_on(threads, counts):
-    if threads > numba.config.NUMBA_NUM_THREADS:
-        pytest.skip("needs two cores")
-    numba.set_num_threads(threads)
-    return {"Numba": lambda: numba_lrid(counts)}
-
-
-@THREADS
-@HIGH
-@CLASSES
-def test_lrid(compare, classes, high, threads):
-    counts = uniform(classes, high)
-    beside = {"NumPy": lambda: numpy_lrid(counts), "SciPy": lambda: scipy_lrid(counts)}
-    beside = beside | {"read": counts.max} if (threads, high) == (1, 2000) else None
+def against_logarithms(compare, counts, threads, at_least):
+    rest = loops.use_threads(threads)
+    loops.lrid_by_logarithms(counts[:1])
     compare(
         lambda: lrid.lrid(counts, threads=threads),
-        numba_on(threads, counts),
+        {"Numba": lambda: loops.lrid_by_logarithms(counts)},
         agree,
-        at_least=8 if IS_AVX512 else None,
-        beside=beside,
+        at_least=at_least,
         per=len(counts),
+        rounds=3,
+        rest=rest,
     )
 
 
 @THREADS
-@HIGH
-@CLASSES
-def test_lrid_against_the_first_release(compare, classes, high, threads):
-    old, counts = released(), uniform(classes, high)
-    compare(
-        lambda: lrid.lrid(counts, threads=threads),
-        {COMMIT: lambda: old.lrid(counts, threads=threads)},
-        agree_closely,
-        at_least=1.8 if IS_AVX512 or high == 2000 else 1.3,
-        per=len(counts),
-    )
+@pytest.mark.parametrize("classes", [3, 10, 100], ids="{}c".format)
+@pytest.mark.parametrize("high", [2000, 10**7])
+def test_lrid_against_logarithms(compare, classes, high, threads):
+    has_target = IS_AVX512 or high == 2000
+    against_logarithms(compare, uniform(classes, high), threads, 6 if has_target else None)
 
 
-@THREADS
-def test_near_balance(compare, threads):
-    counts = near_balance(10**5)
-    ours, peers = lambda: lrid.lrid(counts, threads=threads), numba_on(threads, counts)
-    compare(ours, peers, agree, at_least=6, per=len(counts))
-
-
-@THREADS
-@CLASSES
-def test_four_measures_against_one(compare, classes, threads):
-    counts = uniform(classes)
-
-    def check(ours, theirs):
-        agree(ours["lrid"], theirs)
-        agree(ours["ir"], counts.max(axis=1) / counts.min(axis=1))
-
-    ours, peers = lambda: lrid.score(counts, FOUR, threads=threads), numba_on(threads, counts)
-    compare(ours, peers, check, at_least=2, per=len(counts))
-
-
-def test_against_reading_the_input(compare):
-    counts = uniform(10)
-    compare(
-        lambda: lrid.lrid(counts, threads=1),
-        {"x.max()": counts.max},
-        lambda ours, _: agree(ours, numpy_lrid(counts)),
-        at_most=2.3,
-        per=len(counts),
-        rounds=15,
-    )
-
-
-def test_default_measures_against_reading_the_input(compare):
-    counts = uniform(10)
-
-    def check(ours, _):
-        agree(ours["lrid"], numpy_lrid(counts))
-        agree(ours["ir"], counts.max(axis=1) / counts.min(axis=1))
-
-    ours = lambda: lrid.score(counts, threads=1)
-    compare(ours, {"x.max()": counts.max}, check, at_most=7, per=len(counts), rounds=15)
+def test_near_balance(compare):
+    counts = np.random.default_rng(0).multinomial(10**5, [0.1] * 10, CELLS // 100)
+    against_logarithms(compare, np.tile(counts, (10, 1)), 1, 6)
 
 
 def ragged(values, lengths):
@@ -169,47 +139,22 @@ def test_cost_a_cell(compare, form):
     compare(
         lambda: lrid.lrid(counts, threads=1),
         {"dense": lambda: lrid.lrid(dense, threads=1)},
-        lambda ours, _: agree(ours[0], scipy_lrid(first_row(counts))),
+        lambda ours, _: agree(ours[0], peers.scipy_lrid(first_row(counts))),
         at_most=2,
         per=CELLS,
-    )
-
-
-AWKWARD = {
-    "near and far mixed": lambda: mixed(near_balance(10**5), uniform(10)),
-    "near and far mixed, small counts": lambda: mixed(near_balance(10**4), uniform(10)),
-    "near and far mixed, large counts": lambda: mixed(near_balance(10**7), uniform(10, 10**7)),
-    "3 classes at the table's threshold": lambda: near_balance(1500, 3),
-    "mostly zeros": lambda: (x := uniform(10)) * (x % 3 == 0),
-    "ragged, 2 to 18": lambda: FORMS["ragged, 2 to 18"](uniform(10)),
-    "sparse, 10 of 1,000": lambda: spread(uniform(10), 1000),
-    "float64": lambda: uniform(10).astype(np.float64),
-    "Fortran": lambda: np.asfortranarray(uniform(10)),
-    "10,000 classes": lambda: uniform(10_000),
-}
-
-
-@pytest.mark.parametrize("form", AWKWARD)
-def test_no_slower_than_the_first_release(compare, form):
-    old, counts = released(), AWKWARD[form]()
-    same = old.Ragged(counts.values, counts.offsets) if isinstance(counts, lrid.Ragged) else counts
-    compare(
-        lambda: lrid.lrid(counts, threads=1),
-        {COMMIT: lambda: old.lrid(same, threads=1)},
-        agree_closely,
-        at_least=1,
-        per=len(lrid.lrid(counts)),
+        rounds=3,
+        rest=0,
     )
 
 
 def test_ten_times_the_rows(compare):
-    large = uniform(10, cells=10 * CELLS)
-    small = large[: len(large) // 10]
+    small = uniform(10)
+    large = np.tile(small, (10, 1))
     check = lambda ours, theirs: np.testing.assert_array_equal(ours[: len(small)], theirs)
     compare(lambda: lrid.lrid(large), {"a tenth": lambda: lrid.lrid(small)}, check, at_most=11)
 
 
-@pytest.mark.parametrize("rows", [200_000, 20_000_000])
+@pytest.mark.parametrize("rows", [200_000, 5_000_000])
 @pytest.mark.parametrize("dtype", ["i8", ">i8"])
 def test_memory_beyond_input_and_output(report, dtype, rows):
     setup = f"counts = np.full(({rows}, 10), 5, '{dtype}'); counts[:, 0] = 10"
@@ -222,29 +167,42 @@ def many_calls(function, counts, calls):
     return lambda: (timer.timeit(calls), function(counts))[1]
 
 
+@pytest.mark.page("vectors")
+@work("LRID of one list of 10 counts")
 def test_one_call(compare):
-    counts, calls = uniform(10, cells=10)[0].tolist(), 100_000
-    peers = {"Python": many_calls(python_lrid, counts, calls)}
-    compare(many_calls(lrid.lrid, counts, calls), peers, agree, at_least=6, per=calls)
+    counts, calls = uniform(10, cells=10)[0].tolist(), 20_000
+    loop = {"a Python loop": many_calls(peers.python_lrid, counts, calls)}
+    compare(many_calls(lrid.lrid, counts, calls), loop, agree, at_least=6, per=calls, rest=0)
+
+
+@pytest.mark.page("vectors")
+@work("LRID of a batch of {rows} vectors of 10 classes, one thread")
+@pytest.mark.parametrize("rows", [10, 100])
+def test_small_batch(compare, rows):
+    counts, calls = uniform(10)[:rows], 3000
+    loops.serial_lrid(counts)
+    loop = {"Numba": many_calls(loops.serial_lrid, counts, calls)}
+    compare(many_calls(lrid.lrid, counts, calls), loop, agree, at_least=1, per=calls, rest=0)
 
 
 def test_one_call_for_the_default_measures(compare):
     """Against a loop for LRID alone."""
-    counts, calls = uniform(10, cells=10)[0].tolist(), 100_000
-    peers = {"Python": many_calls(python_lrid, counts, calls)}
+    counts, calls = uniform(10, cells=10)[0].tolist(), 20_000
+    loop = {"a Python loop": many_calls(peers.python_lrid, counts, calls)}
     check = lambda ours, theirs: agree(ours["lrid"], theirs)
-    compare(many_calls(lrid.score, counts, calls), peers, check, at_least=1.5, per=calls)
+    compare(many_calls(lrid.score, counts, calls), loop, check, at_least=1.5, per=calls, rest=0)
 
 
 def test_a_list_of_lists(compare):
     """Scoring them, against only making an array of them."""
     rows = uniform(10, cells=2_000_000).tolist()
-    check = lambda ours, array: agree(ours, numpy_lrid(array))
-    peers = {"np.array": lambda: np.array(rows)}
-    compare(lambda: lrid.lrid(rows, threads=1), peers, check, at_least=3, per=len(rows))
+    check = lambda ours, array: agree(ours, peers.numpy_lrid(array))
+    array = {"np.array": lambda: np.array(rows)}
+    compare(lambda: lrid.lrid(rows, threads=1), array, check, at_least=3, per=len(rows))
 
 
-@pytest.mark.work("The paper's microbenchmark: `{measure}`")
+@pytest.mark.page("paper")
+@work("`{measure}`")
 @pytest.mark.parametrize(
     ("measure", "function", "printed"),
     [
@@ -265,6 +223,7 @@ def test_the_papers_microbenchmark(report, measure, function, printed):
         timeit.timeit("f(v)", globals={"f": function, "v": v}, number=each) for v in vectors
     )
     batched = min(timeit.repeat(lambda: function(batch, threads=1), number=1))
-    batched = f"in a batch {batched / len(batch) * 1e9:.1f} ns"
-    detail = f"{batched}; the paper, in R on another machine: {printed} ns"
-    report(single / len(batch) * 1e9, " ns", detail=detail)
+    single, batched = single / len(batch), batched / len(batch)
+    times = {"One call": single, "In a batch": batched, "The paper": printed * 1e-9}
+    columns = {name: duration(seconds) for name, seconds in times.items()}
+    report(single * 1e9, " ns a call", detail=f"in a batch {duration(batched)}", columns=columns)

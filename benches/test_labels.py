@@ -31,6 +31,7 @@ def agree(ours, theirs):
     np.testing.assert_allclose(ours["lrid"], theirs["lrid"], rtol=1e-9, atol=1e-9)
 
 
+@pytest.mark.page("labels")
 @pytest.mark.work("5 million {labels} labels in 100,000 groups, from {library}")
 @pytest.mark.parametrize("library", [pytest.param("polars", marks=pytest.mark.headline), "pandas"])
 @pytest.mark.parametrize(
@@ -49,10 +50,11 @@ def test_table(compare, labels, target, library):
     compare(lambda: scores(table), peers, agree, at_least=target)
 
 
-@pytest.mark.work("5 million lists of about three {labels} labels in 100,000 groups")
+@pytest.mark.page("labels")
+@pytest.mark.work("2 million lists of about three {labels} labels in 100,000 groups")
 @pytest.mark.parametrize("labels", ["integer", "text"])
 def test_lists(compare, labels):
-    lengths = np.random.default_rng(1).integers(1, 6, 5_000_000)
+    lengths = np.random.default_rng(1).integers(1, 6, 2_000_000)
     items = samples(lengths.sum(), text=labels == "text")
     lists = pa.LargeListArray.from_arrays(np.r_[0, lengths.cumsum()], items["label"].to_arrow())
     frame = pl.DataFrame({"client": items["client"].head(len(lengths)), "label": lists})
@@ -70,6 +72,7 @@ def test_lists(compare, labels):
     compare(lambda: scores(frame), peers, agree, at_least=3)
 
 
+@pytest.mark.page("labels")
 @pytest.mark.work("200 masks of 512 × 512, in patches of {patch} × {patch}")
 @pytest.mark.parametrize("patch", [1, 64], ids=["noise", "patches"])
 def test_masks(compare, patch):
@@ -83,6 +86,7 @@ def test_masks(compare, patch):
     )
 
 
+@pytest.mark.page("labels")
 @pytest.mark.work("`count_classes` on 1,000 integers")
 def test_few_integers(compare):
     labels, calls = np.random.default_rng(0).integers(0, CLASSES, 1000), 1000
@@ -94,13 +98,13 @@ def test_few_integers(compare):
         np.testing.assert_array_equal((ours.classes, ours.counts), theirs)
 
     peers = {"`np.unique`": repeated(np.unique, return_counts=True)}
-    compare(repeated(lrid.count_classes), peers, check, at_least=1, per=calls)
+    compare(repeated(lrid.count_classes), peers, check, at_least=1, per=calls, rest=0)
 
 
-@pytest.mark.work("50 million labels")
+@pytest.mark.work("20 million labels")
 def test_ten_times_the_rows(compare):
-    large = samples(50_000_000)
-    small = large.head(5_000_000)
+    large = samples(20_000_000)
+    small = large.head(2_000_000)
 
     def check(ours, _):
         agree(ours, polars_grouped_lrid(large, CLASSES, "streaming"))

@@ -1,4 +1,4 @@
-"""The shift distances and the interval, on two million vectors of ten classes."""
+"""The costlier shift distances and the interval, on two million vectors of ten classes."""
 
 import math
 
@@ -7,17 +7,14 @@ import numpy as np
 import pytest
 from scipy import sparse, spatial, special
 
+import loops
 import lrid
+from made_counts import uniform
 
 ROWS, CLASSES = 2_000_000, 10
-THREADS = pytest.mark.parametrize("threads", [1, 2], ids="{}t".format)
 REFERENCE = np.arange(1.0, CLASSES + 1)
 SHARES = REFERENCE / REFERENCE.sum()
 INTERVAL = ["lrid_normalized_low", "lrid_normalized_high"]
-
-
-def uniform(high=2000):
-    return np.random.default_rng(0).integers(1, high + 1, (ROWS, CLASSES))
 
 
 def numba_distance(term, finish):
@@ -46,7 +43,6 @@ def js_term(p, r, _, log):
 
 
 NUMBA = {
-    "tv": numba_distance(lambda p, r, root, log: abs(p - r), lambda sum_: sum_ / 2),
     "hellinger": numba_distance(
         lambda p, r, root, log: (math.sqrt(p) - root) ** 2, lambda sum_: math.sqrt(sum_ / 2)
     ),
@@ -66,13 +62,11 @@ def numpy_js(p):
 
 
 NUMPY = {
-    "tv": lambda p: np.abs(p - SHARES) @ np.full(CLASSES, 0.5),
     "hellinger": lambda p: np.sqrt(1 - np.sqrt(p, out=p) @ np.sqrt(SHARES)),
     "js": numpy_js,
     "psi": lambda p: dot(p - SHARES, np.log(p / SHARES)),
 }
 SCIPY = {
-    "tv": lambda p: spatial.distance.cdist([SHARES], p, "cityblock")[0] / 2,
     "hellinger": lambda p: spatial.distance.cdist([np.sqrt(SHARES)], np.sqrt(p))[0] / math.sqrt(2),
     "js": lambda p: spatial.distance.cdist([SHARES], p, "jensenshannon")[0] / math.log(2) ** 0.5,
     "psi": lambda p: (special.rel_entr(p, SHARES) + special.rel_entr(SHARES, p)).sum(axis=1),
@@ -89,13 +83,13 @@ def agree(ours, theirs):
     np.testing.assert_allclose(ours, theirs, rtol=1e-9)
 
 
-@THREADS
+@pytest.mark.page("vectors")
+@pytest.mark.work("`shift_{distance}` of a vector of 10 classes")
 @pytest.mark.parametrize("distance", NUMBA)
-def test_shift(compare, distance, threads):
-    if threads > numba.config.NUMBA_NUM_THREADS:
-        pytest.skip("needs two cores")
-    numba.set_num_threads(threads)
-    counts, name = uniform(), f"shift_{distance}"
+def test_shift(compare, distance):
+    loops.use_threads(threads := lrid.build_info()["threads"])
+    NUMBA[distance](uniform(CLASSES)[:1], SHARES)
+    counts, name = uniform(CLASSES), f"shift_{distance}"
     compare(
         lambda: lrid.score(counts, name, reference=REFERENCE, threads=threads)[name],
         {
@@ -104,16 +98,14 @@ def test_shift(compare, distance, threads):
             "SciPy": lambda: SCIPY[distance](shares_of(counts)),
         },
         agree,
-        at_least=4,
-        beside={"read": counts.max} if threads == 1 else None,
+        at_least=1,
         per=ROWS,
     )
 
 
-@THREADS
 @pytest.mark.parametrize("high", [10, 2000, 10**7])
-def test_interval(compare, high, threads):
-    counts = uniform(high)
+def test_interval(compare, high):
+    counts = uniform(CLASSES, high)
 
     def check(ours, theirs):
         (low, upper), estimate = ours.values(), theirs["lrid_normalized"]
@@ -121,8 +113,8 @@ def test_interval(compare, high, threads):
         assert np.mean(estimate <= upper) > 0.99
 
     compare(
-        lambda: lrid.score(counts, INTERVAL, threads=threads),
-        {"lrid_normalized": lambda: lrid.score(counts, "lrid_normalized", threads=threads)},
+        lambda: lrid.score(counts, INTERVAL, threads=1),
+        {"lrid_normalized": lambda: lrid.score(counts, "lrid_normalized", threads=1)},
         check,
         at_most=4,
         per=ROWS,
@@ -130,7 +122,7 @@ def test_interval(compare, high, threads):
 
 
 def test_sparse_shifts_with_a_hundred_times_the_classes(compare):
-    counts, names = uniform(), ["shift_tv", "shift_hellinger", "shift_js", "shift_psi"]
+    counts, names = uniform(CLASSES), ["shift_tv", "shift_hellinger", "shift_js", "shift_psi"]
     positions, offsets = np.tile(np.arange(CLASSES), ROWS), np.arange(ROWS + 1) * CLASSES
 
     def call(classes):

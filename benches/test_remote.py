@@ -90,13 +90,14 @@ def race(server, expected, report, at_least, is_tuned=False):
         assert counts == expected
         unit += f", {best['polars tuned'] / best['lrid']:.2f}× polars tuned"
     detail = ", ".join(f"{name} {duration(seconds)}" for name, seconds in best.items())
-    report(best["polars"] / best["lrid"], unit, at_least=at_least, detail=detail)
+    report(best["polars"] / best["lrid"], unit, at_least=at_least, detail=detail, seconds=best)
 
 
 def times(counts, files):
     return {label: count * files for label, count in counts.items()}
 
 
+@pytest.mark.page("remote")
 @pytest.mark.headline
 @work("S3, {files:,} Parquet shards of 10 MB with pictures")
 @pytest.mark.parametrize("files", [200])
@@ -116,6 +117,7 @@ def test_bytes_of_shards(report):
     report(100 * usage["bytes"] / (200 * len(content)), "%", at_most=2, detail=detail)
 
 
+@pytest.mark.page("remote")
 @work("S3, {files:,} Parquet files of 80 kB")
 @pytest.mark.parametrize("files", [2000])
 def test_small_files(files, report):
@@ -178,12 +180,14 @@ def report_growth(report, tmp_path, collections):
     report(peaks[1] / peaks[0], "x the memory", at_most=1.5, detail=detail)
 
 
+@pytest.mark.long
 @work("Memory for 10,000 Parquet files, against 1,000")
 def test_memory_of_many_objects(tmp_path, report):
     content, _ = parquet(100, 800, 1)
     report_growth(report, tmp_path, [(shards(content, n), 100 * n) for n in (1000, 10_000)])
 
 
+@pytest.mark.long
 @work("Memory for a CSV file of {megabytes:,} MB, against a tenth of it")
 @pytest.mark.parametrize("megabytes", [5000])
 def test_memory_of_a_long_table(megabytes, tmp_path, report):

@@ -71,7 +71,8 @@ def test_quality_of_single_labels(report):
     report_quality(report, counts, FOLDS, folds_of(StratifiedKFold(5), y, y), "StratifiedKFold")
 
 
-@work("20,000 pictures × 400 classes, {splits}, one thread")
+@pytest.mark.page("datasets")
+@work("`split` of 20,000 pictures of 400 classes into {splits}, one thread")
 @pytest.mark.parametrize("splits", FRACTIONS)
 def test_speed(compare, splits):
     counts, fractions = pictures(20_000, 400, 7), FRACTIONS[splits]
@@ -85,6 +86,7 @@ def test_speed(compare, splits):
     )
 
 
+@pytest.mark.long
 @work("A million pictures × 1,200 classes, ten objects each")
 def test_a_million_items(report):
     fractions, seconds = FRACTIONS["three splits"], []
