@@ -59,16 +59,15 @@ impl Source {
     pub fn open(stores: &Stores, path: &str, is_file: bool, stop: &Stop) -> Result<Self> {
         let open = if is_file { Stores::open } else { Stores::open_any };
         let Opened { content, budget } = within(stop, || open(stores, path))?;
-        let stored =
-            if let Content::Stored(stored) = &content { Some(stored.clone()) } else { None };
+        let whole = if let Content::Stored(it) = &content { Some(it.clone()) } else { None };
         // Of Parquet only some ranges are fetched, and those are charged when they are.
         let most =
-            if stored.is_some() && path.ends_with(".parquet") { FOOTER_CHARGE } else { u64::MAX };
+            if whole.is_some() && path.ends_with(".parquet") { FOOTER_CHARGE } else { u64::MAX };
         charge(content.held_bytes().min(most));
         let (size, may_wait) = (content.size(), matches!(content, Content::Pipe(_)));
         let mut source = Self::start(content.into_stream(), size, may_wait, stop)?;
         if source.packing.is_none() {
-            source.stored = stored;
+            source.stored = whole;
         } else if let Some(budget) = &budget {
             source.rest = source.rest.map(|rest| budget.drawn_by(rest));
         }

@@ -14,20 +14,19 @@ pub struct Budget(Arc<(AtomicU64, Problem)>);
 
 struct Drawing(Stream, Budget);
 
+pub(crate) fn in_proportion(size: u64) -> u64 {
+    size.saturating_mul(MAX_UNPACKED_RATIO).saturating_add(MAX_UNPACKED_BYTES)
+}
+
 impl Budget {
     /// To draw more than `amount` is that problem.
     pub(crate) fn new(amount: u64, problem: Problem) -> Self {
         Self(Arc::new((amount.into(), problem)))
     }
 
-    pub(crate) fn in_proportion(size: u64, problem: Problem) -> Self {
-        let bytes = size.saturating_mul(MAX_UNPACKED_RATIO).saturating_add(MAX_UNPACKED_BYTES);
-        Self::new(bytes, problem)
-    }
-
     /// What may be unpacked from an archive of this size, with all that is packed inside it.
     pub fn for_archive(size: u64) -> Self {
-        Self::in_proportion(size, Problem::UnpacksTooFar)
+        Self::new(in_proportion(size), Problem::UnpacksTooFar)
     }
 
     /// Refuses an amount that is known beforehand, and draws nothing.

@@ -1,6 +1,8 @@
 //! Streams that are packed with gzip, bzip2, xz or zstd, which their first bytes show.
 
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
+
+use flate2::bufread::GzDecoder;
 
 use crate::Stream;
 
@@ -17,9 +19,9 @@ type Unpack = fn(Stream) -> io::Result<Stream>;
 
 pub fn of(head: &[u8]) -> Option<Packing> {
     let (name, unpack): (_, Unpack) = match head {
-        [0x1f, 0x8b, ..] => {
-            ("gzip", |bytes| Ok(Box::new(flate2::read::MultiGzDecoder::new(bytes))))
-        }
+        [0x1f, 0x8b, ..] => ("gzip", |bytes| {
+            Ok(Box::new(Gzip(Some(GzDecoder::new(BufReader::with_capacity(1 << 15, bytes))))))
+        }),
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [b'B', b'Z', b'h', _, 0x17, ..] => {
             ("bzip2", |bytes| Ok(Box::new(bzip2::read::MultiBzDecoder::new(bytes))))
         }
@@ -34,4 +36,25 @@ pub fn of(head: &[u8]) -> Option<Packing> {
         _ => return None,
     };
     Some(Packing { name, unpack })
+}
+
+/// Members one after another. Zeros may follow them, as when the tar of macOS writes to a pipe.
+struct Gzip(Option<GzDecoder<BufReader<Stream>>>);
+
+impl Read for Gzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let length = member.read(buffer)?;
+            if length > 0 || buffer.is_empty() {
+                return Ok(length);
+            }
+            let rest = member.get_mut();
+            while let zeros @ 1.. = rest.fill_buf()?.iter().take_while(|it| **it == 0).count() {
+                rest.consume(zeros);
+            }
+            let has_more = !rest.buffer().is_empty();
+            self.0 = self.0.take().filter(|_| has_more).map(|it| GzDecoder::new(it.into_inner()));
+        }
+        Ok(0)
+    }
 }

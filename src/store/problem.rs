@@ -52,7 +52,7 @@ pub(crate) fn damaged(format: &'static str, reason: impl fmt::Display) -> io::Er
 
 /// Blames the format for an error, unless that has come from the store below it.
 pub fn blame(format: &'static str, error: io::Error) -> io::Error {
-    let is_known = error.get_ref().is_some_and(|inner| inner.is::<Problem>());
+    let is_known = matches!(error.get_ref(), Some(inner) if inner.is::<Problem>());
     if is_known || error.raw_os_error().is_some() { error } else { damaged(format, error) }
 }
 

@@ -5,6 +5,7 @@ import io
 import random
 import struct
 import zipfile
+import zlib
 
 import numpy as np
 import openpyxl
@@ -138,6 +139,15 @@ def test_a_bad_member_fails_only_its_row(content, error, tmp_path):
     assert error in rows["b.csv"]
 
 
+def test_a_name_in_a_code_page_has_its_unicode_beside_it(tmp_path):
+    """As WinRAR and 7-Zip write it."""
+    raw, name = "猫.csv".encode("gbk"), "猫.csv".encode()
+    member = zipfile.ZipInfo("XX.csv")
+    member.extra = struct.pack("<HHBI", 0x7075, 5 + len(name), 1, zlib.crc32(raw)) + name
+    content = zipped({member: CLEAN}, zipfile.ZIP_STORED).replace(b"XX.csv", raw)
+    assert rows_of(save(tmp_path, content, "a.zip")) == {"猫.csv": PETS}
+
+
 def test_many_members_are_read(tmp_path):
     path = save(tmp_path, zipped({f"{nth}.csv": CLEAN for nth in range(5000)}), "a.zip")
     assert lrid.score_files(path)["ir"].to_list() == [3.0] * 5000
@@ -180,7 +190,7 @@ def test_a_workbook_with_a_bad_checksum_is_an_error(tmp_path):
 
 
 def test_the_totals_of_a_table_are_no_sample(tmp_path):
-    rows = [HEADER, *ROWS, ["Total", 75, 6]]
+    rows = [HEADER, *ROWS, ["Herd", 75, 6]]
     table = Table(displayName="Pets", ref="A1:C8", totalsRowCount=1)
     assert result(save(tmp_path, workbook(rows, table)))["counts"] == PETS
     table = Table(displayName="Pets", ref="A1:C8")

@@ -9,7 +9,7 @@ use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
 use self::packed_tar::Cursors;
-use crate::budget::Budget;
+use crate::budget::{Budget, in_proportion};
 use crate::index::{Index, Node};
 use crate::limits::{
     MAX_ARCHIVE_DEPTH, MAX_HELD_BYTES, MAX_KEPT_BYTES, MAX_MEMBERS, MAX_NAME_BYTES,
@@ -35,6 +35,8 @@ const SUFFIXES: [&str; 12] = [
     ".tar.zstd",
 ];
 const CHECKED_REMOTE_BYTES: u64 = 128 << 10;
+/// How often all that may be unpacked may be read. A run may read a member for several purposes.
+const MAX_READS: u64 = 4;
 const HELD_STEP_BYTES: u64 = 1 << 22;
 
 /// Whether this is the name of an archive.
@@ -67,6 +69,8 @@ impl Default for Shared {
 #[derive(Clone)]
 pub(crate) struct Limits {
     bytes: Budget,
+    /// Links can lead to one member many times over.
+    reads: Budget,
     members: Budget,
     depth: usize,
 }
@@ -181,6 +185,10 @@ impl Archive {
             Some(outer) => Limits { depth: outer.depth + 1, ..outer },
             None => Limits {
                 bytes: Budget::for_archive(stored.size()),
+                reads: Budget::new(
+                    MAX_READS.saturating_mul(in_proportion(stored.size())),
+                    Problem::UnpacksTooFar,
+                ),
                 members: Budget::new(MAX_MEMBERS as u64, Problem::TooManyMembers),
                 depth: 1,
             },
@@ -219,9 +227,10 @@ impl Archive {
             return None;
         };
         let length = member.size.min(length as u64) as usize;
-        let bytes = match is_tail {
-            true => member.tail.get(member.tail.len().checked_sub(length)?..),
-            false => member.head.get(..length),
+        let bytes = if is_tail {
+            member.tail.get(member.tail.len().checked_sub(length)?..)
+        } else {
+            member.head.get(..length)
         };
         bytes.map(<[u8]>::to_vec)
     }
@@ -319,20 +328,18 @@ impl Store for Archive {
 
     fn open(&self, path: &str) -> io::Result<Opened> {
         let (size, member) = self.index.file(path)?;
+        let drawn = |stream| Content::Stream(self.limits.reads.drawn_by(stream), Some(size));
         let content = match (member, &self.packed) {
-            (Member::Zip(member), _) => {
-                Content::Stream(member.stream(&(self.container)()?)?, Some(size))
-            }
+            (Member::Zip(member), _) => drawn(member.stream(&(self.container)()?)?),
             (Member::Tar(member), _) if member.is_sparse => Err(Problem::SparseMember)?,
             (Member::Tar(member), _) if member.head.len() as u64 == size => {
+                self.limits.reads.draw(size)?;
                 Content::Stored(Stored::held(member.head.clone()))
             }
             (Member::Tar(member), None) => {
                 Content::Stored((self.container)()?.part(member.start, size)?)
             }
-            (Member::Tar(member), Some(packed)) => {
-                Content::Stream(packed.stream(member, &self.container)?, Some(size))
-            }
+            (Member::Tar(member), Some(packed)) => drawn(packed.stream(member, &self.container)?),
         };
         Ok(Opened { content, budget: Some(self.limits.bytes.clone()) })
     }

@@ -12,7 +12,7 @@ use lrid_core::parallel::lock;
 use super::tar::{BLOCK, Member};
 use super::{Container, Shared};
 use crate::Stream;
-use crate::budget::Budget;
+use crate::budget::{Budget, in_proportion};
 use crate::packing::Packing;
 use crate::problem::{Problem, blame};
 use crate::turns::keeping_turn;
@@ -56,12 +56,12 @@ struct MemberStream {
 impl PackedTar {
     pub fn new(packing: Packing, unpacked_size: u64, shared: &Arc<Shared>) -> Self {
         let number = shared.cursors.archives.fetch_add(1, Relaxed) + 1;
-        let skips = Budget::in_proportion(unpacked_size, Problem::TooManyPasses);
+        let skips = Budget::new(in_proportion(unpacked_size), Problem::TooManyPasses);
         Self { number, packing, skips, shared: Arc::clone(shared) }
     }
 
     pub fn order(&self, member: &Member) -> u64 {
-        self.number << POSITION_BITS | member.start / BLOCK as u64
+        (self.number << POSITION_BITS) | (member.start / BLOCK as u64)
     }
 
     pub fn stream(&self, member: &Member, container: &Container) -> io::Result<Stream> {

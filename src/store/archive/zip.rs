@@ -70,10 +70,8 @@ pub fn kind(members: &[Member], path: &str) -> Kind {
     let ends = |end| names().any(|name| name.ends_with(end));
     // Arrays that are zipped with their folders, or under the name of a zip, are each a file.
     let is_array = |name: &str| name.strip_suffix(".npy").is_some() && !name.contains('/');
-    let is_npz = match has_extension(path, &["npz"]) {
-        true => ends(".npy"),
-        false => ends(".npy") && names().all(is_array) && !has_extension(path, &["zip"]),
-    };
+    let may_be_npz = || names().all(is_array) && !has_extension(path, &["zip"]);
+    let is_npz = ends(".npy") && (has_extension(path, &["npz"]) || may_be_npz());
     let is_office =
         || ["[Content_Types].xml", "_rels/.rels", "xl/workbook.xml"].into_iter().any(has);
     match () {
@@ -116,13 +114,20 @@ pub fn list(stored: &Stored) -> io::Result<Vec<Member>> {
             Ok(name) => name.into(),
             Err(_) => entry.name().map_err(unreadable)?,
         };
+        // The library gives the Unicode name of an extra field in place of the one in the headers.
+        let mut raw_name = entry.name_raw().into();
+        if !name.is_ascii() {
+            let at = entry.central_header_start();
+            let length = number(&stored.bytes(at, LISTED_BYTES)?[28..30]) as usize;
+            raw_name = stored.bytes(at + LISTED_BYTES as u64, length)?[..].into();
+        }
         members.push(Member {
             name: from_bytes(name.replace('\\', "/").as_bytes()),
             size: entry.size(),
             is_link: entry.is_symlink(),
             start: entry.header_start(),
             end: archive.central_directory_start(),
-            raw_name: entry.name_raw().into(),
+            raw_name,
             packed_size: entry.compressed_size(),
             checksum: entry.crc32(),
             is_encrypted: entry.encrypted(),

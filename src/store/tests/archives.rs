@@ -27,6 +27,7 @@ fn a_folder_and_its_archives_hold_the_same_files() {
             ("d.zip", zipped(&own)),
             ("d.tar", tarred(&own)),
             ("d.tgz", gzipped(&tarred(&own))),
+            ("padded.tgz", [gzipped(&tarred(&own)), vec![0; 999]].concat()),
             ("d.tar.zst", zstd::encode_all(&tarred(&own)[..], 1).unwrap()),
             ("download", gzipped(&zipped(&own))),
         ];

@@ -41,7 +41,9 @@ pub fn tree(
     let (added, roots, tree) = Default::default();
     let mut assembly = Assembly { listings, added, roots, tree };
     for Expanded { tops, is_pattern, .. } in &expanded {
-        tops.iter().for_each(|(path, kind)| assembly.add(path, kind, !is_pattern));
+        for (path, kind) in tops {
+            assembly.add(path, kind, !is_pattern);
+        }
     }
     let mut stack: Vec<_> = assembly.roots.iter().rev().map(|root| (root.clone(), None)).collect();
     while let Some((path, parent)) = stack.pop() {
@@ -62,7 +64,7 @@ impl Assembly {
         if !is_entered || matches!(kind, Kind::Broken(_)) {
             let (parent, name) = parent_and_name(path);
             let entry = Entry { name: name.to_owned(), kind: kind.clone() };
-            folder = parent.to_owned();
+            parent.clone_into(&mut folder);
             self.added.entry(folder.clone()).or_default().entries.push((entry, is_named));
         }
         let mut folder = folder.as_str();
@@ -114,7 +116,9 @@ impl Assembly {
         let (files, path) = (first..self.tree.files.len(), path.to_owned());
         self.tree.by_path.insert(path.clone(), at);
         self.tree.folders.push(Folder { path, parent, folders: Vec::new(), files, is_walked });
-        parent.into_iter().for_each(|parent| self.tree.folders[parent].folders.push(at));
+        if let Some(parent) = parent {
+            self.tree.folders[parent].folders.push(at);
+        }
         folders
     }
 }

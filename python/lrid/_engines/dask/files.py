@@ -48,7 +48,7 @@ def read_on(
         futures = client.map(_Task.read, work, key="lrid-files", pure=False)
         with _pending(futures):
             yield from read_here(jobs, source)
-            batch_of = dict(zip(futures, batches, strict=True))
+            batch_of: dict[Any, slice] = dict(zip(futures, batches, strict=True))
             for future in distributed.as_completed(futures, loop=client.loop):
                 reads, fetched = future.result()
                 remote.fetched += fetched
