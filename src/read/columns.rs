@@ -8,7 +8,7 @@ use lrid_tally::lists::item_field;
 
 use super::fault::{Cause, Result};
 use super::request::{Choice, Marks};
-use super::text::{Shown, shown};
+use super::text::{Shown, shown, shown_name};
 use crate::text::joined::Joined;
 
 const NAMES_IN_A_MESSAGE: usize = 8;
@@ -185,7 +185,7 @@ impl Columns {
     }
 
     pub fn shown(&self, column: usize) -> Shown {
-        shown(self.title(column))
+        shown_name(&self.title(column))
     }
 
     pub fn find(&self, choice: &Choice) -> Result<usize> {

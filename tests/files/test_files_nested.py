@@ -120,6 +120,12 @@ def test_a_path_may_start_at_the_top_of_the_document():
     assert "no column 'user_data.*.w'" in result("data.json", target="user_data.*.w")["error"]
 
 
+def test_leaf_with_whole_floats_past_the_limit_of_a_row():
+    client = {"x": [4_000_000 * "x"], "y": [0.0, 1.0, 1.0]}
+    dumped({"users": [], "user_data": dict.fromkeys(map(str, range(18)), client)})
+    assert result("data.json")["counts"] == {"0.0": 18, "1.0": 36}
+
+
 def answer(question, **value):
     return {"from_name": question, "value": value}
 

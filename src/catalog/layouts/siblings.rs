@@ -15,7 +15,7 @@ use super::annotated::groups::{Group, Member, grouped, groups_of, without_copies
 use super::annotated::lists::{image_sets, split_by_image_sets};
 use super::annotated::words::{Pattern, stem, sure_split};
 use super::annotated::{add_all, attach, files_ending, is_open};
-use crate::dataset::Content;
+use crate::dataset::{Content, Part};
 use crate::finder::Finder;
 use crate::kinds::Kind;
 
@@ -225,7 +225,7 @@ fn add(
 fn claim_parallel_folders(finder: &mut Finder, first: usize, roots: &[FolderId]) {
     let (tree, mut seen) = (finder.tree, HashSet::default());
     for (at, &root) in (first..).zip(roots).filter(|(_, root)| seen.insert(**root)) {
-        let files = finder.datasets[at].parts.iter().flat_map(|part| part.files());
+        let files = finder.datasets[at].parts.iter().flat_map(Part::files);
         let stems: HashSet<_> = files.map(|file| stem(&tree.files[*file].name)).collect();
         // Masks are left for their own layout.
         let others = |folder| -> Vec<_> {

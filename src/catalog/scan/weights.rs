@@ -43,7 +43,7 @@ impl Weights {
                     match cell.as_deref().unwrap_or_default() {
                         list if is_list(list) => add(Some(length(list)), list),
                         json if matches!(types, Types::Json) => {
-                            add(count(&unquoted(json)), &unquoted(json))
+                            add(count(&unquoted(json)), &unquoted(json));
                         }
                         // 1.200 is 1200 where numbers have decimal commas.
                         text if may_mark_thousands(text, b'.') => add(None, text),
@@ -53,7 +53,9 @@ impl Weights {
             }
             (Some(nth), Batch::Arrow { arrays, .. }, Types::Arrow(fields)) => {
                 if let Some(lengths) = lengths(&arrays[nth]) {
-                    lengths.into_iter().for_each(|length| add(length, b""));
+                    for length in lengths {
+                        add(length, b"");
+                    }
                 } else if !spell_rows(&arrays[nth], &fields[column], |it| add(count(it), it)) {
                     return Err(Cause::nested(columns, column, fields[column].data_type()).into());
                 }

@@ -122,7 +122,7 @@ fn of_documents(format: &'static str, documents: &[&[u8]], stop: &Stop) -> Optio
     let (stores, request) = (&Stores::default(), &Request::default());
     let context = Context { stores, path: "", request, isa: Isa::Scalar, stop };
     let mut table =
-        json::unjudged(document::with_rows(&rows, Default::default()), &context).ok()?;
+        json::unjudged(document::with_rows(&rows, document::Around::default()), &context).ok()?;
     let column = target::select(&mut table, request).ok()?[0];
     if table.columns.basis < Basis::Named || !table.columns.label_columns.is_empty() {
         return None;

@@ -136,7 +136,7 @@ fn objects_in(text: &str) -> Result<Vec<Object>> {
             Event::CData(text) => walk.text(&text),
             Event::GeneralRef(reference) => step = walk.reference(&reference),
             Event::DocType(text) if text.contains("<!ENTITY") => {
-                step = Err(AnnotationError::Entity)
+                step = Err(AnnotationError::Entity);
             }
             Event::Eof if walk.has_root && walk.depth == 0 => return Ok(walk.objects),
             Event::Eof => return Err(damaged(&"no </annotation> ends it")),

@@ -439,6 +439,7 @@ fn listing(names: &[Shown], count: usize) -> String {
 }
 
 impl Display for Note {
+    #[expect(clippy::too_many_lines, reason = "a table of messages")]
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         out.write_str(&match self {
             Self::Guessed { rival } => {

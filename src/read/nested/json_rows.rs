@@ -257,14 +257,19 @@ impl TextFormat for JsonRows {
             if let Some(slot) = whole {
                 values[slot] = Some(row);
             }
+            let plain =
+                |value: Option<&'a [u8]>| value.filter(|it| *it != b"null").map(Cow::Borrowed);
+            if paths.is_empty() {
+                rows.row(at, values.iter().copied().map(plain))?;
+                continue;
+            }
             let mut paths = paths.iter_mut().peekable();
-            let cell = |(slot, value): (usize, &Option<&'a [u8]>)| match paths
-                .next_if(|it| it.1 == slot)
-            {
-                Some((path, _, found)) => found.take_cell(path),
-                None => value.filter(|it| *it != b"null").map(Cow::Borrowed),
-            };
-            rows.row(at, values.iter().enumerate().map(cell))?;
+            let cell =
+                |(slot, value): (usize, Option<&'a [u8]>)| match paths.next_if(|it| it.1 == slot) {
+                    Some((path, _, found)) => found.take_cell(path),
+                    None => plain(value),
+                };
+            rows.row(at, values.iter().copied().enumerate().map(cell))?;
         }
     }
 }

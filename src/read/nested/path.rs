@@ -135,10 +135,10 @@ impl<'a> Found<'a> {
                 }
             }
             ([b'{', ..], ..) if !path.is_empty() => {
-                self.follow_key(value, path.strip_prefix(b".").unwrap_or(path), way)
+                self.follow_key(value, path.strip_prefix(b".").unwrap_or(path), way);
             }
             _ if path.is_empty() || path.strip_prefix(b".") == Some(TEXT.as_bytes()) => {
-                self.end(value)
+                self.end(value);
             }
             _ => {}
         }

@@ -79,10 +79,10 @@ pub(super) fn guessed(table: &mut Table, all: &[Candidate]) -> (usize, Basis) {
     // A last column of amounts may be the target of a regression. IDs, dates and text are none.
     let is_amount = last.profile.holds_amounts(&table.columns.names[last.column]);
     let best = || {
-        let least =
+        let enough =
             if last.profile.holds_file_names() { Fitness::Unproven } else { Fitness::Plausible };
         let rank = |it: &&Candidate| (it.is_hinted, !it.is_attribute, it.fitness);
-        at_least(least).max_by_key(rank).filter(|_| !is_amount)
+        at_least(enough).max_by_key(rank).filter(|_| !is_amount)
     };
     let target = match &all[0] {
         _ if last.fitness >= Fitness::Unproven => last,

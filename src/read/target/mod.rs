@@ -54,7 +54,7 @@ pub fn select(table: &mut Table, request: &Request) -> Result<Vec<usize>> {
     table.columns.basis = if is_asked { Basis::Asked } else { basis };
     let target = with_counts(table, target, request);
     if request.purpose == Purpose::Labels {
-        if asked.is_none() && listing(table, target) == Listing::Floats {
+        if table.columns.basis < Basis::Declared && listing(table, target) == Listing::Floats {
             return Err(Cause::ListOfFloats(table.columns.shown(target)).into());
         }
         declare_categories(table, target);

@@ -60,8 +60,8 @@ pub(super) fn columns_after_files(
     let has_names = classes.iter().all(|column| !table.columns.names[*column].is_empty());
     let ends = [*first, *classes.last().filter(|_| classes.len() > 1 && has_names)?];
     let marks = [&request.marks.missing[..], &request.marks.ignored].concat();
-    let least = if marks.iter().any(|mark| number_of(mark) == Some(-1.0)) { -1.0 } else { 0.0 };
-    let are_marks = |it: &Profile| it.is_empty() || it.is_mark_from(least);
+    let lowest = if marks.iter().any(|mark| number_of(mark) == Some(-1.0)) { -1.0 } else { 0.0 };
+    let are_marks = |it: &Profile| it.is_empty() || it.is_mark_from(lowest);
     // Most tables are settled by these two columns.
     let [files, last] = &profiles(table, &ends, LIST_ROWS)[..] else {
         return None;

@@ -163,13 +163,21 @@ pub fn grouped(count: u64) -> String {
 pub struct Shown(String);
 
 pub fn shown(text: impl AsRef<[u8]>) -> Shown {
-    let text = text.as_ref();
-    if text.len() <= SHOWN_BYTES {
+    cut(text.as_ref(), SHOWN_BYTES)
+}
+
+/// A name that the user may have to type, such as a long path.
+pub fn shown_name(name: &str) -> Shown {
+    cut(name.as_bytes(), 3 * SHOWN_BYTES)
+}
+
+fn cut(text: &[u8], most: usize) -> Shown {
+    if text.len() <= most {
         return Shown(decode(text));
     }
     let starts_character = |&at: &usize| text[at] & 0xc0 != 0x80;
-    let end = (0..=SHOWN_BYTES).rev().find(starts_character);
-    Shown(decode(&text[..end.unwrap_or(SHOWN_BYTES)]) + "...")
+    let end = (0..=most).rev().find(starts_character);
+    Shown(decode(&text[..end.unwrap_or(most)]) + "...")
 }
 
 impl fmt::Display for Shown {
