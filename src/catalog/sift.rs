@@ -50,7 +50,9 @@ pub fn sift(finder: &mut Finder, files: &[FileId]) -> Result<()> {
         let head = head.ok().filter(|head| !head.starts_with(LFS_POINTER) && !may_be_split(head));
         others.extend(head.and_then(|head| Some((file, test_for(name)?(&head)?))));
     })?;
-    others.into_iter().for_each(|(file, reason)| finder.skip(file, reason));
+    for (file, reason) in others {
+        finder.skip(file, reason);
+    }
     Ok(())
 }
 

@@ -142,8 +142,7 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
             width < MATRIX_COLUMNS && (!is_alone || (is_table && width > 0))
         }
         Basis::Unproven if is_alone => is_table && (repeats || is_narrow),
-        Basis::Unproven => is_table || repeats,
-        Basis::Guessed => is_table || repeats,
+        Basis::Unproven | Basis::Guessed => is_table || repeats,
         Basis::Named | Basis::Declared | Basis::Asked => is_table || !is_alone || *items > 1,
     };
     (!has_classes).then_some(NO_CLASSES)

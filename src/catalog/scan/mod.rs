@@ -18,6 +18,7 @@ mod weights;
 
 mod bytes;
 mod compact;
+mod declared;
 mod draft;
 mod earning;
 mod homes;

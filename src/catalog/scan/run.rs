@@ -205,7 +205,9 @@ impl Run {
             others.extend(draft.separate());
         }
         self.unfinished += others.len();
-        others.into_iter().for_each(|other| self.settle(other));
+        for other in others {
+            self.settle(other);
+        }
         if !stale.is_empty() {
             return self.wait_for(draft, stale);
         }
@@ -246,9 +248,9 @@ impl Run {
             return;
         }
         for twins in std::mem::take(&mut self.twins).into_values() {
-            without_copies(twins, &mut self.outcomes)
-                .into_iter()
-                .for_each(|draft| self.finish(draft));
+            for draft in without_copies(twins, &mut self.outcomes) {
+                self.finish(draft);
+            }
         }
         self.non_data.take().into_iter().flatten().for_each(|draft| self.finish(draft));
         let layout =

@@ -2,3 +2,4 @@
 
 mod pictures;
 mod pipeline;
+mod tables;

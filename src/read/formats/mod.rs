@@ -77,7 +77,7 @@ pub fn open(source: Source, context: &Context) -> Result<Table> {
     if let Some(format) = SIGNED.iter().find(|format| (format.is)(source.head())) {
         return (format.open)(source, context);
     }
-    if context.path.ends_with(".dvc") {
+    if context.has_extension(&["dvc"]) {
         return Err(Cause::Refused(Refusal::DvcPointer).into());
     }
     refused::check_signature(source.head())?;

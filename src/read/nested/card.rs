@@ -57,13 +57,13 @@ impl Card {
         targets.retain(|(_, own)| !own.is_empty());
         targets.sort_by(|one, other| one.0.cmp(&other.0));
         // Aliases and a long `data_dir` multiply what the patterns take.
-        let mut room = 4 * MAX_YAML_BYTES;
+        let mut budget = 4 * MAX_YAML_BYTES;
         let config = |node: &Node| {
             let name = name_of(node);
             let own =
                 targets.binary_search_by(|it| it.0.cmp(&name)).map(|nth| targets[nth].1.clone());
             let targets = own.unwrap_or_else(|_| class_labels(node));
-            Some(Config { files: files(node, &mut room)?, targets, name })
+            Some(Config { files: files(node, &mut budget)?, targets, name })
         };
         let configs =
             all("configs").map(config).collect::<Option<_>>().ok_or(AnnotationError::LargeYaml)?;
@@ -72,7 +72,7 @@ impl Card {
 }
 
 /// `data_files` is a pattern, a list of them, or a list of splits with theirs.
-fn files(config: &Node, room: &mut usize) -> Option<Vec<(Option<String>, String)>> {
+fn files(config: &Node, budget: &mut usize) -> Option<Vec<(Option<String>, String)>> {
     let folder = config
         .get("data_dir")
         .and_then(Node::text)
@@ -85,12 +85,12 @@ fn files(config: &Node, room: &mut usize) -> Option<Vec<(Option<String>, String)
         let split = entry.get("split").and_then(Node::text).unwrap_or(TRAIN);
         let patterns = entry.get("path").unwrap_or(entry).items().filter_map(Node::text);
         for pattern in patterns {
-            *room = room.checked_sub(split.len() + folder.len() + pattern.len())?;
+            *budget = budget.checked_sub(split.len() + folder.len() + pattern.len())?;
             files.push((Some(split.to_owned()), format!("{folder}{pattern}")));
         }
     }
     if files.is_empty() {
-        *room = room.checked_sub(folder.len())?;
+        *budget = budget.checked_sub(folder.len())?;
         files.push((None, format!("{folder}**")));
     }
     Some(files)

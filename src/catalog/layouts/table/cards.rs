@@ -120,7 +120,9 @@ fn add_configs(finder: &mut Finder, hive: &Hive, card: FileId, configs: &[Config
     }
     let datasets = if present.is_empty() && is_whole { absent } else { present };
     let has_any = !datasets.is_empty();
-    datasets.into_iter().for_each(|dataset| finder.add(dataset));
+    for dataset in datasets {
+        finder.add(dataset);
+    }
     if has_any && is_whole {
         skip_unlisted(finder, card, "its data set's card does not list it");
     }
@@ -131,7 +133,7 @@ fn is_loaded(name: &str, pattern: &str) -> bool {
     let is_spelled = pattern.ends_with(name.trim_end_matches(DVC));
     is_spelled
         || (format_of(name) >= Format::Container && !IGNORED.contains(&name))
-        || name.ends_with(".zip")
+        || lrid_store::archive::has_suffix(name)
 }
 
 fn skip_unlisted(finder: &mut Finder, card: FileId, reason: &'static str) {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use lrid_read::splits::{TEST, TRAIN};
-use lrid_store::tree::{FileId, Tree};
+use lrid_store::tree::{FileId, Folder, Tree};
 
 use super::groups::Group;
 use super::names::{LABELS, MARKS, Name};
@@ -19,7 +19,7 @@ pub fn discovered_folders(tree: &Tree, file: FileId) -> impl Iterator<Item = &st
     let folders = tree.above(tree.files[file].folder).map(|folder| &tree.folders[folder]);
     folders
         .take_while(|it| it.parent.is_some_and(|it| tree.folders[it].is_walked))
-        .map(|it| it.name())
+        .map(Folder::name)
 }
 
 /// The folder of each file of labels, and its name without the word for them.

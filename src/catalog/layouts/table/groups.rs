@@ -139,7 +139,7 @@ impl<'a> Group<'a> {
                 match missing_shard(tree, &own) {
                     Some(error) => dataset.errors.push((split.map(str::to_owned), error)),
                     None => {
-                        dataset.notes.extend(split.and_then(|split| sum_note(tree, split, &own)))
+                        dataset.notes.extend(split.and_then(|split| sum_note(tree, split, &own)));
                     }
                 }
             }

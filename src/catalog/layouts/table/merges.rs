@@ -8,7 +8,7 @@ use lrid_read::splits::{TRAIN, split_named};
 use lrid_store::tree::Tree;
 use regex::Regex;
 
-use super::extensions::{Format, format_of};
+use super::extensions::{Format, format_of, without_ending};
 use super::groups::{Group, by_key, shared_name};
 use super::names::{FEATURES, LABELS, Name, is_padded, joined, numbered};
 use crate::dataset::{Dataset, Home};
@@ -93,7 +93,8 @@ fn writers_shards<'a>(tree: &Tree, groups: &[Group<'a>]) -> Vec<Merge> {
         LazyLock::new(|| whole(r"(data_)?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}([-_]\d+)*"));
     let family = |group: &Group<'a>| {
         let (name, file) = (group.names[0], &tree.files[group.names[0].table.file]);
-        let is_table = format_of(&file.name) == Format::Table || name.rest.ends_with(".part");
+        let is_table =
+            format_of(&file.name) == Format::Table || without_ending(&name.rest, ".part").is_some();
         if name.split.is_some() || name.is_shard || !is_table {
             return None;
         }

@@ -66,7 +66,7 @@ pub fn find(finder: &mut Finder) -> Result<()> {
             match tree.file_in(at, &name) {
                 Some(file) => dataset.parts.push(table_part(split.clone(), file, Vec::new())),
                 None if folder.is_walked => {
-                    dataset.errors.push((split.clone(), missing(&folder.path, &name)))
+                    dataset.errors.push((split.clone(), missing(&folder.path, &name)));
                 }
                 None => {}
             }
