@@ -52,7 +52,7 @@ def test_the_other_output_is_as_without_it_and_the_page_has_every_row(name, flag
 
 
 def test_it_opens_on_what_needs_attention(tmp_path, report):
-    save(tmp_path, "", "c/empty.csv")
+    save(tmp_path, "size,label\n", "c/empty.csv")
     save(tmp_path, "", "c/picture.png")
     labelled("c/case.csv", Cat=1, cat=1)
     text, _ = report("audit", "c", "--fail-if", "lrid_normalized > 0.8", status=1)
@@ -61,7 +61,7 @@ def test_it_opens_on_what_needs_attention(tmp_path, report):
         "Failed gates",
         "pets test failed the check 'lrid_normalized > 0.8': lrid_normalized is 0.894579",
         "Errors",
-        "empty.csv the file is empty",
+        "empty.csv the file has no rows",
         "Absent and new classes",
         "pets test lacks 2 classes: dog, owl",
         "pets train lacks 1 class: fox",

@@ -119,12 +119,10 @@ class _Gathered:
         parts |= {f"key {nth}": key for nth, key in enumerate(batch.keys)}
         if batch.n_items is not None:
             parts["n_items"] = batch.n_items
-        if self.plan.min_samples:
-            parts["is small"] = batch.row_totals() < self.plan.min_samples
-        if self.plan.is_gated:
-            self.gate_facts.append(GateFacts.of(batch, self.plan))
-            if self.plan.min_samples:
-                parts["is small"] &= ~self.gate_facts[-1].must_stay(self.plan.min_samples)
+        self.gate_facts += [GateFacts.of(batch, self.plan)] if self.plan.is_gated else []
+        if least := self.plan.min_samples:
+            must_stay = self.plan.is_gated and self.gate_facts[-1].must_stay(least)
+            parts["is small"] = np.where(must_stay, False, batch.row_totals() < least)
         if self.plan.is_saved:
             self.legends |= class_names_of(batch)
         if self.plan.is_drawn:

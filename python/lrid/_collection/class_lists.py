@@ -41,6 +41,8 @@ class ClassLists(NamedTuple):
 
     def only(self, is_kept: NDArray[np.bool_]) -> "ClassLists":
         """Some of the entries."""
+        if is_kept.all():
+            return self
         offsets = offsets_of(is_kept.astype(np.int64))[self.offsets]
         return ClassLists(offsets, self.classes[is_kept], self.counts[is_kept])
 
@@ -60,6 +62,8 @@ def positions_in(known: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray
     """Where each of `wanted` first stands in `known`, or -1."""
     if not len(known):
         return np.full(len(wanted), -1)
+    if np.array_equal(known, wanted) and (known[1:] > known[:-1]).all():
+        return np.arange(len(known))
     order = np.argsort(known, kind="stable")
     found = order[np.minimum(np.searchsorted(known[order], wanted), len(known) - 1)]
     return np.where(known[found] == wanted, found, -1)

@@ -56,7 +56,7 @@ class GateFacts(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: NDArray[np.int64]) -> "GateFacts":
-        return GateFacts(*(field[rows] for field in self))
+        return self._make(field[rows] for field in self)
 
     def must_stay(self, min_samples: int) -> NDArray[np.bool_]:
         """``--min-samples`` must not hide a row that has lost its labels, or shrunk to a few."""

@@ -150,9 +150,14 @@ def check_plan(
 
     def options_with(own: Mapping[str, Any]) -> Options:
         column = check_column("weights", own["weights"]) if "weights" in own else reading.weights
-        chosen = (own.get(name, value) for name, value in labels.items())
+        rule = (labels | dict(own)).get
         options = check_options(
-            replace(reading, weights=column), *chosen, ignore_case, counts or per_class
+            replace(reading, weights=column),
+            rule("classes"),
+            rule("ignore"),
+            rule("missing"),
+            ignore_case,
+            counts or per_class,
         )
         return replace(options, by_split=by_split)
 

@@ -119,7 +119,7 @@ def _cause_of_nan(measure: str, row: int, standings: Standings, facts: GateFacts
     if measure in MEASURES and MEASURES[measure].needs_reference:
         is_alone = standings.results.changes is not None and facts.namesakes[row]
         return ", because the reference has nothing to compare it with" * bool(is_alone)
-    return ", because there is only one class" * (standings.scores["n_classes"][row] == 1)
+    return ", because there is only one class" * bool(standings.scores["n_classes"][row] == 1)
 
 
 def _value_text(value: float, neighbour: float) -> str:

@@ -152,6 +152,9 @@ impl Job {
             stop,
         };
         match counting.run() {
+            Ok(tallied) if tallied.rows == 0 && table.reader.items().is_none() => {
+                failed(Cause::NoRows.into(), &table.columns, Some(selected[0]))
+            }
             Ok(tallied) => file_counts(tallied, table, selected, request, item_key),
             Err(fault) => failed(fault, &table.columns, Some(selected[0])),
         }
@@ -247,9 +250,6 @@ fn file_counts(
     columns.declared.extend(reader.late_declared().map(|declared| (0, declared)));
     let items = reader.items();
     drop(reader);
-    if rows == 0 && items.is_none() {
-        return Err(Cause::NoRows.into());
-    }
     let keys = tally.keys().zip(&selected[1..]).zip(tally.group_keys());
     let keys = keys.map(|((values, &column), codes)| {
         Ok((spelled(values, &columns, column, false, request)?, codes))

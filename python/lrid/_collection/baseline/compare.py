@@ -172,7 +172,10 @@ class Comparison:
             place = f"in a split {label_text(split)}" if split else "for these rows"
             start = "new: " * (int(states[row]) == Namesake.NONE)
             add_note(batch, [row], f"{start}the reference has no labels {place}")
-        targets, old = objects(batch.heads.targets), np.append(self.of_splits.targets, None)
+        targets, old = (
+            objects(batch.heads.targets),
+            np.append(self.of_splits.targets, objects([None])),
+        )
         for dataset in np.flatnonzero((namesakes >= 0) & (targets != old[namesakes])).tolist():
             if targets[dataset] and (target := old[namesakes[dataset]]):
                 note = f"the target of the reference is {label_text(target)}"

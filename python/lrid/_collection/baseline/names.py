@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain, groupby, product, repeat
+from itertools import chain, groupby, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +32,10 @@ class Matches(NamedTuple):
 
 
 def roots_of(given: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The given paths. A pattern gives its folder, and a URL loses its query with its last part."""
-    listed = "\n".join(_slashed(names))
-    roots = []
+    """The given paths. A pattern gives its folder, unless it is the plain name of something."""
+    listed, roots = cache(lambda: "\n".join(_slashed(names))), []
     for path in _slashed(given):
-        if (wild := _WILDCARD.search(path)) and ("?" in path or path.rstrip("/") not in listed):
+        if (wild := _WILDCARD.search(path)) and path.rstrip("/") not in listed():
             path = path[: wild.start()].rpartition("/")[0]
         roots.append("" if path == "." else path.rstrip("/"))
     return list(dict.fromkeys(roots))
@@ -55,12 +54,11 @@ def match(
     """
     new, old = _slashed(names), _slashed(old_names)
     old_choices = _guessed_roots(old, roots) if old_roots is None else _choices(old_roots)
-    readings = product(_below_each(new, _choices(roots)), _below_each(old, old_choices))
     tried = []
-    for (own_roots, own), (_, others) in readings:
+    for own_roots, own, others in _readings(new, _choices(roots), old, old_choices):
         positions = dict(zip(others[::-1], range(len(others) - 1, -1, -1), strict=True))
         found = np.fromiter(map(positions.get, own, repeat(-1)), np.int64, len(own))
-        tried.append((len(np.unique(found[found >= 0])), own_roots, own, others, found))
+        tried.append((len(old) - len(_untaken(found, len(old))), own_roots, own, others, found))
         if tried[-1][0] == min(len(own), len(positions)):
             break
     tried.sort(key=lambda reading: -reading[0])
@@ -77,10 +75,12 @@ def match(
             tried = [reading]
             break
     _, own_roots, _, others, found = tried[0]
-    present = {others[at] for at in np.unique(found[found >= 0]).tolist()}
+    gone = _untaken(found, len(old)).tolist()
+    # A path that was given twice is there twice.
+    present = set(map(others.__getitem__, found[found >= 0].tolist())) if gone else set()
     lost = {
         at: _joined(own_roots[0], others[at]) if len(own_roots) == 1 and others[at] else old[at]
-        for at in np.setdiff1d(np.arange(len(old)), found).tolist()
+        for at in gone
         if others[at] not in present
     }
     return Matches(found, renamed, lost)
@@ -121,6 +121,22 @@ def _common_folder(paths: Sequence[str]) -> str:
     return os.path.commonprefix(folders).rpartition("/")[0]  # noqa: RUF071
 
 
+def _untaken(found: NDArray[np.int64], size: int) -> NDArray[np.int64]:
+    return np.flatnonzero(np.bincount(found[found >= 0], minlength=size) == 0)
+
+
+def _readings(
+    new: list[str],
+    choices: Sequence[Sequence[str]],
+    old: list[str],
+    old_choices: Sequence[Sequence[str]],
+) -> Iterator[tuple[Sequence[str], list[str], list[str]]]:
+    """Today's roots, and the names of both sides. Each is only worked out if it is needed."""
+    for roots, own in _below_each(new, choices):
+        for _, others in _below_each(old, old_choices):
+            yield roots, own, others
+
+
 def _below_each(
     names: list[str], choices: Sequence[Sequence[str]]
 ) -> Iterator[tuple[Sequence[str], list[str]]]:
@@ -151,7 +167,7 @@ def _alike_but_for_splits(
     own: list[str], others: list[str], found: NDArray[np.int64]
 ) -> Iterator[tuple[int, int]]:
     """Pairs those with no namesake: ``pets`` is called ``pets/train.csv`` once it has one file."""
-    new, old = np.flatnonzero(found < 0), np.setdiff1d(np.arange(len(others)), found)
+    new, old = np.flatnonzero(found < 0), _untaken(found, len(others))
     if len(new) and len(old):
         part_stem = cache(_part_stem)
 
@@ -186,7 +202,7 @@ def _nested(
         return ((own[0], at) for at, own in members.items() if at is not None and len(own) == 1)
 
     new = left(own, own_layouts, np.flatnonzero(found < 0))
-    old = left(others, other_layouts, np.setdiff1d(np.arange(len(others)), found))
+    old = left(others, other_layouts, _untaken(found, len(others)))
     yield from sole_members(new, old)
     yield from ((at, other) for other, at in sole_members(old, new) if found[at] < 0)
 

@@ -47,10 +47,8 @@ def with_failed_rows(
         offsets=offsets_of(np.insert(np.diff(sums.offsets), before, 0)),
         n_missing=np.insert(sums.n_missing, before, 0),
     )
-    own_keys = [
-        np.insert(key, before, keys[nth] if nth < len(keys) else None)
-        for nth, key in enumerate(batch.keys)
-    ]
+    every_key = [*keys, *[np.full(len(before), None, object)] * (len(batch.keys) - len(keys))]
+    own_keys = [np.insert(old, before, new) for old, new in zip(batch.keys, every_key, strict=True)]
     grouping = Grouping((n_old + len(before),), own_keys, True)
     new_errors = dict.fromkeys((before + np.arange(len(before))).tolist(), error)
     return replace(

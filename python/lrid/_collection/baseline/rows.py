@@ -41,7 +41,7 @@ def match_rows(
         splits, old_splits = row_codes([(datasets, keys[:1]), (owners, old_keys[:1])])
         has_failed |= np.isin(old_splits, splits[~is_sound])
     codes, old_codes = row_codes([(datasets, keys), (owners, old_keys)])
-    is_lost = ~np.isin(old_codes, codes) & ~has_failed
+    is_lost = (positions_in(codes, old_codes) < 0) & ~has_failed
     found = np.append(old, -1)[positions_in(old_codes, codes)]
     return RowMatches(found, old[is_lost], owners[is_lost])
 

@@ -1,6 +1,7 @@
 """Compares a whole run with its baseline."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -28,15 +29,15 @@ def compare_run(
     plan: Plan,
 ) -> tuple[list[DatasetCounts], References, Changes]:
     """The batches with what they have lost, the namesake of each row, and what has changed."""
-    names = [name for batch in batches for name in batch.heads.names]
+    names = list(chain.from_iterable(batch.heads.names for batch in batches))
     # What the settings skip is neither compared nor lost.
     skipped = run.skipped_datasets()
-    layouts = [*(own for batch in batches for own in batch.heads.layouts), *[None] * len(skipped)]
+    layouts = [*chain.from_iterable(b.heads.layouts for b in batches), *[None] * len(skipped)]
     matches = _matches([*names, *skipped], layouts, given, baseline, plan)
     comparison, spans, compared, start = Comparison(baseline, plan), {}, [], 0
     for batch in batches:
         own, stop = batch.heads.names, start + len(batch.heads.names)
-        for at in matches.renamed.keys() & range(start, stop) if matches.renamed else ():
+        for at in [at for at in matches.renamed if start <= at < stop]:
             own[at - start] = matches.renamed[at]
         batch, own_spans = comparison.compare(batch, matches.namesakes[start:stop])
         compared.append(batch)

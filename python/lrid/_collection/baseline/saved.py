@@ -122,14 +122,14 @@ def _baseline(
     datasets = numbered(objects(cells["dataset"])[kept].tolist(), names)
     kept, datasets = kept[np.argsort(datasets, kind="stable")], np.sort(datasets)
     firsts = kept[np.searchsorted(datasets, np.arange(len(names)))]
-    if not all(isinstance(name, str) for name in names):
+    if set(map(type, names)) - {str}:
         raise ValueError("a row has no data set")
 
     was_audit = stamp.command == "audit"
     nothing = np.full(len(is_counted), None, object)
     splits = [(objects(cells["split"]) if was_audit else nothing)[kept]]
     every_key = splits + [objects(cells[name])[kept] for name in stamp.keys]
-    if len(np.unique(row_codes([(datasets, every_key)])[0])) < len(kept):
+    if (np.diff(np.sort(row_codes([(datasets, every_key)])[0])) == 0).any():
         raise _RefusedError(f"has the same data set and split in several rows: {SAVE}, once")
     first_keys = [0] * is_audit + [1 + stamp.keys.index(name) for name in keys]
     key_order = [*first_keys, *(at for at in range(len(every_key)) if at not in first_keys)]
@@ -230,7 +230,7 @@ def _classes(
         raise ValueError("a row has more or fewer counts than classes")
     if not ((values >= 0) & (values < 2**53)).all():
         raise ValueError("a count is negative, too large or no number")
-    if not all(isinstance(text, str) for text in texts):
+    if set(map(type, texts)) - {str}:
         raise ValueError("a class is not text")
     is_whole = (values == np.floor(values)).all()
     return list(texts), listed._replace(counts=values.astype(np.int64) if is_whole else values)
