@@ -355,8 +355,11 @@ def test_the_table_opens_with_the_changes_the_worst_first(base, call):
     labelled("c/pets/test.csv", cat=10, dog=20)
     labelled("c/soil.csv", clay=20, sand=5)
     labelled("c/\x1bnew.csv", clay=2, sand=1)
-    assert call("audit", "c", "--reference", base, "--format", "table")[1].splitlines()[:7] == [
-        f"Changes since {base}: 1 lost classes, 1 shrank, 1 new, 1 changed shares",
+    out = call("audit", "c", "--reference", base, "--format", "table")[1]
+    title, rest = out.split("shares\n", 1)
+    summary = "1 with lost classes, 1 shrank, 1 new, 1 with changed"
+    assert title.split() == f"Changes since {base}: {summary}".split()
+    assert rest.splitlines()[:6] == [
         "  lost classes    c/pets (train):",
         "                  still 100 samples, now without owl, now with fox",
         "  shrank          c/soil.csv: 50 to 25 samples (-50%)",

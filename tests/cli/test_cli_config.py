@@ -109,6 +109,19 @@ def test_each_setting_of_a_data_set(tmp_path):
     ]
 
 
+def test_the_cache_tells_the_weights_of_a_data_set_apart(tmp_path):
+    save(tmp_path, "label,old,new\nx,9,2\ny,1,3\n", "sums.csv")
+    for weights, total in [("old", 10), ("new", 5), ("old", 10)]:
+        config = settings(f'[[dataset]]\npath = "sums.csv"\nweights = "{weights}"')
+        assert lrid.audit("sums.csv", config=config, cache="cache.db")["n_samples"][0] == total
+
+
+def test_a_data_set_has_its_own_marks_in_columns_of_zeros_and_ones(tmp_path):
+    save(tmp_path, "a,b\n1,0\n1,1\n-1,1\n", "tags.csv")
+    config = settings('label-columns = ["a", "b"]\n[[dataset]]\npath = "tags.csv"\nignore = [-1]')
+    assert lrid.audit("tags.csv", config=config, counts=True)["counts"].to_list() == [[2, 2]]
+
+
 def test_weights_reach_the_gate_the_baseline_and_the_report(tmp_path, call):
     save(tmp_path, "label,rows\nx,9000\ny,100\n", "sums.csv")
     flags = ["audit", "sums.csv", "--weights", "rows"]

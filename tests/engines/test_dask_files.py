@@ -116,3 +116,11 @@ def test_the_workers_measure_the_difficulty(client, folder, function, monkeypatc
     monkeypatch.setattr("lrid._collection.difficulty.read_again", None)
     assert_frame_equal(function(folder, difficulty=True, scheduler=client), local, check_exact=True)
     assert local["difficulty"].is_finite().sum() >= 40
+
+
+def test_the_settings_of_a_data_set_reach_the_workers(cluster_client, tmp_path):
+    (tmp_path / "sums.csv").write_text("label,old,new\nx,9,2\ny,1,3\n")
+    config = tmp_path / "lrid.toml"
+    config.write_text('[[dataset]]\npath = "sums.csv"\nweights = "new"\nmissing = ["y"]')
+    scores = lrid.audit(tmp_path, config=config, scheduler=cluster_client)
+    assert scores.select("n_samples", "n_missing").rows() == [(2, 3)]

@@ -86,7 +86,7 @@ def test_with_a_baseline_it_opens_on_what_changed(call, report):
     flags = ["--reference", "base.json", "--fail-if", "n_samples > 2 * reference"]
     text, _ = report("audit", "c", *flags, status=1)
     in_order = [
-        "What changed since base.json 1 lost, 1 lost classes",
+        "What changed since base.json 1 lost, 1 with lost classes",
         "lost c/soil.csv had 50 samples",
         "c/pets (train) 100 to 51 samples (-49%), now without dog, owl, now with <b>",
         "Needs attention",

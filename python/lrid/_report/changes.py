@@ -11,9 +11,15 @@ _WORDS = {
     Kind.LOST_CLASSES: "lost classes",
     Kind.SHRUNK: "shrank",
     Kind.NEW: "new",
-    Kind.NEW_CLASSES: "gained classes",
+    Kind.NEW_CLASSES: "new classes",
     Kind.GROWN: "grew",
     Kind.MOVED: "changed shares",
+}
+#: After a number, where the word alone would seem to count classes.
+_IN_SUMMARY = _WORDS | {
+    Kind.LOST_CLASSES: "with lost classes",
+    Kind.NEW_CLASSES: "with new classes",
+    Kind.MOVED: "with changed shares",
 }
 _LISTING_WIDTH, _NAMED_CLASSES = 40, 8
 
@@ -41,7 +47,7 @@ def change_list(standings: Standings, most: int) -> ChangeList | None:
     if (changes := standings.results.changes) is None:
         return None
     counts, worst = changes.counts(), changes.worst(most)
-    summary = ", ".join(f"{count:,} {_WORDS[kind]}" for kind, count in counts.items())
+    summary = ", ".join(f"{count:,} {_IN_SUMMARY[kind]}" for kind, count in counts.items())
     texts = [
         ChangeText(_WORDS[one.kind], _name(one, standings), _detail(one), one.kind < Kind.NEW)
         for one in worst

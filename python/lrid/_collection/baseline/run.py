@@ -101,7 +101,8 @@ def check_shared_labels(
         raise ValueError(
             f"the reference {plan.reference} shares no label with the data: it has "
             f"{listing(sorted(theirs))}, and the data has {listing(sorted(ours))}. Check the "
-            f"target of both. To compare with an earlier run, {SAVE}"
+            f"target of both. To compare with an earlier run, {SAVE}, and give that file itself, "
+            "not a pipe"
         )
 
 
