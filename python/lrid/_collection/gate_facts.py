@@ -1,7 +1,7 @@
 """What the gate must know of each row besides its measures. Rows that are left out count too."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +56,8 @@ class GateFacts(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: NDArray[np.int64]) -> "GateFacts":
-        return self._make(field[rows] for field in self)
+        fields: list[Any] = [field[rows] for field in self]
+        return GateFacts(*fields)
 
     def must_stay(self, min_samples: int) -> NDArray[np.bool_]:
         """``--min-samples`` must not hide a row that has lost its labels, or shrunk to a few."""
