@@ -73,6 +73,8 @@ pub struct Columns {
     pub rival: Option<usize>,
     /// The paths into lists and objects that the first rows have, such as `shapes[].label`.
     pub paths: Range<usize>,
+    /// The column that the format declares as the split of each row.
+    pub split: Option<usize>,
     /// The column that says how many samples a row stands for.
     pub weights: Option<usize>,
     /// How the target was chosen, once it is.

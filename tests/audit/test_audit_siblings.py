@@ -26,6 +26,7 @@ def labelme(names):
     )
 
 
+POINTER = "version https://git-lfs.github.com/spec/v1\n"
 KITTI = each("{} 0.0 0 -1.5" + " 1.5" * 11)
 #: The layout, the path of a file of labels, its companion, and its text.
 FORMS = [
@@ -143,7 +144,8 @@ def test_another_target_among_the_siblings():
     [
         (0, labelme(["owl"])[:-9], "d/p1.json: line 1: the JSON is cut off"),
         (0, "", "d/p1.json: the file is empty"),
-        (0, "version https://git-lfs.github.com/spec/v1\n", "d/p1.json: this is a Git LFS pointer"),
+        (0, POINTER, "d/p1.json: this is a Git LFS pointer"),
+        (4, POINTER, "d/p1.ann: this is a Git LFS pointer"),
         (2, KITTI(["owl"]) + "wren 0.0 0", "d/label_2/p1.txt: line 2: 'wren 0.0 0' is not a class"),
     ],
 )
@@ -152,6 +154,13 @@ def test_a_damaged_sibling_fails_its_split(form, text, error):
     save(Path("d"), text, FORMS[form][1].format("p1"))
     (found,) = lrid.audit("d")["error"]
     assert found.startswith(error)
+
+
+def test_siblings_that_were_never_downloaded_are_one_error():
+    for name in (f"{folder}/{at}.txt" for folder in ("label_2", "calib") for at in range(5)):
+        save(Path("d/training"), POINTER, name)
+    (error,) = lrid.audit("d")["error"]
+    assert "Git LFS pointer" in error
 
 
 def test_captions_and_details_leave_the_classes_to_the_folders():

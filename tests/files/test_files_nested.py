@@ -183,6 +183,16 @@ def test_cvat_pictures():
     assert result(path, target="image.*.attribute[name=age]")["counts"] == {"3": 5, "4": 2, "5": 1}
 
 
+def test_the_subsets_of_cvat_are_splits_and_its_folders_no_classes():
+    images = [("Train", "owl"), ("Train", "owl"), ("Train", "wren"), ("Test", "owl")]
+    body = "".join(f'<image name="a" subset="{s}"><tag label="{n}"/></image>' for s, n in images)
+    save(Path(), cvat(body), "d/annotations.xml")
+    for name in "day/a.jpg", "day/b.jpg", "night/a.jpg", "night/b.jpg":
+        save(Path(), "", f"d/images/{name}")
+    assert audited("d") == {"train": {"owl": 2, "wren": 1}, "test": {"owl": 1, "wren": 0}}
+    assert set(lrid.audit("d", explain=True)["outcome"]) == {"counted", "used"}
+
+
 def test_cvat_tracks_count_in_each_frame():
     frames = {name: '<box frame="1" outside="0"/>' * size for name, size in COUNTS.items()}
     tracks = (

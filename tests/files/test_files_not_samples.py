@@ -203,6 +203,13 @@ def test_a_number_for_each_sample_is_no_count(text, tmp_path):
     assert result(save(tmp_path, text))["n_samples"] == text.count("\n") - 1
 
 
+@pytest.mark.parametrize(
+    "text", ['label,count\na,"9,900"\nb,90\n', "count;label\n9.900;a\n90;b\n9.990;Total\n"]
+)
+def test_counts_with_marks_between_their_thousands(text, tmp_path):
+    assert result(save(tmp_path, text))["counts"] == {"a": 9900, "b": 90}
+
+
 def test_samples_with_a_count_of_something_have_none(tmp_path):
     path = save(tmp_path, "label,word_count\n" + "".join(f"{k},{n}\n" for n, k in LABELS.items()))
     assert (result(path)["counts"], result(path)["note"]) == (COUNTS, None)

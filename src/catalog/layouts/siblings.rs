@@ -12,11 +12,11 @@ use lrid_read::splits::split_in;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
 use super::annotated::groups::{Group, Member, grouped, groups_of, without_copies};
-use super::annotated::lists::{image_sets, split_by_image_sets};
+use super::annotated::lists::{child_named, image_sets, split_by_image_sets};
 use super::annotated::words::{Pattern, stem, sure_split};
-use super::annotated::{add_all, attach, files_ending, is_open};
+use super::annotated::{PICTURE, add_all, attach, files_ending, is_open, media_in};
 use crate::dataset::{Content, Part};
-use crate::finder::Finder;
+use crate::finder::{Described, Finder};
 use crate::kinds::Kind;
 
 const LAYOUT: &str = "siblings";
@@ -26,6 +26,8 @@ static HOLDERS: Pattern = Pattern::whole(
      ([-_ ]?v?[0-9.]+)?",
 );
 static TAR: Pattern = Pattern::anywhere(r"\.(tar(\.\w+)?|tgz)$");
+static CVAT: Pattern = Pattern::anywhere(r"<annotations>\s*<version>");
+const GLANCE_BYTES: usize = 1024;
 const SAMPLES: usize = 8;
 const MORE_SAMPLES: usize = 64;
 /// With nothing else to show for it, a folder needs so many files to be looked into.
@@ -80,6 +82,30 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
         add(finder, joined(tree, found), extension, &mut roots)?;
     }
     claim_parallel_folders(finder, first, &roots);
+    describe_exports(finder)
+}
+
+/// CVAT writes one table beside a folder of pictures, whose inner folders are no classes.
+fn describe_exports(finder: &mut Finder) -> Result<()> {
+    let tree = finder.tree;
+    let export = |folder| {
+        let table = tree.file_in(folder, "annotations.xml").filter(|file| finder.is_free(*file))?;
+        Some((table, child_named(tree, folder, "images")?))
+    };
+    let (tables, folders): (Vec<_>, Vec<_>) = (0..tree.folders.len()).filter_map(export).unzip();
+    let heads = finder.heads(&tables, GLANCE_BYTES)?;
+    for ((table, top), head) in tables.into_iter().zip(folders).zip(heads) {
+        if head.is_ok_and(|head| CVAT.matches(head)) {
+            let pictures = tree.below(top).flat_map(|folder| media_in(finder, folder));
+            let used: Vec<_> =
+                pictures.filter(|it| finder.is_free(*it)).map(|it| (it, PICTURE)).collect();
+            for (picture, _) in &used {
+                finder.skip(*picture, "it is a picture of annotations that were not counted");
+            }
+            finder.annotated.extend(tree.below(top));
+            finder.described.insert(table, Described { used, class_names: None });
+        }
+    }
     Ok(())
 }
 

@@ -45,9 +45,7 @@ impl Weights {
                         json if matches!(types, Types::Json) => {
                             add(count(&unquoted(json)), &unquoted(json));
                         }
-                        // 1.200 is 1200 where numbers have decimal commas.
-                        text if may_mark_thousands(text, b'.') => add(None, text),
-                        text => add(count(text), text),
+                        text => add(written_count(text, columns.has_decimal_commas), text),
                     }
                 }
             }
@@ -93,6 +91,20 @@ fn count(cell: &[u8]) -> Option<u64> {
         Exact::Whole(whole) => whole.try_into().ok(),
         Exact::Float(_) => None,
     }
+}
+
+/// A count in text, which may have a mark between its thousands.
+fn written_count(text: &[u8], has_decimal_commas: bool) -> Option<u64> {
+    let mark = if has_decimal_commas { b'.' } else { b',' };
+    let groups = || text.split(move |byte| *byte == mark);
+    let is_grouped = matches!(groups().next(), Some([b'1'..=b'9', rest @ ..]) if rest.len() < 3)
+        && text.contains(&mark)
+        && groups().skip(1).all(|group| group.len() == 3);
+    if is_grouped {
+        return count(&groups().collect::<Vec<_>>().concat());
+    }
+    // 1.000 could be one or a thousand.
+    count(text).filter(|_| !may_mark_thousands(text, b'.'))
 }
 
 fn length(list: &[u8]) -> u64 {

@@ -10,6 +10,7 @@ use crate::columns::{Columns, Types};
 use crate::fault::{AnnotationError, Cause, Fault, Flaw, Note, Result};
 use crate::formats::Context;
 use crate::request::{Choice, Purpose};
+use crate::sniff::refused::check_signature;
 use crate::text::blocks::{Blocks, Sample};
 use crate::text::rows::{Rows, TextFormat, TextReader};
 use crate::text::{lines, looks_numeric, shown, strip_prefix_any_case};
@@ -228,6 +229,8 @@ pub fn open(signature: &'static Signature, opening: &Opening) -> Table {
         let mut note = None;
         let mut summary = bundle.read(stop, |name, text| {
             sink.start_item(name)?;
+            // A form that passes over lines, or takes any words, would not notice another format.
+            check_signature(text)?;
             let mut cells = Vec::<Cell>::new();
             let add = |_, label| {
                 note = note.take().or_else(|| signature.note_on(label));

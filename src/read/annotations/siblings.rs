@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::documents::json_of;
 use super::{lines, tables};
 use crate::columns::Basis;
+use crate::fault::{Cause, Refusal};
 use crate::file_names::names_file;
 use crate::formats::Context;
 use crate::nested::json_object::members;
@@ -15,6 +16,7 @@ use crate::nested::path::Found;
 use crate::nested::signatures::signature_of;
 use crate::nested::{document, json};
 use crate::request::Request;
+use crate::sniff::refused::check_signature;
 use crate::target;
 use crate::text::blocks::whole_lines;
 use crate::text::without_bom;
@@ -52,6 +54,12 @@ pub fn sample_bytes(extension: &str) -> usize {
 
 /// `None` unless most of these files have labels in one shape. A damaged one fails later.
 pub fn shape_of(extension: &'static str, heads: &[Vec<u8>], stop: &Stop) -> Option<Shape> {
+    // Files that were never downloaded show no shape. They are one data set, which then fails.
+    let pointer = Err(Cause::Refused(Refusal::LfsPointer).into());
+    if heads.len() > 1 && heads.iter().all(|head| check_signature(head) == pointer) {
+        let (format, labels) = (lines::UNSIGNED, HashSet::default());
+        return Some(Shape { tool: None, format, path: None, is_telling: false, labels });
+    }
     let is_whole = |head: &&Vec<u8>| head.len() < sample_bytes(extension);
     if DOCUMENTS.contains(&extension) {
         let texts: Vec<_> = heads.iter().filter(is_whole).map(|head| without_bom(head)).collect();

@@ -4,12 +4,13 @@ use foldhash::HashSet;
 
 use super::discover::Discovery;
 use super::document::Around;
-use super::json_text::{entries, member};
+use super::json_text::{entries, member, unquoted};
 use super::path::Found;
 use super::signatures::{Signature, signature_of, title_of};
 use crate::columns::{Columns, Declared, same_path};
 use crate::fault::Note;
 use crate::request::{Purpose, Request};
+use crate::splits::split_named;
 use crate::target::names_labels;
 use crate::text::decode;
 
@@ -120,6 +121,13 @@ impl<'a> Paths<'a> {
             let path = format!("{}[]", from_row(samples));
             self.columns.weights = Some(self.add(&title_of(samples), &path));
         }
+        // Most exports have one subset, named `default`.
+        let names_split = |key: &&str| {
+            let first = member(self.rows[0], &[key]).map(|name| decode(&unquoted(name)));
+            first.is_some_and(|name| split_named(&name).is_some())
+        };
+        let split = signature.split.filter(names_split);
+        self.columns.split = self.columns.names.iter().position(|name| Some(&**name) == split);
         let classes = self.columns.output.filter(|_| !around.classes.is_empty());
         self.columns
             .declared

@@ -21,6 +21,8 @@ pub struct Signature {
     pub samples: Option<&'static str>,
     /// The classes that the document declares.
     pub classes: Option<&'static str>,
+    /// The key of a row that may name its split.
+    pub split: Option<&'static str>,
     /// What a sample is, where that is a choice.
     pub note: Option<&'static str>,
     /// Whether a document describes one picture or text.
@@ -35,6 +37,7 @@ const PLAIN: Signature = Signature {
     question: None,
     samples: None,
     classes: None,
+    split: None,
     note: None,
     is_one_item: false,
 };
@@ -65,6 +68,7 @@ const SIGNATURES: &[Signature] = &[
         marks: &["version", "track.label"],
         rows: "track",
         targets: &["track[].label"],
+        split: Some("subset"),
         samples: Some("track[].*[outside!=1].frame"),
         classes: CVAT_CLASSES,
         note: Some("a track was counted once for each frame that it is in"),
@@ -75,6 +79,7 @@ const SIGNATURES: &[Signature] = &[
         marks: &["version", "image.name"],
         rows: "image",
         targets: &["image[].*.label"],
+        split: Some("subset"),
         classes: CVAT_CLASSES,
         ..PLAIN
     },

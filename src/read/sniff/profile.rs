@@ -13,7 +13,7 @@ use crate::fault::Result;
 use crate::file_names::names_file;
 use crate::nested::json_text::{entries, unquoted};
 use crate::spelling::spell_rows;
-use crate::text::{is_gap, looks_numeric, number_of};
+use crate::text::{is_gap, looks_numeric, may_mark_thousands, number_of};
 use crate::{Batch, Sink, Table};
 
 /// With fewer rows than this, distinct values are no surprise.
@@ -49,6 +49,8 @@ pub struct Profile {
     pub texts: usize,
     numbers: usize,
     fractions: usize,
+    /// Those of the fractions whose mark may as well part thousands.
+    grouped: usize,
     truths: usize,
     nested: usize,
     words: usize,
@@ -160,7 +162,10 @@ impl Profile {
             let (low, high) = self.range.unwrap_or((number, number));
             self.range = Some((low.min(number), high.max(number)));
             self.numbers += 1;
-            self.fractions += usize::from(number.fract() != 0.0);
+            if number.fract() != 0.0 {
+                self.fractions += 1;
+                self.grouped += usize::from(b",.".iter().any(|it| may_mark_thousands(cell, *it)));
+            }
         } else {
             let truths = [&b"true"[..], b"false"];
             self.truths += usize::from(truths.iter().any(|it| it.eq_ignore_ascii_case(cell)));
@@ -211,6 +216,11 @@ impl Profile {
     /// Whether it only says which row this is.
     pub fn is_key(&self) -> bool {
         !self.has_fractions() && (self.is_all_distinct() || self.is_id(""))
+    }
+
+    /// Whether its numbers are whole, if their marks part thousands.
+    pub fn may_be_whole(&self) -> bool {
+        self.fractions == self.grouped
     }
 
     pub fn has_fractions(&self) -> bool {

@@ -72,7 +72,7 @@ pub(super) fn count_table(table: &mut Table, target: usize) -> Option<CountTable
         && found.iter().all(|it| !it.holds_file_names())
         && (is_named || found.iter().all(|it| !it.is_prose()));
     let are_counts = of_counts.holds_numbers()
-        && !of_counts.has_fractions()
+        && of_counts.may_be_whole()
         && (is_named || (!is_vague && own.len() == 2) || of_counts.is_all_distinct())
         && (!is_vague || (counts > labels && (is_named || of_labels.holds_words())));
     let is_vocabulary =

@@ -158,7 +158,7 @@ pub fn set_split_aside(table: &mut Table, request: &Request) -> usize {
     let is_asked = |it: &usize| {
         request.target.iter().chain(&request.by).any(|choice| table.columns.find(choice) == Ok(*it))
     };
-    let column = table.columns.named("split").ok().flatten();
+    let column = table.columns.split.or_else(|| table.columns.named("split").ok().flatten());
     let column =
         column.filter(|it| *it < table.columns.own && table.columns.own > 1 && !is_asked(it));
     let split = column.filter(|it| fitness(table, *it) > Fitness::Unfit);

@@ -54,7 +54,10 @@ pub(super) fn columns_after_files(
     free: &[usize],
     request: &Request,
 ) -> Option<Vec<usize>> {
-    let [first, classes @ ..] = free else {
+    let used = free.partition_point(|column| *column <= table.columns.last);
+    // In JSON, a class may first come in a later row.
+    let is_json = matches!(table.columns.types, Types::Json);
+    let [first, classes @ ..] = (if is_json { free } else { &free[..used] }) else {
         return None;
     };
     let has_names = classes.iter().all(|column| !table.columns.names[*column].is_empty());

@@ -66,8 +66,8 @@ impl NotSamples {
         is_header
     }
 
-    /// The last block of a file, without its row of totals. That row says so in its first filled
-    /// cell, and has only numbers besides.
+    /// The last block of a file, without its row of totals. That row says so in one cell, and has
+    /// only numbers besides.
     pub fn without_total<'a>(
         &self,
         text: &'a [u8],
@@ -78,17 +78,15 @@ impl NotSamples {
         let end = text.iter().rposition(|byte| !is_filler(byte)).unwrap_or(0);
         let start = text[..end].iter().rposition(|byte| is_line_end(*byte)).map_or(0, |at| at + 1);
         let (above, line) = text.split_at(start);
-        let first = line.iter().find(|byte| !is_filler(byte)).map(u8::to_ascii_lowercase);
         let mut tokens = Vec::new();
         *lock(&self.total) = None;
-        if matches!(first, Some(b't' | b'g' | b's'))
-            && splitter.split(line, 0, &mut tokens).is_ok()
+        if splitter.split(line, 0, &mut tokens).is_ok()
             && tokens.len() <= splitter.width
-            && let Some(column) = tokens.iter().position(|token| !token.text.is_empty())
-            && let word = tokens[column].value()
-            && names_total(&word)
-            && tokens[column + 1..].iter().all(|it| is_gap(it.text) || looks_numeric(it.text))
-            && !(wanted.contains(&column) && has_cell(above, &word))
+            && let Some(column) = tokens.iter().position(|token| names_total(token.text))
+            && let word = tokens[column].text
+            && tokens.iter().filter(|it| !is_gap(it.text) && !looks_numeric(it.text)).count() == 1
+            && let is_first = tokens[..column].iter().all(|token| token.text.is_empty())
+            && ((is_first && !wanted.contains(&column)) || !has_cell(above, word))
             && !is_quoted(text, start)
         {
             *lock(&self.total) = Some(Note::TotalRow(shown(word)));
