@@ -271,7 +271,7 @@ def test_a_wrong_call(data, capsys, call, message):
 def test_without_the_extra_it_gives_the_install_command(data, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     assert real() == 1
-    assert "needs scikit-learn: pip install 'lrid[paper]'" in capsys.readouterr().err
+    assert "needs scikit-learn: pip install scikit-learn" in capsys.readouterr().err
 
 
 def test_the_papers_data_sets_give_its_table_2(shared, tmp_path):

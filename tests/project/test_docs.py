@@ -10,7 +10,7 @@ import pytest
 import lrid
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 PUBLIC = [name for name in lrid.__all__ if callable(getattr(lrid, name))]
 
 

@@ -47,15 +47,17 @@ def add_text_flags(group: "argparse._ActionsContainer") -> None:
     group.add_argument(
         "--header",
         action=argparse.BooleanOptionalAction,
-        help="whether the first row names the columns (default: worked out)",
+        help="whether the first row names the columns (default: detected)",
     )
     group.add_argument(
-        "--separator", metavar="CHAR", help="a character, tab or space (default: worked out)"
+        "--separator",
+        metavar="CHAR",
+        help="the separator of cells: a character, tab or space (default: detected)",
     )
     group.add_argument(
-        "--encoding", metavar="NAME", help="of text that is not UTF-8, such as cp1252"
+        "--encoding", metavar="NAME", help="the encoding of text that is not UTF-8, such as cp1252"
     )
-    group.add_argument("--quote", choices=QUOTES, help="how cells are quoted (default: worked out)")
+    group.add_argument("--quote", choices=QUOTES, help="how cells are quoted (default: detected)")
 
 
 def add_threads_flag(parser: argparse.ArgumentParser) -> None:
@@ -70,11 +72,13 @@ def add_output_flags(
     """What is computed, and where it goes."""
     add_threads_flag(parser)
     group = parser.add_argument_group("output")
-    add_list(group, "--metrics", "A,B", f"or all (default: {', '.join(metrics)})")
+    add_list(
+        group, "--metrics", "A,B", f"the measures, or the word all (default: {', '.join(metrics)})"
+    )
     group.add_argument(
         "--format",
         choices=["table", "csv", "json", "jsonl", *MARKUP_FORMATS],
-        help="default: table on a terminal, else csv",
+        help="the output format (default: table on a terminal, else csv)",
     )
     group.add_argument(
         "-o",

@@ -11,14 +11,16 @@ for each data set and split, with the classes that a split lacks and how far it
 lies from the training split.
 
 A data set is a table, whole or in splits and shards; a folder for each class;
-or COCO, YOLO or Pascal VOC annotations or PNG masks.
+annotations such as COCO, YOLO, Pascal VOC or LabelMe; or PNG masks.
 """
 _EXAMPLES = """\
 examples:
   lrid audit datasets/                     rank every data set in a folder
   lrid audit datasets/ -o audit.csv        write every row to a file
   lrid audit flowers/ --per-class          each class, with its weight
-  lrid audit v2/ --reference v1/           compare each split with its namesake
+  lrid audit v2/ --reference v1/           compare with an earlier version
+  lrid audit datasets/ --explain           see what each file was taken for
+  lrid audit s3://bucket/sets/             audit a bucket, fetching only labels
   lrid audit data/ --fail-if 'ir > 50'     fail a build
   lrid audit data/ --report audit.html     write a page to send to others
   lrid audit news/ --layout folders        count text files by their folders

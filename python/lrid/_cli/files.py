@@ -18,6 +18,7 @@ from lrid._cli.arguments import (
     positive,
 )
 from lrid._collection.config import as_argument, blame, storage_options
+from lrid._collection.options import DEFAULT_MISSING
 from lrid._collection.plan import (
     AUDIT_METRICS,
     PLAN_ARGUMENTS,
@@ -36,15 +37,18 @@ def add_label_flags(parser: argparse.ArgumentParser, has_groups: bool = True) ->
     labels.add_argument(
         "--target",
         metavar="COLUMN",
-        help="a name, or a position from 0 or from -1 (default: the one that the file "
+        help="the column of labels: a name, or a position from 0 or from -1 (default: the one "
+        "that the file "
         "declares, else one named class, target, label or the like, else a guess)",
     )
     labels.add_argument(
         "--targets", metavar="FILE", help="a CSV of pattern,target rows, for files that differ"
     )
-    add_list(labels, "--label-columns", "A,B", "or FIRST:LAST: a 0/1 column for each class")
+    add_list(
+        labels, "--label-columns", "A,B", "a 0/1 column for each class; FIRST:LAST names a run"
+    )
     labels.add_argument(
-        "--label-separator", metavar="CHAR", help="splits a cell that has several labels"
+        "--label-separator", metavar="CHAR", help="the character between the labels of a cell"
     )
     labels.add_argument(
         "--weights",
@@ -53,13 +57,18 @@ def add_label_flags(parser: argparse.ArgumentParser, has_groups: bool = True) ->
     )
     if has_groups:
         add_list(labels, "--by", "A,B", "columns to group by, or item for a row for each item")
-    add_list(labels, "--classes", "A,B", "or declared, or per_group (default: those in the file)")
+    add_list(
+        labels,
+        "--classes",
+        "A,B",
+        "the classes, or the word declared or per_group (default: the labels that occur)",
+    )
     add_list(labels, "--ignore", "A,B", "labels whose rows are left out")
     add_list(
         labels,
         "--missing",
         "A,B",
-        "the marks of a missing label (default: empty, ?, NA, N/A, NaN, null, <null>)",
+        f"the marks of a missing label (default in text: empty{', '.join(DEFAULT_MISSING)})",
     )
     labels.add_argument(
         "--ignore-case", action="store_true", help="merge labels that differ only in case"
@@ -99,18 +108,20 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         type=float,
         default=DEFAULT_CONFIDENCE,
         metavar="LEVEL",
-        help="of the interval (default: %(default)s)",
+        help="the confidence level of the interval (default: %(default)s)",
     )
     output.add_argument(
         "--min-samples", type=positive, metavar="N", help="leave out rows with fewer samples"
     )
     output.add_argument(
-        "--per-class", action="store_true", help="a row for each class, with its share and weight"
+        "--per-class",
+        action="store_true",
+        help="give a row for each class, with its share and weight",
     )
     output.add_argument(
         "--difficulty",
         action="store_true",
-        help="read a table's features too, and add how much its classes mix",
+        help="read a table's features too, and add how much its classes overlap",
     )
     output.add_argument(
         "--explain", action="store_true", help="list every file with what became of it, and why"
@@ -119,7 +130,7 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     output.add_argument(
         "--sort",
         metavar="COLUMN",
-        help="the most imbalanced first (default for a table and --top: lrid_normalized)",
+        help="the column to sort by, worst first (default for a table and --top: lrid_normalized)",
     )
     output.add_argument(
         "--top",
@@ -127,7 +138,9 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         metavar="N",
         help="keep the first N rows" + "; in a table, N data sets with their splits" * by_split,
     )
-    output.add_argument("--plot", type=Path, metavar="FILE", help="draw a .png, .svg or .pdf file")
+    output.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the result in a .png, .svg or .pdf file"
+    )
     output.add_argument(
         "--report", type=Path, metavar="FILE", help="write one .html page that needs no network"
     )
@@ -136,7 +149,7 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         action="append",
         default=[],
         metavar="CONDITION",
-        help="exit with 3 if any row meets it, as in 'ir > 50' or "
+        help="exit with 3 if any row meets the condition, as in 'ir > 50' or "
         "'n_samples < 0.9 * reference'; may be repeated",
     )
 

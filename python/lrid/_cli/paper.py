@@ -35,7 +35,7 @@ def add_parser(commands: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         "paper",
         help="rerun the paper's experiments",
         description="Test how closely IR, ID and LRID follow a classifier's F1, as Zhu et al.\n"
-        "(2018) did. Needs: pip install 'lrid[paper]'",
+        "(2018) did. It needs scikit-learn and matplotlib.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -140,7 +140,7 @@ def _run_real(arguments: argparse.Namespace) -> int:
 
 def _require_extra() -> None:
     if missing := [name for module, name in _PACKAGE_OF_MODULE.items() if not find_spec(module)]:
-        raise ImportError(f"lrid paper needs {', '.join(missing)}: pip install 'lrid[paper]'")
+        raise ImportError(f"lrid paper needs {', '.join(missing)}: pip install {' '.join(missing)}")
 
 
 def _settings(arguments: argparse.Namespace) -> StudySettings:

@@ -7,9 +7,9 @@ from lrid._cli.files import add_flags
 _DESCRIPTION = """\
 Rank data files by class imbalance: one row for each file, or file and group.
 
-Reads CSV and other delimited text, ARFF, KEEL, LIBSVM, JSON, CoNLL, fastText,
-Orange, .ts, Parquet, Arrow, xlsx, .npy, .npz, .mat and zip archives. Any may
-be packed with gzip, bzip2, xz or zstd.
+Reads CSV and other delimited text, ARFF, KEEL, LIBSVM, JSON, XML, CoNLL,
+fastText, Orange, .ts, Parquet, Arrow, xlsx, .npy, .npz and .mat. A file may be
+packed with gzip, bzip2, xz or zstd, or lie in a zip or tar archive.
 """
 _EXAMPLES = """\
 examples:

@@ -18,7 +18,9 @@ from lrid._remote import Remote, is_url
 try:
     import distributed
 except ImportError as error:
-    raise ImportError("a scheduler needs Dask: pip install 'lrid[dask]'") from error
+    raise ImportError(
+        "a scheduler needs Dask: pip install 'dask[array,dataframe,distributed]'"
+    ) from error
 
 CONNECT_SECONDS = 5
 # A task costs the scheduler about a millisecond, and is lost with its worker.
