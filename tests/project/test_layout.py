@@ -16,7 +16,7 @@ LAYERS = [
 HEAVY = {
     *("dask", "distributed", "duckdb", "jinja2", "joblib", "matplotlib", "narwhals", "pandas"),
     *("polars", "pyarrow", "rich", "scipy", "sklearn", "sqlite3"),
-    *("fsspec", "huggingface_hub", "obstore"),
+    *("deltalake", "fsspec", "huggingface_hub", "obstore"),
 }
 #: `ClassCounts.plot` is a method for convenience, and imports the drawing only when it is called.
 UPWARDS = {"lrid._counts.class_counts": {"lrid._report.plot.counts"}}

@@ -143,9 +143,9 @@ def test_no_secret_reaches_a_result_a_report_or_the_cache(web, bucket, tmp_path)
     secrets = ["session_token=hush-token", "header.X-Key=hush-header"]
     options = [f"--storage-option={secret}" for secret in secrets]
     done = run("score", *urls, bucket.url, "--reference", urls[0], *options, *flags)
+    assert done.stderr.count("403") == 2, done.stderr
     shown = done.stdout + done.stderr + "".join(it.read_text(errors="replace") for it in files)
     assert f"{web.url}/a.csv#2" in shown
-    assert done.stderr.count("403") == 2
     assert "hush" not in shown
     assert "dummy-" not in shown
     assert {request.headers["x-key"] for request, _ in web.log} == {"hush-header"}

@@ -35,7 +35,7 @@ def walk(
     paths: Paths, threads: int = 1, remote: Remote | None = None, cache: Path | None = None
 ) -> _core.Catalog:
     remote = Remote() if remote is None else remote
-    names = admitted(paths, remote)
+    names = [it if remote.has_named(it) else remote.admit(it) for it in path_list(paths)]
     with peeking(remote, cache):
         return _core.Catalog(names, _core.Stores(None, remote), threads)
 

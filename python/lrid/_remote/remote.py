@@ -20,10 +20,6 @@ ReadThrough = Callable[[str, str, tuple[int, int], Callable[[], bytes]], bytes]
 _obstore_process: int | None = None
 
 
-class _Admitted(str):
-    """The name of a URL. To admit it again must not make it lose its query."""
-
-
 class Remote:
     """Only the buckets and servers of the URLs that were admitted are ever asked."""
 
@@ -57,20 +53,24 @@ class Remote:
 
     def admit(self, path: str) -> str:
         """The name that a path has from now on: a URL loses its login and its query."""
-        if isinstance(path, _Admitted) or not is_url(path):
+        if not is_url(path):
             return path
         shown, login, query = without_secrets(path)
         url = parse(shown)
         _require_library(url.scheme)
         self._logins[url.origin] = login or self._logins.get(url.origin, "")
         if url.scheme not in WEB_SCHEMES:
-            return _Admitted(shown)
+            return shown
         # Two files may differ in nothing but their queries.
         name, count = shown, 1
         while self._signed.setdefault(name, url.key + query) != url.key + query:
             count += 1
             name = f"{shown}#{count}"
-        return _Admitted(name)
+        return name
+
+    def has_named(self, path: str) -> bool:
+        """Whether this is the name of a web URL, which would lose its query if admitted again."""
+        return path in self._signed
 
     def delta_options(self, url: str) -> dict[str, str]:
         """The settings of a URL's store, as the deltalake library takes them."""

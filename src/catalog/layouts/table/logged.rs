@@ -148,12 +148,13 @@ fn lies_in_archive(path: &str) -> bool {
 /// So many folders are tried from the current one up, where their names are not known.
 const MOST_LEVELS: usize = 4;
 
-/// Whether a table could have made this folder: a partition, `data`, a date or a short prefix.
+/// Whether a table could have made this folder: a partition, `data`, a date, a prefix or an ID.
 fn is_inner(name: &str) -> bool {
     name.contains('=')
         || matches!(name, "data" | "_change_data")
         || (1..=2).contains(&name.len())
         || (!name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-'))
+        || (name.len() >= 32 && name.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-'))
 }
 
 /// `files` are its data files among those that were given.
