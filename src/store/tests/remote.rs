@@ -130,7 +130,7 @@ fn small_files_are_visited_in_order_though_fetched_together() {
     let (paths, mut seen) = ((0..16).map(|nth| format!("s3://b/{nth}")), Vec::new());
     let visit = |_, bytes: io::Result<&[u8]>| bytes.map(|it| seen.extend_from_slice(it));
     stores.read_each(paths, 9, &Stop::new(&|| false), visit).unwrap();
-    assert_eq!(seen, Vec::from_iter(0..16));
+    assert_eq!(seen, (0..16).collect::<Vec<_>>());
 }
 
 #[test]
