@@ -124,7 +124,7 @@ impl<'a> Coco<'a> {
             let id = id.map(picture_id).unwrap_or_default();
             let name = name.filter(|name| name.starts_with(b"\"")).map(unquoted);
             let name = name.filter(|name| !name.is_empty());
-            pictures.push((id.clone(), name.map_or(id, |name| name.into_owned())));
+            pictures.push((id.clone(), name.map_or(id, std::borrow::Cow::into_owned)));
         }
         self.images = self.images.map(|images| images + u64::from(is_new));
         Ok(())
