@@ -55,7 +55,7 @@ def test_columns_keep_their_names_types_and_order():
     columns = release.columns()
     for call, old in SURFACE["columns"].items():
         new = columns[call]
-        if call.endswith(", all"):
+        if call.endswith((", all", ", per class")):
             # New measures may follow the old ones, ahead of the closing columns.
             closing_columns = [c for c in old if c[0] in ("n_missing", "note", "error")]
             new = new[: len(old) - len(closing_columns)] + new[len(new) - len(closing_columns) :]

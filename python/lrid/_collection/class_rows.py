@@ -79,11 +79,12 @@ class ClassRows(NamedTuple):
     ) -> dict[str, NDArray[Any]]:
         lengths, classes, counts, holders = listed(batch, rows)
         offsets = offsets_of(lengths)
-        figures: dict[str, NDArray[Any]] = {"class": classes, "count": counts, "n_items": holders}
+        figures: dict[str, NDArray[Any]] = {"class": classes, "count": counts}
         figures |= class_figures(counts, offsets)
         if self.plan.has_reference:
             figures["reference_share"] = reference_shares(spans, np.repeat(rows, lengths), classes)
         if self.plan.difficulty:
             figures |= listed_figures(batch, rows, offsets, classes)
+        figures["n_items"] = holders
         order = rarest_first(counts, offsets)
         return {name: values[order] for name, values in figures.items()}
