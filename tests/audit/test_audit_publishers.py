@@ -127,10 +127,11 @@ def test_the_cache_of_the_hub_has_one_set_of_rows(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["sample_submission.csv", "SampleSubmission.csv"])
-def test_a_sample_submission_names_the_target(name, tmp_path):
+@pytest.mark.parametrize("text", ['\ufeff"id","ripe"\r\n1,n\r\n', "RIPE;ID\nn;1\nn;2\n"])
+def test_a_sample_submission_names_the_target(name, text, tmp_path):
     rows = [(n, "yn"[n % 4 > 0], "abc"[n % 3]) for n in range(12)]
     save(tmp_path, lines([("id", "ripe", "class"), *rows]), "d/train.csv")
-    save(tmp_path, '\ufeff"id","ripe"\r\n1,n\r\n', f"d/{name}")
+    save(tmp_path, text, f"d/{name}")
     assert audited("d") == {"train": {"n": 9, "y": 3}}
     assert outcomes("d")[f"d/{name}"] == "used"
     assert audited("d", target="class") == {"train": {"a": 4, "b": 4, "c": 4}}

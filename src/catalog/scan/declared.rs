@@ -1,6 +1,6 @@
 //! The target and the names of classes that a card or a sample submission declares.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use lrid_read::columns::Basis;
 use lrid_read::text::{is_gap, is_number};
 
@@ -13,14 +13,17 @@ impl Draft {
     /// The column that its publisher names, if the lead has it.
     pub(super) fn declared_target(&self, lead: &FileCounts) -> Option<String> {
         let all = self.dataset.declared_targets.iter().map(|(name, _)| &**name);
-        let columns: HashSet<_> = lead.column_names().collect();
+        let columns: HashMap<_, _> =
+            lead.column_names().map(|it| (it.to_lowercase(), it)).collect();
         // JSON has no fixed columns, so only a card is believed that the key is there.
         let is_believed = columns.is_empty()
             && lead.basis < Basis::Named
             && self.dataset.evidence == Evidence::Card;
-        let known: Vec<_> = all
-            .filter(|name| is_believed || *name == lead.target || columns.contains(name))
-            .collect();
+        let own = |name| match columns.get(&str::to_lowercase(name)) {
+            Some(own) => Some(*own),
+            None => (is_believed || name == lead.target).then_some(name),
+        };
+        let known: Vec<_> = all.filter_map(own).collect();
         let is_submitted = self.dataset.declared_targets.iter().all(|(_, names)| names.is_none());
         match known[..] {
             // A submission with several 0/1 columns has a column for each class.
