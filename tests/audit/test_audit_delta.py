@@ -24,7 +24,7 @@ def write(labels, mode="append", **options):
 
 
 def live(column="label"):
-    return Counter(deltalake.DeltaTable("t").to_pyarrow_table()[column].to_pylist())
+    return Counter(deltalake.DeltaTable("t").to_pyarrow_dataset().to_table()[column].to_pylist())
 
 
 def error_of(path):
