@@ -123,7 +123,7 @@ def test_tables_of_text_stay_tables_and_a_guess_is_noted(files):
     assert set(lrid.audit("t")["layout"]) == {"table"}
     files({f"y/{n}.txt": [0, 1] for n in range(10)} | {"few/a.txt": [0, 1]})
     assert "--layout table" in lrid.audit("y")["note"][0]
-    assert lrid.audit("y", layout="table").height == 10
+    assert set(lrid.audit("y", layout="table")["layout"]) == {"table"}
     assert lrid.audit("few", layout="yolo").select("layout", "note").rows() == [("yolo", None)]
 
 

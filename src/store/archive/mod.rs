@@ -43,7 +43,9 @@ const HELD_STEP_BYTES: u64 = 1 << 22;
 pub fn has_suffix(name: &str) -> bool {
     let ends_with = |suffix: &&str| {
         let start = name.len().saturating_sub(suffix.len());
-        name.as_bytes()[start..].eq_ignore_ascii_case(suffix.as_bytes())
+        // Nearly every name differs in its last letter, and there may be millions.
+        name.bytes().last().map(|last| last | 0x20) == suffix.bytes().last()
+            && name.as_bytes()[start..].eq_ignore_ascii_case(suffix.as_bytes())
     };
     SUFFIXES.iter().any(ends_with)
 }

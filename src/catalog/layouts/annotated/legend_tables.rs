@@ -23,8 +23,9 @@ fn row(line: &str) -> Option<Row> {
     let marks = [',', ':', ';', '\t'];
     let cells: Vec<_> =
         if line.contains(marks) { line.split(marks).collect() } else { line.split(' ').collect() };
-    let cells =
-        cells.into_iter().map(|cell| cell.trim_matches([' ', '"', '\'', '(', ')', '[', ']']));
+    let cells = cells
+        .into_iter()
+        .map(|cell| cell.trim().trim_matches([' ', '"', '\'', '(', ')', '[', ']']));
     let (mut numbers, mut words, mut colour) = (Vec::new(), Vec::new(), None);
     for cell in cells.filter(|cell| !cell.is_empty()) {
         let hex = cell.strip_prefix('#').filter(|hex| hex.len() == 6);

@@ -14,6 +14,7 @@ pub mod words;
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
+use lrid_read::file_names::MEDIA;
 use lrid_read::sniff::refused::check_signature;
 use lrid_store::tree::{File, FileId, FileType, FolderId, Tree};
 
@@ -59,10 +60,13 @@ pub fn is_open(tree: &Tree, folder: FolderId) -> bool {
 
 /// The free files with this extension, by folder. Pipes are left out, since a read might not end.
 pub fn files_ending(finder: &Finder, extension: &str) -> Vec<Files> {
+    // The kinds lie together in memory, and spare most of a million pictures a look at their names.
+    let is_media = MEDIA.contains(&extension);
     let fits = |&file: &FileId| {
-        let own = &finder.tree.files[file];
-        has_extension(&own.name, extension)
-            && finder.kinds[file] != Kind::Hidden
+        let (own, kind) = (&finder.tree.files[file], finder.kinds[file]);
+        (kind == Kind::Media) == is_media
+            && kind != Kind::Hidden
+            && has_extension(&own.name, extension)
             && own.kind != FileType::Stream
     };
     let of_folder = |folder| (folder, finder.free_in(folder).filter(fits).collect::<Vec<_>>());
@@ -227,7 +231,10 @@ fn claim_around(finder: &mut Finder, dataset: usize, root: FolderId) {
 fn fail_unlisted(finder: &mut Finder, owners: &HashMap<FolderId, usize>) {
     let tree = finder.tree;
     let mut failed = HashSet::default();
-    for file in (0..tree.files.len()).filter(|_| !owners.is_empty()) {
+    for file in (0..tree.files.len())
+        .filter(|&it| finder.kinds[it] != Kind::Media && !owners.is_empty())
+        .collect::<Vec<_>>()
+    {
         let Some((name, error)) = unlisted(tree, file).filter(|_| finder.is_free(file)) else {
             continue;
         };

@@ -35,7 +35,7 @@ pub fn check(
     let labelled: HashSet<_> =
         samples.iter().flat_map(|&it| tree.above(tree.files[it].folder)).collect();
     for (split, parent) in parents {
-        fail_unlisted(tree, *parent, split, dataset);
+        fail_unlisted(finder, *parent, split, dataset);
         for &class in &tree.folders[*parent].folders {
             let name = tree.folders[class].name();
             let files = tree.below(class).flat_map(|folder| finder.free_in(folder));
@@ -43,7 +43,7 @@ pub fn check(
                 files.filter(|&it| matches!(finder.kinds[it], Kind::Data | Kind::Other)).collect();
             others.retain(|&file| !tree.files[file].is_named);
             if labelled.contains(&class) {
-                tree.below(class).for_each(|folder| fail_unlisted(tree, folder, split, dataset));
+                tree.below(class).for_each(|folder| fail_unlisted(finder, folder, split, dataset));
                 for &it in &others {
                     finder.skip(it, "it is a side file in a class folder");
                 }
@@ -77,9 +77,10 @@ pub fn check(
 
 const UNLISTED: &str = "a folder of the data set that cannot be listed";
 
-fn fail_unlisted(tree: &Tree, folder: FolderId, split: &Split, dataset: &mut Dataset) {
-    for file in tree.folders[folder].files.clone() {
-        if let Some((_, error)) = unlisted(tree, file) {
+fn fail_unlisted(finder: &Finder, folder: FolderId, split: &Split, dataset: &mut Dataset) {
+    let files = finder.tree.folders[folder].files.clone();
+    for file in files.filter(|&file| finder.kinds[file] != Kind::Media) {
+        if let Some((_, error)) = unlisted(finder.tree, file) {
             dataset.errors.push((split.clone(), error));
             dataset.used.push((file, UNLISTED));
         }

@@ -21,7 +21,7 @@ static UNLABELLED: Pattern = Pattern::whole("unlabell?ed|unsup");
 /// Folders that hold samples, and say nothing of their class.
 static CONTAINER: Pattern = Pattern::whole(
     "(jpeg|raw_?)?(images?|imgs?|pictures?|pics|photos?|frames|audio|wavs?|sounds?|videos?|clips)\
-     ([-_]?[0-9]+)?|data|files|unknown|unlabell?ed|unsup",
+     ([-_]?[0-9]+)?|(fold|batch|chunk|shard)[-_]?[0-9]+|data|files|unknown|unlabell?ed|unsup",
 );
 static NO_CLASS: Pattern = Pattern::whole(
     "docs?|figures?|figs?|plots?|assets|static|media|icons?|logos?|screenshots?|examples?|demo\
