@@ -229,3 +229,9 @@ def test_classes_with_masks_and_a_collection_of_masks(tmp_path):
         save(tmp_path, "", f"{top}/images/{name}.png")
     assert lrid.audit("d", counts=True).filter(layout="folders")["counts"].to_list() == [[1, 1]]
     assert lrid.audit("c")["layout"].to_list() == ["masks", "masks"]
+
+
+def test_masks_that_are_saved_as_arrays_are_no_tables(tmp_path):
+    for nth in range(8):
+        np.save(save(tmp_path, "", f"d/masks/{nth}.npy"), np.eye(40, dtype=int)[::-1].cumsum(0))
+    assert set(lrid.audit("d", explain=True)["outcome"]) == {"skipped"}

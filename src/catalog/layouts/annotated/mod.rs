@@ -203,19 +203,12 @@ fn mark_pictures(finder: &mut Finder, root: FolderId) -> Vec<FolderId> {
 fn claim_around(finder: &mut Finder, dataset: usize, root: FolderId) {
     let tree = finder.tree;
     for folder in mark_pictures(finder, root) {
-        // Masks beside boxes are left for their own layout. Saved as arrays, they are no tables.
+        // Masks beside boxes are left for their own layout.
         let may_be_masks =
             MASK_HINT.matches(&tree.folders[folder].path[tree.folders[root].path.len()..]);
-        let is_kind =
-            |file: FileId, end| may_be_masks && has_extension(&tree.files[file].name, end);
-        let pictures: Vec<_> = media_in(finder, folder).filter(|&it| !is_kind(it, "png")).collect();
+        let is_mask = |file: &FileId| may_be_masks && has_extension(&tree.files[*file].name, "png");
+        let pictures: Vec<_> = media_in(finder, folder).filter(|file| !is_mask(file)).collect();
         attach(finder, dataset, pictures, PICTURE);
-        let name = tree.folders[folder].name().to_ascii_lowercase();
-        if name.contains("mask") || name.contains("segmentation") {
-            for file in tree.folders[folder].files.clone().filter(|&it| is_kind(it, "npy")) {
-                finder.skip(file, "it is a mask that is saved as an array");
-            }
-        }
     }
     if let Some(sets) = lists::child_named(tree, root, "imagesets") {
         attach(

@@ -38,6 +38,8 @@ static NO_CLASSES: Pattern =
     Pattern::anywhere("instance|panoptic|visuali[sz]|overlay|predict|(^|[^a-z])pred([^a-z]|$)");
 static PHOTOGRAPHS: Pattern = Pattern::whole("(jpeg)?(images?|imgs?|pictures?|photos?)");
 static WITH_PHOTOGRAPHS: Pattern = Pattern::anywhere("image|img|picture|photo");
+static OF_PIXELS: Pattern = Pattern::anywhere("segmentation|mask|^images$");
+const FEWEST_ARRAYS: usize = 8;
 /// Among so many other folders of pictures, `mask` is a class.
 const FEWEST_CLASSES: usize = 3;
 /// Cityscapes has several kinds of mask for each picture. Models are trained on the first.
@@ -99,7 +101,22 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
         drafts.push(draft);
     }
     colours::fit_legends(finder, &legends, &mut drafts)?;
-    add_all(finder, drafts)
+    add_all(finder, drafts)?;
+    skip_arrays(finder);
+    Ok(())
+}
+
+/// Pictures and masks that are saved as arrays are no tables. A few may be those of splits.
+fn skip_arrays(finder: &mut Finder) {
+    let tree = finder.tree;
+    for (folder, files) in files_ending(finder, "npy") {
+        let are_many = files.len() >= FEWEST_ARRAYS || finder.annotated.contains(&folder);
+        if are_many && OF_PIXELS.matches(tree.folders[folder].name()) {
+            for file in files.into_iter().filter(|&file| !tree.files[file].is_named) {
+                finder.skip(file, "it is a picture or a mask that is saved as an array");
+            }
+        }
+    }
 }
 
 /// As `benign/masks/benign_1.png`, whose name shows that `benign` is no data set of a collection.
