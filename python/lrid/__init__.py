@@ -1,16 +1,8 @@
 """Fast, exact measures of class imbalance: IR, ID and LRID (Zhu et al., 2018)."""
 
-from lrid._api import (
-    audit,
-    count_items,
-    imbalance_degree,
-    imbalance_ratio,
-    lrid,
-    lrid_normalized,
-    score,
-    score_files,
-    score_table,
-)
+from lrid._api.files import audit, count_items, score_files
+from lrid._api.measures import imbalance_degree, imbalance_ratio, lrid, lrid_normalized, score
+from lrid._api.tables import score_table
 from lrid._base.errors import InvalidCountError
 from lrid._base.measures import DEFAULT_METRICS
 from lrid._base.runtime import build_info

@@ -118,17 +118,19 @@ impl Catalog {
         stop: &Stop,
     ) -> Result<()> {
         self.with_finder(threads, stop, |finder| {
-            let ruled = layouts_by_rule(finder.tree, rules);
-            let wanted = |file: FileId| ruled.get(file).copied().flatten().or(layout);
+            let by_rule = layouts_by_rule(finder.tree, rules);
+            let wanted = |file: FileId| by_rule.get(file).copied().flatten().or(layout);
             let files = 0..finder.tree.files.len();
             for scope in LAYOUTS.iter().map(|(name, _)| Some(*name)).chain([None]) {
-                if scope != layout && !ruled.iter().any(|it| it.is_some() && *it == scope) {
+                if scope != layout && !by_rule.iter().any(|it| it.is_some() && *it == scope) {
                     continue;
                 }
                 let outside =
                     files.clone().filter(|it| wanted(*it) != scope && finder.is_free(*it));
                 let outside: Vec<_> = outside.collect();
-                outside.iter().for_each(|file| finder.skip(*file, OTHER_LAYOUT));
+                for &file in &outside {
+                    finder.skip(file, OTHER_LAYOUT);
+                }
                 for (_, find) in LAYOUTS.iter().filter(|it| scope.is_none_or(|name| name == it.0)) {
                     find(finder, scope.is_some())?;
                 }

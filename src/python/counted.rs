@@ -1,5 +1,6 @@
 //! A batch of counted data sets.
 
+use lrid_catalog::dataset::Split;
 use lrid_catalog::scan::counted::{self, Summary};
 use lrid_catalog::scan::finished::Head;
 use lrid_catalog::scan::spellings::{self, Spellings};
@@ -15,6 +16,8 @@ use super::tally::arranged;
 type Integers<'py> = Bound<'py, PyArray1<i64>>;
 /// The position of a data set, one of its splits, and a text.
 type OfSplits<'a> = Vec<(usize, Option<&'a str>, &'a str)>;
+/// The split, the job and the target of each table of a data set.
+type Tables<'a> = Vec<(Option<&'a str>, Vec<u8>, &'a str)>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BINARY", spellings::BINARY)?;
@@ -58,7 +61,7 @@ impl Counted {
         self.0.datasets.iter().map(|dataset| &dataset.head)
     }
 
-    fn of_splits(&self, field: fn(&Head) -> &[(Option<String>, String)]) -> OfSplits<'_> {
+    fn of_splits(&self, field: fn(&Head) -> &[(Split, String)]) -> OfSplits<'_> {
         let all = self.heads().map(field).enumerate();
         all.flat_map(|(at, own)| own.iter().map(move |it| (at, it.0.as_deref(), &*it.1))).collect()
     }
@@ -126,8 +129,7 @@ impl Counted {
         self.of_splits(|head| &head.split_errors)
     }
 
-    /// For each data set, the split, the job and the target of each of its tables.
-    fn tables(&self) -> Vec<Vec<(Option<&str>, Vec<u8>, &str)>> {
+    fn tables(&self) -> Vec<Tables<'_>> {
         let tables = self.heads().map(|head| head.tables.iter());
         tables
             .map(|own| own.map(|it| (it.0.as_deref(), it.1.to_bytes(), &*it.2)).collect())

@@ -59,7 +59,7 @@ impl Rows<'_> {
             Some(Width::Fixed(classes)) => Classes::Fixed(*classes),
             Some(Width::PerRow(each)) => Classes::PerRow(indices(each)?),
         };
-        Ok(Counts::new(values, layout, classes).map_err(Raise::raise)?)
+        Counts::new(values, layout, classes).map_err(Raise::raise)
     }
 }
 

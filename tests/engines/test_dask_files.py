@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 import lrid
 from clusters import killing_once
-from lrid._api import results_of
+from lrid._api.files import results_of
 from lrid._cli import main
 from lrid._collection.finding import walk
 from lrid._collection.plan import check_plan

@@ -196,3 +196,14 @@ def test_without_the_extra_a_url_names_it(web, monkeypatch):
     monkeypatch.setitem(sys.modules, "obstore", None)
     with pytest.raises(ImportError, match="extra 'remote': pip install obstore"):
         lrid.audit(f"{web.url}/a.csv")
+
+
+def test_the_walk_through_in_a_bucket(bucket, tmp_path, monkeypatch, call):
+    docs = Path(__file__).parents[2] / "docs"
+    page = (docs / "audit-a-collection.md").read_text("utf-8")
+    (line,) = [line for line in page.splitlines() if line.startswith("lrid audit s3://")]
+    bucket.upload(docs / "examples" / "collection")
+    monkeypatch.chdir(tmp_path)
+    assert call(*line.replace("s3://bucket", bucket.url).split()[1:])[0] == 0
+    local = lrid.audit(docs / "examples" / "collection")
+    assert pl.read_csv("audit.csv")["n_samples"].to_list() == local["n_samples"].to_list()

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from lrid._api import lrid, score
+from lrid._api.measures import lrid, score
 from lrid._base.measures import MEASURES
 from lrid._base.runtime import build_info
 from lrid._counts.ragged import Ragged, offsets_of

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lrid import _core
-from lrid._api import results_of
+from lrid._api.files import results_of
 from lrid._base.libraries import require
 from lrid._base.measures import DIFFICULTY, MEASURES, metric_names
 from lrid._cli.inputs import catalog_of

@@ -51,12 +51,12 @@ def _tell_of_splits(counted: _core.Counted, batch: DatasetCounts) -> None:
     splits = list(zip(datasets[rows].tolist(), batch.keys[0][rows].tolist(), strict=True))
     labelled = set(compress(splits, is_labelled[rows]))
     with_labels = {dataset for dataset, _ in labelled}
-    for row, split in zip(rows.tolist(), splits, strict=True):
+    for row, place in zip(rows.tolist(), splits, strict=True):
         # The files of no split may have a column that tells it.
-        own = notes.get(split, notes.get((split[0], None), []))
-        if split in errors:
-            batch.row_errors[row] = errors[split]
-        elif split not in labelled and split[0] in with_labels:
+        own = notes.get(place, notes.get((place[0], None), []))
+        if place in errors:
+            batch.row_errors[row] = errors[place]
+        elif place not in labelled and place[0] in with_labels:
             batch.row_notes[row] = [*own, "the split has no labels"]
         elif own:
             batch.row_notes[row] = own

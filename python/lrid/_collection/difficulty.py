@@ -101,12 +101,12 @@ def _jobs(batch: DatasetCounts, plan: Plan) -> Iterator[Job]:
                 _note(batch, wanted.row, f"no difficulty: {reason}")
             else:
                 by_split[wanted.keys[0] if is_apart else None].append(wanted)
-        for own, some in by_split.items():
+        for name, some in by_split.items():
             n_rows = sum(int(totals[wanted.row]) for wanted in some)
             files = [
                 (CountedFile(job, options.reading, target, options.by_split, n_rows), split)
                 for split, job, target in tables
-                if not is_apart or split == own
+                if not is_apart or split == name
             ]
             yield Job(files, _class_texts(batch, dataset), some)
 

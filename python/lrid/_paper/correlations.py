@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import stats
 
-from lrid._api import score
+from lrid._api.measures import score
 from lrid._base.runtime import thread_count
 from lrid._core import DIFFICULTY_NAMES
 from lrid._difficulty.scores import Asking, of_matrix, usual_sample

@@ -77,7 +77,7 @@ impl Draft {
         };
         let mut shares = unread_shares(&parts, &errors, keys, items);
         head.is_by_item = items.is_some() && !shares.is_empty();
-        let (mut empty, mut noted) = (Vec::new(), HashSet::default());
+        let (mut empty, mut told) = (Vec::new(), HashSet::default());
         for piece in self.pieces.into_iter().filter(|piece| !errors.contains_key(&piece.split)) {
             let is_table = piece.is_table();
             let Piece { split, counts, job, class_names, .. } = piece;
@@ -86,7 +86,7 @@ impl Draft {
                 continue;
             }
             let notes = counts.notes.into_iter().map(|note| (split.clone(), note));
-            head.split_notes.extend(notes.filter(|note| noted.insert(note.clone())));
+            head.split_notes.extend(notes.filter(|note| told.insert(note.clone())));
             head.is_by_item |= counts.item_key.is_some();
             head.is_clustered |= counts.is_clustered;
             head.tables.extend(is_table.then(|| (split.clone(), job, counts.target)));

@@ -136,22 +136,19 @@ impl<'a> Review<'a> {
                     labels[at].splits.push(split);
                 }
             };
-            match record.keys.first().filter(|key| by_split && split.is_none() && key.0.len() > 1) {
-                Some((values, codes)) => {
-                    for &(group, label, _) in &record.pairs {
-                        add(
-                            label,
-                            number(match values.get(*codes.get(group as usize)?) {
-                                Value::Bytes([_marks, name @ ..]) => Some(name),
-                                _ => None,
-                            }),
-                        );
-                    }
+            let column =
+                record.keys.first().filter(|key| by_split && split.is_none() && key.0.len() > 1);
+            if let Some((values, codes)) = column {
+                for &(group, label, _) in &record.pairs {
+                    let name = match values.get(*codes.get(group as usize)?) {
+                        Value::Bytes([_marks, name @ ..]) => Some(name),
+                        _ => None,
+                    };
+                    add(label, number(name));
                 }
-                None => {
-                    let split = number(split.as_deref().map(str::as_bytes));
-                    (0..positions.len() as u32).for_each(|label| add(label, split));
-                }
+            } else {
+                let split = number(split.as_deref().map(str::as_bytes));
+                (0..positions.len() as u32).for_each(|label| add(label, split));
             }
         }
         let training = splits.get(&Some(TRAIN.as_bytes())).copied();
