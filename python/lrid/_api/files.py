@@ -158,7 +158,7 @@ def score_files(
 def audit(
     paths: Paths,
     *,
-    layout: Literal["table", "folders", "coco", "yolo", "voc", "masks"] | None = None,
+    layout: Literal["table", "folders", "coco", "yolo", "voc", "siblings", "masks"] | None = None,
     target: str | int | None = None,
     targets: str | os.PathLike[str] | Mapping[str, str | int] | None = None,
     label_columns: str | int | Iterable[str | int] | None = None,
