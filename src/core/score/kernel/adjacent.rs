@@ -134,9 +134,9 @@ impl Adjacent<'_> {
         for lane in SetBits(chosen).take_while(|lane| *lane < self.rows.len()) {
             let span = self.rows.get(lane).1;
             let sums = with_slice!(self.values, values => {
-                table::sum_row(&values[span.start..][..span.len], |_| ahead.stride()).n_ln_n
+                table::sum_row(&values[span.start..][..span.len], |_| ahead.stride())
             });
-            entries.set(lane, sums);
+            entries.set(lane, sums.unwrap_or_default().n_ln_n);
         }
         *next = ahead;
         entries

@@ -10,7 +10,7 @@ use fearless_simd::u64x8;
 use super::logarithm::Quotient;
 use super::prefetch::Prefetch;
 use super::sums::Summary;
-use super::table::{self, END, Entries, TOTAL_LIMIT};
+use super::table::{self, Entries, RowSums, TOTAL_LIMIT};
 use super::widen::Count;
 use super::{Job, LANES, PART, Places, SHORT_ROW, Vector, grown, length};
 use crate::isa::vectorized;
@@ -179,7 +179,8 @@ fn fill<'a, T: Count + 'a>(mut rows: impl Iterator<Item = &'a [T]>, sums: &mut [
     for sums in sums {
         for (lane, row) in (0..LANES).zip(&mut rows) {
             let row = table::sum_row(row, |counts| Prefetch::of(counts, AHEAD).step());
-            sums.totals[lane] = if row.bits < END as u64 { row.total } else { TOTAL_LIMIT };
+            let row = row.unwrap_or(RowSums { total: TOTAL_LIMIT, n_ln_n: 0 });
+            sums.totals[lane] = row.total;
             sums.entries.set(lane, row.n_ln_n);
         }
     }

@@ -37,7 +37,7 @@ fn try_table<S: Simd>(summary: &mut Summary<S>, values: &[f64]) -> bool {
     if offered.all_false() {
         return false;
     }
-    let entries = Entries::splat(table::sum_row(values, |_| ()).n_ln_n);
+    let entries = Entries::splat(table::sum_row(values, |_| ()).unwrap_or_default().n_ln_n);
     summary.admit_from_table(offered, &entries).all_true()
 }
 

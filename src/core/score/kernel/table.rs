@@ -135,41 +135,41 @@ fn sum_run(run: &[Indices], next: &mut Prefetch) -> [u64; LANES] {
     sums
 }
 
-/// The sums of one row. They mean nothing unless `bits` is under [`END`].
+/// N and S of one row.
 #[derive(Default)]
 pub struct RowSums {
     pub total: u64,
     pub n_ln_n: u128,
-    /// Every bit that a count has.
-    pub bits: u64,
 }
 
-/// Sums a row where it lies, and shows `on_eight` every eight counts of it, and the rest.
+/// Sums a row where it lies, and shows `on_eight` every eight counts of it, and the rest. `None`
+/// if the table lacks a count.
 ///
 /// This is scalar code, the same for every instruction set: a gather is no quicker than its loads.
 #[inline(always)]
-pub fn sum_row<T: Count>(row: &[T], mut on_eight: impl FnMut(&[T])) -> RowSums {
+pub fn sum_row<T: Count>(row: &[T], mut on_eight: impl FnMut(&[T])) -> Option<RowSums> {
     let (mut sums, (eights, rest)) = (RowSums::default(), row.as_chunks::<LANES>());
     for eight in eights {
         on_eight(eight);
-        sums.add(eight);
+        sums.add(eight)?;
     }
     on_eight(rest);
-    sums.add(rest);
-    sums
+    sums.add(rest)?;
+    Some(sums)
 }
 
 impl RowSums {
     /// Takes at most a [`RUN`].
     #[inline(always)]
-    fn add<T: Count>(&mut self, counts: &[T]) {
+    fn add<T: Count>(&mut self, counts: &[T]) -> Option<()> {
         let mut run = 0u64;
         for count in counts {
             let n = count.index();
-            (self.total, self.bits) = (self.total.wrapping_add(n), self.bits | n);
-            run = run.wrapping_add(entry(n));
+            run = run.wrapping_add(*N_LN_N.get(usize::try_from(n).ok()?)?);
+            self.total = self.total.wrapping_add(n);
         }
         self.n_ln_n = self.n_ln_n.wrapping_add(run.into());
+        Some(())
     }
 }
 
