@@ -8,12 +8,12 @@ MEASURES = {
     "id_hellinger": "ID, Hellinger",
     "lrid": "LRID",
     "shift_tv": "shift_tv",
-    "defaults": "All 8 default measures",
+    "defaults": "Default measures",
 }
 STYLES = {
     "lrid": {"label": "lrid", "color": "C0", "marker": "o", "lw": 2.5, "zorder": 3},
     "peer": {"label": "the fastest Numba loop", "color": "C1", "marker": "s"},
-    "read": {"label": "only reading the counts, x.max()", "color": "0.35", "ls": ":"},
+    "read": {"label": "only reading the counts on one thread, x.max()", "color": "0.35", "ls": ":"},
 }
 
 

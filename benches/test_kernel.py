@@ -46,7 +46,9 @@ def test_against_the_usual_tools(compare, high):
     if high < len(loops.N_LN_N):
         loops.lrid_without_gathers(counts[:1], loops.N_LN_N), loops.lrid(counts[:1], loops.N_LN_N)
         others["Numba with a table"] = lambda: loops.lrid(counts, loops.N_LN_N)
-        others["Numba, unrolled"] = lambda: loops.lrid_without_gathers(counts, loops.N_LN_N)
+        others["unrolled Numba with a table"] = lambda: loops.lrid_without_gathers(
+            counts, loops.N_LN_N
+        )
     compare(lambda: lrid.lrid(counts), others, agree)
 
 

@@ -21,7 +21,7 @@ def shares_of(classes):
 def loops_for(measure, classes):
     """Each takes the counts, and is compiled."""
     if measure == "lrid":
-        chosen = {"Numba": loops.lrid, "Numba, unrolled": loops.lrid_without_gathers}
+        chosen = {"Numba": loops.lrid, "unrolled Numba": loops.lrid_without_gathers}
         chosen = {
             name: functools.partial(loop, table=loops.N_LN_N) for name, loop in chosen.items()
         }

@@ -50,9 +50,16 @@ impl<A: Amount> Tally<A> {
             class_map.iter().fold(0, |classes, position| classes.max(position + 1)) as usize;
         let few = classes <= FEW_CLASSES;
         let mut found: Vec<i32> = (0..if few { classes as i32 } else { 0 }).collect();
-        let (mut sums, mut missing) = (vec![A::default(); classes], vec![0; rows]);
+        // Two more sums take the missing labels and those that are left out.
+        let slot = |position: &i64| match *position {
+            MISSING => classes,
+            ..0 => classes + 1,
+            position => position as usize,
+        };
+        let slots: Vec<_> = class_map.iter().map(slot).collect();
+        let (mut sums, mut missing) = (vec![A::default(); classes + 2], vec![0; rows]);
         // One to spare, since each sum is written before it is known to be positive.
-        let room = self.pairs() + 1;
+        let room = self.pairs().min(rows.saturating_mul(classes)) + 1;
         let (mut positions, mut weights) = (vec![0; room], vec![A::Weight::default(); room]);
         let (mut offsets, mut end, mut pace) = (vec![0; rows + 1], 0, Pace::new(stop));
         for (row, missing) in missing.iter_mut().enumerate() {
@@ -62,19 +69,23 @@ impl<A: Amount> Tally<A> {
                     cells.touch(*group as usize);
                 }
             }
-            for group in members.get(row) {
-                cells.visit(*group as usize, |class, amount| match class_map[class as usize] {
-                    MISSING => *missing += amount.rows(),
-                    ..0 => {}
-                    position => {
-                        let sum = &mut sums[position as usize];
-                        if !few && sum.rows() == 0 {
-                            found.push(position as i32);
-                        }
-                        sum.add(amount);
+            for group in members.get(row).iter().map(|group| *group as usize) {
+                if few {
+                    // A matrix may have more columns than there are labels.
+                    let slot = |class: u32| slots.get(class as usize).map_or(classes + 1, |it| *it);
+                    cells.visit(group, true, |class, amount| sums[slot(class)].add(amount));
+                    continue;
+                }
+                cells.visit(group, false, |class, amount| {
+                    let slot = slots[class as usize];
+                    if slot < classes && sums[slot].rows() == 0 {
+                        found.push(slot as i32);
                     }
+                    sums[slot].add(amount);
                 });
             }
+            (*missing, sums[classes + 1]) =
+                (std::mem::take(&mut sums[classes]).rows(), A::default());
             pace.advance(found.len() + 1)?;
             if !few {
                 found.sort_unstable();

@@ -137,12 +137,15 @@ impl<A: Amount> ByGroup<'_, A> {
         }
     }
 
-    /// Calls `visit` with the group's classes and their amounts.
+    /// Calls `visit` with the group's classes and their amounts. Visiting the empty cells too
+    /// spares a branch for each.
     #[inline(always)]
-    pub fn visit(&self, group: usize, mut visit: impl FnMut(u32, A)) {
+    pub fn visit(&self, group: usize, with_empty: bool, mut visit: impl FnMut(u32, A)) {
         let row = self.matrix.get(group * self.width..(group + 1) * self.width);
-        for (class, amount) in in_use(row.unwrap_or_default()) {
-            visit(class, amount);
+        for (class, cell) in (0..).zip(row.unwrap_or_default()) {
+            if with_empty || A::from_cell(*cell).rows() > 0 {
+                visit(class, A::from_cell(*cell));
+            }
         }
         for (class, amount) in self.listed.get(group) {
             visit(*class, *amount);

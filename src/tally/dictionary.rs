@@ -7,7 +7,7 @@ use arrow_data::ArrayData;
 use foldhash::HashMap;
 use hashbrown::HashTable;
 
-use super::column::{Chunk, Column, Storage};
+use super::column::{Cell, Chunk, Column, Storage};
 use super::integers::{Integers, VACANT, look_up};
 use super::values::{Value, Values};
 
@@ -23,6 +23,8 @@ pub(super) struct Dictionary {
     pub values: Values,
     null: Option<u32>,
     integers: Integers,
+    /// Text of a few digits, such as the keys of a CSV file, by its [`numeral`].
+    numerals: Integers,
     packed: HashMap<u128, u32>,
     long: HashTable<u32>,
     /// The last list of an Arrow dictionary, and the codes of those of its values that were used.
@@ -36,7 +38,12 @@ impl Dictionary {
             let codes = codes.split_off_mut(..part.len()).unwrap_or_default();
             self.encode_chunk(chunk, start, part.start, codes);
         }
+        self.rearrange();
+    }
+
+    fn rearrange(&mut self) {
         self.integers.rearrange(self.values.len());
+        self.numerals.rearrange(self.values.len());
     }
 
     /// The code of each value of another list.
@@ -44,7 +51,7 @@ impl Dictionary {
         let rows = others.iter().zip(others.first_rows());
         let encode = |(nth, (value, row)): (usize, (Value, &usize))| {
             if nth % 1024 == 1023 {
-                self.integers.rearrange(self.values.len());
+                self.rearrange();
             }
             self.code(value, *row)
         };
@@ -145,6 +152,9 @@ impl Dictionary {
                 each!(index, row => self.integer((index / length) as i64, row));
             }
             Storage::Cells { cells, stride } => {
+                if validity.is_none() && stride > 0 {
+                    self.look_up_numerals(cells.iter().skip(first * stride).step_by(stride), codes);
+                }
                 texts!(index, row => match cells.get(index * stride) {
                     Some(Some(cell)) => self.text(cell, row),
                     _ => self.null(row),
@@ -165,6 +175,22 @@ impl Dictionary {
                 }
             }),
         }
+    }
+
+    /// Writes the known codes of a column that starts with digits. Parsing all of them first lets
+    /// many reads of their codes be under way at once.
+    fn look_up_numerals<'a>(&self, cells: impl Iterator<Item = &'a Cell<'a>>, codes: &mut [u32]) {
+        let number = |cell: &Cell| {
+            let text = cell.as_deref().filter(|text| text.len() <= 8)?;
+            numeral(padded(text) as u64, text.len())
+        };
+        let mut numbers = cells.map(number).peekable();
+        if codes.len() < ROOMY || !matches!(numbers.peek(), Some(Some(_))) {
+            return;
+        }
+        // No text has the number -1, and those that are left stay vacant.
+        let numbers: Vec<_> = numbers.take(codes.len()).map(|it| it.unwrap_or(-1)).collect();
+        self.numerals.look_up(numbers.into_iter(), codes);
     }
 
     /// The batches of a file share their list, so each of its values is looked up once.
@@ -228,6 +254,13 @@ impl Dictionary {
 
     #[inline(always)]
     fn short(&mut self, bytes: u128, len: usize, row: usize) -> u32 {
+        if let Some(number) = numeral(bytes as u64, len) {
+            let entry = self.numerals.entry(number);
+            if *entry == VACANT {
+                *entry = self.values.push(Value::Bytes(&bytes.to_le_bytes()[..len]), row);
+            }
+            return *entry;
+        }
         let key = bytes | (len as u128) << (8 * PACKED_BYTES);
         match self.packed.get(&key) {
             Some(code) => *code,
@@ -241,6 +274,27 @@ impl Dictionary {
         self.packed.insert(key, code);
         code
     }
+}
+
+/// The rank of a text of one to eight digits among all such texts, the shorter ones first. So `7`
+/// and `07` differ, and neighbouring numbers are neighbours.
+#[inline(always)]
+fn numeral(bytes: u64, len: usize) -> Option<i64> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    if !(1..=8).contains(&len) {
+        return None;
+    }
+    // The last digit goes to the highest byte, and zeros come in before the first.
+    let unused = 64 - 8 * len;
+    let digits = (bytes ^ (ONES * u64::from(b'0'))) << unused;
+    if (digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xF0) != 0 {
+        return None;
+    }
+    // With digits from 1 to 10, each text has a value of its own. Add up twos, fours and eights.
+    let digits = digits + (ONES << unused);
+    let twos = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (twos.wrapping_mul(100) + (twos >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some(((fours & 0xFFFF_FFFF) * 10_000 + (fours >> 32)) as i64)
 }
 
 /// The first `len` bytes.

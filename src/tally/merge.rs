@@ -57,6 +57,13 @@ impl<A: Amount> Tally<A> {
         self.cells.iter()
     }
 
+    /// The same as a list. This is several times as quick as collecting them.
+    pub fn entry_list(&self) -> Vec<(u32, u32, A)> {
+        let mut list = Vec::with_capacity(self.pairs());
+        self.cells.iter().for_each(|entry| list.push(entry));
+        list
+    }
+
     /// The number here of each group and of each label.
     fn admit(&mut self, legend: &Legend) -> Result<(Vec<u32>, Vec<u32>)> {
         let Legend { shared, keys, group_rows: rows, .. } = *legend;

@@ -50,6 +50,32 @@ fn texts(random: &mut Seeded, rows: usize) -> Vec<Option<Vec<u8>>> {
     (0..rows).map(|_| text()).collect()
 }
 
+/// Digits are looked up by position. The bytes on either side of them must not pass for digits.
+#[test]
+fn texts_of_digits_stay_apart() {
+    let mut random = Seeded(9);
+    let mut texts: Vec<Vec<u8>> = (0..30_000).map(|n: u32| n.to_string().into()).collect();
+    for alphabet in [&b"0123456789"[..], b"09", b"019/:\0 \xb0\xff?"] {
+        for _ in 0..20_000 {
+            let text = (0..random.below(11)).map(|_| alphabet[random.below(alphabet.len())]);
+            texts.push(text.collect());
+        }
+    }
+    let mut expected = Counts::new();
+    for text in &texts {
+        *expected.entry(vec![named(Value::Bytes(text))]).or_default() += 2;
+    }
+    let data = BinaryArray::from_iter_values(&texts).into_data();
+    let cells: Vec<Cell> = texts.iter().map(|text| Some(Cow::from(text))).collect();
+    let storage = Storage::Cells { cells: &cells, stride: 1 };
+    let cells = Column::new(vec![Chunk { len: texts.len(), storage, validity: None }]);
+    let once = |labels| count(&Samples::new(labels, &[]), 1, &Stop::new(&|| false)).unwrap();
+    let arrow = column(&data);
+    let mut twice = once(&cells);
+    twice.merge(&once(&arrow)).unwrap();
+    assert_eq!(counts_of(&twice), expected);
+}
+
 #[test]
 fn every_layout_of_text_gives_the_same_counts() {
     let texts = texts(&mut Seeded(1), 9000);

@@ -260,7 +260,7 @@ fn file_counts(
         declared: spelled_levels(&columns, selected[0]),
         keys: keys.collect::<Result<_>>()?,
         items: Vec::new(),
-        pairs: tally.entries().collect(),
+        pairs: tally.entry_list(),
         repeats,
     };
     let groups = tally.group_rows().len();

@@ -152,7 +152,7 @@ impl Counting<'_> {
             None => Vec::new(),
         };
         if self.request.counts_holders && self.is_annotated && !shared.has_items.load(Relaxed) {
-            repeats = tally.entries().collect();
+            repeats = tally.entry_list();
             repeats::without_firsts(&mut repeats, |label| label, |_| 1);
         }
         Ok(Tallied { tally, rows, listed, group_rows, repeats, note })

@@ -55,7 +55,7 @@ impl Sum {
         Record {
             labels: self.tally.labels().clone(),
             keys: self.tally.keys().cloned().zip(self.tally.group_keys()).collect(),
-            pairs: self.tally.entries().collect(),
+            pairs: self.tally.entry_list(),
             items: self.items,
             repeats: self.repeats,
             ..Record::default()

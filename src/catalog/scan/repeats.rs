@@ -29,7 +29,7 @@ pub fn add(
     let codes = recent.group_keys();
     let mut keys: Vec<_> = recent.keys().zip(codes.iter().map(Vec::as_slice)).collect();
     let Some((items, item_of_group)) = keys.pop() else { return Ok(()) };
-    let mut pairs: Pairs = recent.entries().collect();
+    let mut pairs: Pairs = recent.entry_list();
     without_firsts(
         &mut pairs,
         |label| classes[label as usize],

@@ -249,7 +249,9 @@ impl Spellings {
 
     /// `values` are those that these were made from.
     pub fn iter<'a>(&'a self, values: &'a Values) -> impl Iterator<Item = Spelling<'a>> {
-        self.codes.iter().filter_map(|code| Spelling::of(values.get(*code), self.fold))
+        // The values lie in another order, and many reads at once wait for memory only once.
+        let fetch = |codes: &[u32]| codes.iter().map(|code| values.get(*code)).collect::<Vec<_>>();
+        self.codes.chunks(256).flat_map(fetch).filter_map(|value| Spelling::of(value, self.fold))
     }
 
     /// For each, the position of the first of `wanted` that it is: by its text, else by its value,
