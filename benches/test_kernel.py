@@ -86,8 +86,8 @@ def against_logarithms(compare, counts, threads, at_least):
 @pytest.mark.parametrize("classes", [3, 10, 100], ids="{}c".format)
 @pytest.mark.parametrize("high", [2000, 10**7])
 def test_lrid_against_logarithms(compare, classes, high, threads):
-    has_target = IS_AVX512 or high == 2000
-    against_logarithms(compare, uniform(classes, high), threads, 6 if has_target else None)
+    target = 6 if high == 2000 else 8 if IS_AVX512 else None
+    against_logarithms(compare, uniform(classes, high), threads, target)
 
 
 def test_near_balance(compare):

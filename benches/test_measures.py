@@ -98,7 +98,7 @@ def test_shift(compare, distance):
             "SciPy": lambda: SCIPY[distance](shares_of(counts)),
         },
         agree,
-        at_least=1,
+        at_least=4,
         per=ROWS,
     )
 
