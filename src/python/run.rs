@@ -104,7 +104,6 @@ struct Setup {
     rules: Vec<(Rule, usize)>,
     /// The marks of a missing label, whether they are the user's, and the labels that are named.
     labels: Vec<(Labels, bool, Labels)>,
-    is_on_cluster: bool,
     live_files: Py<PyAny>,
 }
 
@@ -160,7 +159,6 @@ impl Run {
             layout: setup.layout,
             rules: Rules::new(setup.rules.into_iter().map(rule).collect()).map_err(Raise::raise)?,
             labels: setup.labels.into_iter().map(labels).collect(),
-            is_on_cluster: setup.is_on_cluster,
         };
         let mut catalog = catalog.0.take().ok_or_else(spent)?;
         catalog.delta = Some(delta_reader(setup.live_files));

@@ -30,7 +30,7 @@ def opened(monkeypatch):
     names, read_here = [], running.read_here
 
     def watched(jobs, source):
-        names.extend(path.name for path in jobs.paths())
+        names.extend(Path(path).name for path in jobs.paths())
         return read_here(jobs, source)
 
     def since():

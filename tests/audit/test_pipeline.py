@@ -112,6 +112,17 @@ def test_splits_with_other_columns_are_a_data_set_for_each_set_of_columns():
     assert splits == [["s0", "s3"], ["s1", "s4"], ["s2", "s5"]]
 
 
+@pytest.mark.parametrize("header", ["a,b,label", "x,label"])
+def test_a_failed_training_file_fails_its_own_split_alone(header):
+    save(Path(), f"{header}\n", "d/train.csv")
+    for name in ("test-0-of-2", "test-1-of-2"):
+        save(Path(), "x,label\n1,a\n2,b\n", f"d/{name}.csv")
+    assert lrid.audit("d").select("dataset", "split", "n_samples").rows() == [
+        ("d", "train", None),
+        ("d", "test", 4),
+    ]
+
+
 def test_classes_are_the_same_in_blocks_of_any_size(monkeypatch, call):
     for nth in range(5):
         labelled(f"d/{nth}.csv", a=nth + 1, b=2, **{f"c{nth}": 1})

@@ -86,7 +86,7 @@ def test_files_as_people_save_them():
         archive.writestr("few.csv", TABLE[:50].write_csv())
         archive.writestr("all.csv", TABLE.write_csv())
     assert figures(paths) == [expected(TABLE)] * len(paths)
-    assert figures("both.zip") == [expected(TABLE[:50]), expected(TABLE)]
+    assert figures("both.zip") == [expected(TABLE), expected(TABLE[:50])]
 
 
 def test_arrays():
@@ -248,7 +248,8 @@ def test_the_command_sorts_gates_shows_and_explains(command, call):
     status, out, err = call(command, "easy.csv", "hard.csv", *flags)
     rows = [(row["dataset"], float(row["difficulty"])) for row in csv.DictReader(io.StringIO(out))]
     assert rows == [("hard.csv", expected(TABLE)[0]), ("easy.csv", 0)]
-    assert (status, err.count("which meets"), "hard.csv: overlap is" in err) == (3, 1, True)
+    assert (status, err.count("failed the check"), "hard.csv: failed" in err) == (3, 1, True)
+    assert "overlap is" in err
     assert "nearest neighbours" in Path("page.html").read_text("utf-8")
 
     for more in ([], ["--per-class"]):

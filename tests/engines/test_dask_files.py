@@ -51,7 +51,7 @@ def test_many_small_files_make_few_tasks_and_all_are_reported(cluster_client, fo
 
     progress, totals = [], []
     plan = check_plan(False, scheduler=cluster_client)
-    results_of(walk(folder), [], plan, lambda _, total: totals.append(total) or progress.append)
+    results_of(walk(folder), [], plan, lambda _, size, n: totals.append(size) or progress.append)
     assert [sum(progress)] == totals == [sum(path.stat().st_size for path in folder.iterdir())]
 
 
@@ -68,7 +68,11 @@ def test_a_killed_worker_loses_and_repeats_nothing(own_client, folder, tmp_path)
 
 
 def test_a_path_that_a_worker_cannot_see(cluster_client, tmp_path):
-    (error,) = lrid.score_files(tmp_path / "gone.csv", scheduler=cluster_client)["error"]
+    (path := tmp_path / "gone.csv").write_text("label\na\n")
+    catalog = walk(path)
+    path.unlink()
+    results, _ = results_of(catalog, [], check_plan(False, scheduler=cluster_client))
+    (error,) = results.scores["error"]
     assert "cannot see" in error
     assert "every worker" in error
 
@@ -106,7 +110,7 @@ def test_no_address(folder, scheduler):
 def test_without_dask(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "lrid._engines.dask.files")
-    with pytest.raises(ImportError, match=r"\[dask\]"):
+    with pytest.raises(ImportError, match="pip install .dask"):
         lrid.score_files(folder, scheduler="tcp://127.0.0.1:1")
 
 

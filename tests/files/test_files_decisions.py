@@ -25,6 +25,7 @@ def test_per_class_is_that_of_the_counts(reference, tmp_path):
         "class",
         "name",
         *figures,
+        "n_items",
         "note",
         "error",
     ]

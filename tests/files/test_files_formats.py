@@ -151,7 +151,7 @@ def test_json_labels_are_kept_as_written(tmp_path):
         (pl.Series([1.0, 1.0, 2.0, float("nan")]), {"1.0": 2, "2.0": 1}),
         (pl.Series([True, True, False, None]), {"true": 2, "false": 1}),
         (pl.Series([b"\xe9", b"\xe9", b"\xe8", None]), {"\\xe9": 2, "\\xe8": 1}),
-        (pl.Series(["a", " a", "b", "NA"], dtype=pl.Categorical), {"a": 2, "b": 1}),
+        (pl.Series(["a", " a", "b", None], dtype=pl.Categorical), {"a": 2, "b": 1}),
         (pl.Series([datetime.date(2020, 1, 2), None]), {"2020-01-02": 1}),
     ],
 )

@@ -85,7 +85,7 @@ def test_latex_has_no_active_character(marked, call):
 
 def test_classes_and_vectors(pets, call, tmp_path):
     assert (
-        "| owl | 5 | 5 | 5.00% | 14.0 |"
+        "| owl | 5 | 5.00% | 14.0 |"
         in call("audit", "pets", "--per-class", "--format", "markdown")[1]
     )
     save(tmp_path, "a,b\n9,1\n", "v.csv")

@@ -48,7 +48,6 @@ class Setup(NamedTuple):
     rules: list[tuple[DatasetRule, int]]
     #: For each of those options, what `_label_settings` gives.
     labels: list[tuple[list[bytes], bool, list[bytes]]]
-    is_on_cluster: bool
     #: Of the Delta table in a folder.
     live_files: Callable[[str], list[LiveFile] | str]
 
@@ -70,9 +69,7 @@ class Counting:
         self.options: list[Options] = list(numbers)
         labels, layout = list(map(_label_settings, self.options)), plan.layout
         delta = partial(live_files, remote=plan.remote)
-        setup = Setup(
-            options.reading, options.by_split, layout, rules, labels, cluster is not None, delta
-        )
+        setup = Setup(options.reading, options.by_split, layout, rules, labels, delta)
         with peeking(plan.remote, plan.cache):
             self.run = _core.Run(catalog, setup, self.threads)
 

@@ -160,10 +160,14 @@ impl Draft {
         let (Some(lead), Some(target), true) = (self.lead(), &self.target, may_differ) else {
             return Vec::new();
         };
-        let (mut firsts, mut agreeing, mut errors) =
-            (HashMap::default(), HashSet::default(), Vec::new());
+        let (mut firsts, mut errors) = (HashMap::default(), Vec::new());
+        // The lead's split stays, so whatever is taken out is smaller and settling must end.
+        let leading = self.pieces.iter().filter(|piece| std::ptr::eq(piece.own_counts(), lead));
+        let mut agreeing: HashSet<_> = leading.map(|piece| &piece.split).collect();
+        // The columns of a file that failed may be those of its damage.
+        let all_agree = self.dataset.evidence == Evidence::Card || !lead.is_sound();
         for piece in self.pieces.iter().filter(|it| it.counts.is_sound() && it.is_table()) {
-            if self.dataset.evidence == Evidence::Card || agrees(&piece.counts, lead, target) {
+            if all_agree || agrees(&piece.counts, lead, target) {
                 agreeing.insert(&piece.split);
             }
             if !piece.counts.columns.is_empty() {

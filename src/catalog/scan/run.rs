@@ -8,7 +8,7 @@ use lrid_core::error::Result;
 use lrid_core::parallel::Stop;
 use lrid_read::request::Request;
 use lrid_store::Stores;
-use lrid_store::tree::{FileType, Tree};
+use lrid_store::tree::Tree;
 
 use super::counted::Counted;
 use super::draft::Draft;
@@ -38,8 +38,6 @@ pub struct Settings {
     pub rules: Rules,
     /// One for each number that a rule has. The first serves data sets that match none.
     pub labels: Vec<LabelSettings>,
-    /// Whether the jobs go to machines that may see files which this one does not.
-    pub is_on_cluster: bool,
 }
 
 pub struct Run {
@@ -108,8 +106,8 @@ impl Run {
     }
 
     fn add(&mut self, place: usize, dataset: Dataset) {
-        let Settings { rules, request, is_on_cluster, .. } = &self.settings;
-        let mut draft = Draft {
+        let Settings { rules, request, .. } = &self.settings;
+        let draft = Draft {
             place,
             ..Draft::new(
                 dataset,
@@ -123,10 +121,6 @@ impl Run {
         if draft.rule.is_some_and(|rule| rules.list[rule].skip) {
             self.outcomes.skip(&draft.files(), BY_SETTINGS);
             return self.matches.skipped.push(draft.dataset.name);
-        }
-        for piece in &mut draft.pieces {
-            let is_unseen = matches!(self.tree.files[piece.files[0]].kind, FileType::Broken(_));
-            piece.is_pending |= *is_on_cluster && piece.is_named && is_unseen;
         }
         let pending = (0..draft.pieces.len()).filter(|nth| draft.pieces[*nth].is_pending).collect();
         self.unfinished += 1;

@@ -130,13 +130,13 @@ fn a_file_that_fails_late_leaves_nothing_behind() {
 #[test]
 fn many_distinct_labels_end_a_batch_and_lose_no_file() {
     let file = |nth: usize| {
-        let rows = (0..30_000).map(|row| format!("a,{nth}.{row}\n"));
+        let rows = (0..30_000).map(|row| format!("a,{nth}-{row}\n"));
         std::iter::once("site,class\n".to_owned()).chain(rows).collect::<String>().into_bytes()
     };
     let counts = counted(&(0..9).map(file).collect::<Vec<_>>(), 2);
     assert_eq!(counts.len(), 9);
     for (nth, counts) in counts.into_iter().map(Option::unwrap).enumerate() {
-        assert_eq!((counts.len(), counts[&("a".to_owned(), format!("{nth}.77"))]), (30_000, 1));
+        assert_eq!((counts.len(), counts[&("a".to_owned(), format!("{nth}-77"))]), (30_000, 1));
     }
 }
 
