@@ -109,7 +109,8 @@ def test_a_change_to_the_mulan_file_is_seen():
 
 
 def yolo(codes, name):
-    save(Path(), "".join(f"{code} 0.5 0.5 0.1 0.1\n" for code in codes), f"data/y/labels/{name}")
+    boxes = (f"{code} 0.{nth} 0.5 0.1 0.1\n" for nth, code in enumerate(codes, 1))
+    save(Path(), "".join(boxes), f"data/y/labels/{name}")
 
 
 def test_a_change_to_names_or_to_one_small_file_is_seen(opened):

@@ -254,7 +254,7 @@ def test_the_command_sorts_gates_shows_and_explains(command, call):
 
     for more in ([], ["--per-class"]):
         out = call(command, "hard.csv", "--difficulty", "--format", "table", *more)[1]
-        assert {"diff", "overlap", "cost"} <= set(out.splitlines()[0].split())
+        assert {"difficulty", "overlap", "cost"} <= set(out.splitlines()[0].split())
         assert "nearest neighbours" in " ".join(out.split())
         assert more or f"{expected(TABLE)[0]:.3f}" in out
     status, _, err = call(command, "hard.csv", "--metrics", "difficulty")

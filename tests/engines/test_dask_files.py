@@ -51,7 +51,12 @@ def test_many_small_files_make_few_tasks_and_all_are_reported(cluster_client, fo
 
     progress, totals = [], []
     plan = check_plan(False, scheduler=cluster_client)
-    results_of(walk(folder), [], plan, lambda _, size, n: totals.append(size) or progress.append)
+
+    def watch(title, size, n_files):
+        totals.append(size)
+        return lambda size, n_files=0: progress.append(size)
+
+    results_of(walk(folder), [], plan, watch)
     assert [sum(progress)] == totals == [sum(path.stat().st_size for path in folder.iterdir())]
 
 
