@@ -119,7 +119,7 @@ def test_a_table_is_a_small_part_of_a_run(small_files, folder, compare):
 
     def check(text, csv):
         scores = pl.read_csv(csv).sort("lrid_normalized", descending=True, maintain_order=True)
-        rows = text.read_text("utf-8").splitlines()[1:]
+        rows = text.read_text("utf-8").partition("\n\n")[0].splitlines()[1:]
         assert len(rows) == len(scores)
         assert all(map(str.endswith, scores["dataset"], (row.split()[0] for row in rows)))
 

@@ -115,7 +115,7 @@ def test_no_address(folder, scheduler):
 def test_without_dask(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "lrid._engines.dask.files")
-    with pytest.raises(ImportError, match="pip install .dask"):
+    with pytest.raises(ImportError, match="pip install 'dask"):
         lrid.score_files(folder, scheduler="tcp://127.0.0.1:1")
 
 

@@ -71,7 +71,8 @@ impl Draft {
         has_target: bool,
     ) -> Self {
         let of_name = first([rules.of_name(&dataset.name), matches.of_folder(&dataset, tree)]);
-        let (mut pieces, mut rule) = (Vec::new(), of_name);
+        // A run may hold a million drafts, most of one piece, and a list would start with room for four.
+        let (mut pieces, mut rule) = (Vec::with_capacity(dataset.parts.len().min(2)), of_name);
         let mut of_table = |table: TableFile| {
             let path = tree.path(table.file);
             let own = first([of_name, rules.of_file(&path)]);

@@ -77,6 +77,8 @@ impl Draft {
         };
         let mut shares = unread_shares(&parts, &errors, keys, items);
         head.is_by_item = items.is_some() && !shares.is_empty();
+        shares.reserve_exact(self.pieces.len());
+        head.tables.reserve_exact(self.pieces.len());
         let (mut empty, mut told) = (Vec::new(), HashSet::default());
         for piece in self.pieces.into_iter().filter(|piece| !errors.contains_key(&piece.split)) {
             let is_table = piece.is_table();

@@ -11,10 +11,10 @@ use lrid_read::fault::guarded;
 
 use super::file_counts::FileCounts;
 use super::job::{Job, Scanner};
+use super::record::Record;
 
-/// A batch takes no more files once it has this many pairs of a group and a label, or bytes of them.
-pub(super) const BATCH_PAIRS: usize = 1 << 20;
-pub(super) const BATCH_BYTES: usize = 32 << 20;
+/// A batch is full at so many records, labels, pairs of a group and a label, or bytes of labels.
+const FULL: [usize; 4] = [1 << 12, 1 << 16, 1 << 20, 32 << 20];
 /// Counts may be on their way to a cache, and a run that is killed should lose few of them.
 const BATCH_TIME: Duration = Duration::from_secs(1);
 
@@ -23,15 +23,29 @@ pub type JobId = usize;
 pub type Jobs = VecDeque<(JobId, Job)>;
 pub type Reads = Vec<(JobId, FileCounts)>;
 
+/// How much a batch holds, as [`FULL`] measures it.
+#[derive(Default)]
+pub(super) struct Load([usize; 4]);
+
+impl Load {
+    pub fn add(&mut self, record: &Record) {
+        let more = [1, record.labels.len(), record.pairs.len(), record.text_bytes()];
+        self.0.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.0.iter().zip(FULL).all(|(sum, full)| *sum < full)
+    }
+}
+
 /// Takes the first jobs out, and does them.
 pub fn read_some(jobs: &mut Jobs, scanner: &Scanner) -> Result<Reads> {
     let workers = scanner.threads.min(jobs.len()).max(1);
     let idle = AtomicUsize::new(scanner.threads.saturating_sub(workers));
-    let (pairs, bytes, start) = (AtomicUsize::new(0), AtomicUsize::new(0), Instant::now());
-    let reads = Mutex::new(Vec::new());
+    let (done, start) = (Mutex::new((Vec::new(), Load::default())), Instant::now());
     let count = jobs.len();
     let next = || {
-        let has_room = pairs.load(Relaxed) < BATCH_PAIRS && bytes.load(Relaxed) < BATCH_BYTES;
+        let has_room = lock(&done).1.has_room();
         let job = (has_room && start.elapsed() < BATCH_TIME).then(|| jobs.pop_front()).flatten();
         if job.is_none() && idle.load(Relaxed) + 1 < scanner.threads {
             idle.fetch_add(1, Relaxed);
@@ -47,11 +61,11 @@ pub fn read_some(jobs: &mut Jobs, scanner: &Scanner) -> Result<Reads> {
                 Err(fault) if fault.is_stop() => return Err(Error::Stopped),
                 counted => counted.unwrap_or_else(FileCounts::from),
             };
-            pairs.fetch_add(counts.record.pairs.len(), Relaxed);
-            bytes.fetch_add(counts.record.text_bytes(), Relaxed);
-            lock(&reads).push((id, counts));
+            let (reads, load) = &mut *lock(&done);
+            load.add(&counts.record);
+            reads.push((id, counts));
             Ok(())
         },
     )?;
-    Ok(std::mem::take(&mut *lock(&reads)))
+    Ok(std::mem::take(&mut lock(&done).0))
 }

@@ -15,7 +15,7 @@ use super::draft::Draft;
 use super::finished::Finished;
 use super::gather::{Gathering, gather};
 use super::item_key;
-use super::jobs::{BATCH_BYTES, BATCH_PAIRS, JobId, Jobs, Reads};
+use super::jobs::{JobId, Jobs, Load, Reads};
 use super::label_defaults::LabelSettings;
 use super::twins::without_copies;
 use crate::catalog::{BY_SETTINGS, Catalog, shows_larger_datasets};
@@ -26,8 +26,6 @@ use crate::rules::{Matches, Rules};
 use lrid_read::fault::{Cause, Fault, JsonShape};
 
 const UNLABELLED: &str = "it describes files that hold no labelled rows";
-/// A batch takes no more data sets once their files have this many labels.
-const BATCH_LABELS: usize = 1 << 17;
 
 #[derive(Default)]
 pub struct Settings {
@@ -46,7 +44,7 @@ pub struct Run {
     pub outcomes: Outcomes,
     pub settings: Settings,
     pub matches: Matches,
-    drafts: Vec<Option<Draft>>,
+    drafts: Vec<Option<Box<Draft>>>,
     /// For each job, its draft and its piece there.
     owners: Vec<(usize, usize)>,
     untaken: Jobs,
@@ -136,7 +134,7 @@ impl Run {
             self.untaken.push_back((self.owners.len(), draft.pieces[nth].job.clone()));
             self.owners.push((self.drafts.len(), nth));
         }
-        self.drafts.push(Some(draft));
+        self.drafts.push(Some(Box::new(draft)));
     }
 
     /// Those that are not yet handed out. Their counts may call for more.
@@ -175,7 +173,7 @@ impl Run {
             }
             if let Some(draft) = self.drafts[at].take_if(|draft| draft.pending == 0) {
                 stop.check()?;
-                self.settle(draft);
+                self.settle(*draft);
             }
         }
         Ok(has_dropped)
@@ -284,17 +282,11 @@ impl Run {
         let Some((rule, mut waiting)) = self.finished.pop_first() else {
             return Ok(None);
         };
-        let (mut batch, mut labels, mut pairs, mut bytes) = (Vec::new(), 0, 0, 0);
-        while labels < BATCH_LABELS
-            && pairs < BATCH_PAIRS
-            && bytes < BATCH_BYTES
+        let (mut batch, mut load) = (Vec::new(), Load::default());
+        while load.has_room()
             && let Some(dataset) = waiting.pop_front()
         {
-            for record in dataset.shares.iter().map(|share| &share.record) {
-                labels += record.labels.len();
-                pairs += record.pairs.len();
-                bytes += record.text_bytes();
-            }
+            dataset.shares.iter().for_each(|share| load.add(&share.record));
             batch.push(dataset);
         }
         self.finished.extend((!waiting.is_empty()).then_some((rule, waiting)));

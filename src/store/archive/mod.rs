@@ -43,12 +43,21 @@ const HELD_STEP_BYTES: u64 = 1 << 22;
 pub fn has_suffix(name: &str) -> bool {
     let ends_with = |suffix: &&str| {
         let start = name.len().saturating_sub(suffix.len());
-        // Nearly every name differs in its last letter, and there may be millions.
-        name.bytes().last().map(|last| last | 0x20) == suffix.bytes().last()
-            && name.as_bytes()[start..].eq_ignore_ascii_case(suffix.as_bytes())
+        name.as_bytes()[start..].eq_ignore_ascii_case(suffix.as_bytes())
     };
-    SUFFIXES.iter().any(ends_with)
+    // Most names differ in their last letter, and there may be millions.
+    let last = name.bytes().last().unwrap_or_default().to_ascii_lowercase();
+    LAST_LETTERS[usize::from(last)] && SUFFIXES.iter().any(ends_with)
 }
+
+const LAST_LETTERS: [bool; 256] = {
+    let (mut letters, mut nth) = ([false; 256], 0);
+    while nth < SUFFIXES.len() {
+        letters[SUFFIXES[nth].as_bytes()[SUFFIXES[nth].len() - 1] as usize] = true;
+        nth += 1;
+    }
+    letters
+};
 
 /// What all the archives of a run share.
 pub(crate) struct Shared {

@@ -21,6 +21,7 @@ from lrid._report.terminal.layout import width_of_columns
 from lrid._report.terminal.ranking_table import (
     Screen,
     fitted,
+    legend_of,
     name_column,
     safe_cells,
 )
@@ -62,6 +63,7 @@ def print_classes(file: BinaryIO, standings: Standings, output: Output) -> None:
         lines += [title, *body[at : at + first], *more, *body[at + first : at + size]]
         at += size
     footer += ["-o FILE gives every class"] * bool(hidden.any())
+    footer += legend_of(DIFFICULTY if standings.plan.difficulty else ())
     screen.write([*lines, ""], footer + closing_lines(standings, rows, output))
 
 

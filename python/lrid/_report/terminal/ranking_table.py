@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, BinaryIO, NamedTuple
 
@@ -106,8 +106,12 @@ def print_table(
 def with_legend(footer: Sequence[str], parts: Sequence[Part]) -> list[str]:
     """The footer, and then what the headings mean, where a table has rows."""
     shown = {name for part in parts for name, column in part.columns.items() if len(column.cells)}
-    legend = [f"{NUMBER_COLUMNS[n].heading}: {text}" for n, text in _LEGEND.items() if n in shown]
-    return [*footer, *[""] * bool(footer), *legend]
+    return [*footer, *[""] * bool(footer), *legend_of(shown)]
+
+
+def legend_of(measures: Container[str]) -> list[str]:
+    """What the headings of these measures mean."""
+    return [f"{NUMBER_COLUMNS[n].heading}: {text}" for n, text in _LEGEND.items() if n in measures]
 
 
 def name_column(heading: str, cells: pl.Series) -> TextColumn:
