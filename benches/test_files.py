@@ -63,7 +63,6 @@ def agree(ours, counts, by=None):
 
 
 @pytest.mark.page("files")
-@pytest.mark.headline
 @work("{files:,} {kind} files of {rows:,} rows")
 @pytest.mark.parametrize(
     ("kind", "files", "rows", "target"),
@@ -82,7 +81,6 @@ def test_collection_of_small_files(small_files, compare):
 
 
 @pytest.mark.page("files")
-@pytest.mark.headline
 @work("5 million rows of {kind} in 100,000 groups")
 @pytest.mark.parametrize("kind", ["CSV", "Parquet"])
 def test_groups(folder, compare, kind):
