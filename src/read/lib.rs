@@ -95,6 +95,11 @@ pub trait Reader: Send + Sync {
     fn items(&self) -> Option<u64> {
         None
     }
+
+    /// Once all is read: whether one picture may have given several rows.
+    fn has_rows_in_clusters(&self) -> bool {
+        false
+    }
 }
 
 /// A file that is open at its first row.

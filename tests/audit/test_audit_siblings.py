@@ -170,3 +170,18 @@ def test_captions_and_details_leave_the_classes_to_the_folders():
             save(Path(), json.dumps({"camera": "ab"[at % 2], "label": name}), f"d/{name}/{at}.json")
     scores = lrid.audit("d", counts=True).filter(layout="folders")
     assert scores["counts"].to_list() == [[4, 3]]
+
+
+@pytest.mark.parametrize(("name", "text"), [("{}.cls", "{}"), ("{}.json", '{{"label": {}}}')])
+def test_items_with_one_label_each_have_p_values(tmp_path, name, text):
+    for nth in range(40):
+        save(tmp_path, text.format(int(nth % 4 == 0)), f"d/{name.format(nth)}")
+        save(tmp_path, "", f"d/{nth}.jpg")
+    expected = lrid.score([30, 10], metrics="p_value")["p_value"]
+    assert lrid.audit("d", metrics="p_value")["p_value"][0] == expected
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_items_with_several_labels_have_none(form):
+    write("d", *form[1:])
+    assert lrid.audit("d", metrics="p_value")["p_value"].is_nan().all()

@@ -248,7 +248,7 @@ fn file_counts(
     let Table { mut columns, mut notes, reader, .. } = table;
     notes.extend(note.into_iter().chain(reader.late_notes()));
     columns.declared.extend(reader.late_declared().map(|declared| (0, declared)));
-    let items = reader.items();
+    let (items, has_clusters) = (reader.items(), reader.has_rows_in_clusters());
     drop(reader);
     let keys = tally.keys().zip(&selected[1..]).zip(tally.group_keys());
     let keys = keys.map(|((values, &column), codes)| {
@@ -274,7 +274,7 @@ fn file_counts(
         notes: notes.iter().map(ToString::to_string).collect(),
         columns: columns.signature(),
         items: items.unwrap_or(rows),
-        is_clustered: items.is_some() || listed > 0,
+        is_clustered: has_clusters || listed > 0,
         item_key,
         record,
         failure: None,

@@ -226,9 +226,9 @@ impl<'a> Coco<'a> {
         let orphans = (self.orphans > 0).then_some(Note::UnlistedPictures(self.orphans));
         Ok(Summary {
             pictures: self.images.unwrap_or(with_objects),
-            bytes: 0,
             notes: crowds.into_iter().chain(orphans).collect(),
             declared: Some(Declared::Codes(names)),
+            ..Summary::default()
         })
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use encoding_rs::Encoding;
 
 use super::bundle::Bundle;
-use super::{Opening, table};
+use super::{Opening, Summary, table};
 use crate::columns::{Types, same_name};
 use crate::fault::{Cause, Fault, Result};
 use crate::nested::json_text::{broken_json, entries};
@@ -70,7 +70,7 @@ pub fn open(extension: &str, usual: &str, opening: &Opening) -> Table {
 
     let (bundle, encoding) = (Bundle::new(opening), request.encoding);
     let mut table = table("", Types::Json, move |sink, stop| {
-        bundle.read(stop, |name, text| {
+        let summary = bundle.read(stop, |name, text| {
             sink.start_item(name)?;
             let json = json_of(text, is_xml, encoding, stop)?;
             let cell = |Wanted { path, beside }: &Wanted| {
@@ -82,7 +82,8 @@ pub fn open(extension: &str, usual: &str, opening: &Opening) -> Table {
             };
             let cells: Vec<_> = wanted.iter().map(cell).collect();
             sink.push(&Batch::Text { cells: &cells, rows: 1, line: &|_| 1 })
-        })
+        })?;
+        Ok(Summary { has_one_row_each: true, ..summary })
     });
     (table.columns.own, table.columns.names) = (names.len(), names);
     table

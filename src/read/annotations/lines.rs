@@ -226,7 +226,7 @@ pub fn named(name: &str) -> Option<&'static Signature> {
 pub fn open(signature: &'static Signature, opening: &Opening) -> Table {
     let bundle = Bundle::new(opening);
     table(signature.target, Types::Text, move |sink, stop| {
-        let mut note = None;
+        let (mut note, mut most) = (None, 0);
         let mut summary = bundle.read(stop, |name, text| {
             sink.start_item(name)?;
             // A form that passes over lines, or takes any words, would not notice another format.
@@ -238,9 +238,11 @@ pub fn open(signature: &'static Signature, opening: &Opening) -> Table {
                 Ok(())
             };
             signature.labels(text, add, |at, odd| Fault::on_line(text, at, odd))?;
+            most = most.max(cells.len());
             sink.push(&Batch::Text { cells: &cells, rows: cells.len(), line: &|_| 1 })
         })?;
         summary.notes.extend(note);
+        summary.has_one_row_each = most <= 1;
         Ok(summary)
     })
 }

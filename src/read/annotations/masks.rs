@@ -112,7 +112,12 @@ fn open_png(opening: &Opening, of_class: Option<bool>) -> Result<Table> {
             None => read(&mut png, sink, stop)?,
         };
         png.finish().map_err(damaged)?;
-        Ok(Summary { pictures: of_class.unwrap_or(true).into(), bytes, notes, declared: None })
+        Ok(Summary {
+            pictures: of_class.unwrap_or(true).into(),
+            bytes,
+            notes,
+            ..Summary::default()
+        })
     });
     table.columns.variant = variant;
     Ok(table)

@@ -94,6 +94,8 @@ pub fn open(opening: &Opening) -> Result<Table> {
 #[derive(Default)]
 struct Summary {
     pictures: u64,
+    /// Whether no picture gave more than one row.
+    has_one_row_each: bool,
     bytes: u64,
     notes: Vec<Note>,
     declared: Option<Declared>,
@@ -130,6 +132,10 @@ impl Reader for Whole {
 
     fn items(&self) -> Option<u64> {
         Some(self.summary.get()?.pictures)
+    }
+
+    fn has_rows_in_clusters(&self) -> bool {
+        self.summary.get().is_some_and(|summary| !summary.has_one_row_each)
     }
 }
 
