@@ -1,16 +1,18 @@
 //! From the paths that were given to the data sets that they hold.
 
+use foldhash::{HashMap, HashSet};
 use lrid_core::error::{Error, Result};
 use lrid_core::parallel::Stop;
 use lrid_store::Stores;
-use lrid_store::tree::{FileId, FileType, Folder, Tree};
+use lrid_store::tree::{FileId, FileType, Folder, FolderId, Tree};
 use lrid_store::waiting::within;
 
-use crate::dataset::{Content, Dataset, Part, TableFile};
+use crate::dataset::{Content, Dataset, Part, TableFile, Twin};
 use crate::finder::{Claim, Finder};
 use crate::hub_cache;
 use crate::kinds::{self, Kind};
 use crate::layouts::LAYOUTS;
+use crate::layouts::annotated::skip_predictions;
 use crate::layouts::table::{self, DeltaReader, Hive};
 use crate::layouts::yolo::paths_in_yaml;
 use crate::rules::{Rules, first};
@@ -118,6 +120,7 @@ impl Catalog {
         stop: &Stop,
     ) -> Result<()> {
         self.with_finder(threads, stop, |finder| {
+            skip_predictions(finder);
             let by_rule = layouts_by_rule(finder.tree, rules);
             let wanted = |file: FileId| by_rule.get(file).copied().flatten().or(layout);
             let files = 0..finder.tree.files.len();
@@ -150,6 +153,7 @@ impl Catalog {
                 }
             }
             tell_names_apart(&mut finder.datasets);
+            pair_formats(finder);
             Ok(())
         })
     }
@@ -190,12 +194,48 @@ fn layouts_by_rule<'a>(tree: &Tree, rules: &'a Rules) -> Vec<Option<&'a str>> {
 
 /// Class folders may lie beside tables, or masks beside boxes. The surer layout keeps the name.
 fn tell_names_apart(datasets: &mut [Dataset]) {
-    let mut layouts = foldhash::HashMap::default();
+    let mut layouts = HashMap::default();
     let is_taken =
         datasets.iter().map(|it| *layouts.entry(&*it.name).or_insert(it.layout) != it.layout);
     for (is_taken, dataset) in is_taken.collect::<Vec<_>>().into_iter().zip(datasets) {
         if is_taken {
             dataset.name = format!("{} ({})", dataset.name, dataset.layout);
+        }
+    }
+}
+
+/// Annotations are often converted in place: to another layout, or to a table of the same splits.
+/// Their counts will show whether they are one data set.
+fn pair_formats(finder: &mut Finder) {
+    let (tree, datasets) = (finder.tree, &mut finder.datasets);
+    let mut in_root = HashMap::<FolderId, Vec<usize>>::default();
+    for &(root, at) in &finder.roots {
+        in_root.entry(root).or_default().push(at);
+    }
+    let splits =
+        |it: &Dataset| -> HashSet<_> { it.parts.iter().map(|it| it.split.clone()).collect() };
+    let tables = datasets.iter().enumerate().filter(|(_, it)| it.layout == "table");
+    for (at, table) in tables.filter(|(_, it)| it.twin.is_none() && !finder.roots.is_empty()) {
+        let Some(&file) = table.parts.first().and_then(|part| part.files().first()) else {
+            continue;
+        };
+        let mut near = tree.above(tree.files[file].folder).take(2);
+        if let Some(own) =
+            near.find(|it| in_root.contains_key(it)).and_then(|it| in_root.get_mut(&it))
+            && splits(&datasets[own[0]]) == splits(table)
+        {
+            own.push(at);
+        }
+    }
+    for (root, mut own) in in_root {
+        // Two data sets of one layout are two, even where their counts are the same.
+        let mut times = HashMap::<&str, usize>::default();
+        own.iter().for_each(|&at| *times.entry(datasets[at].layout).or_default() += 1);
+        own.retain(|&at| times[datasets[at].layout] == 1);
+        for &at in own.iter().filter(|_| own.len() > 1) {
+            let (place, name) =
+                (format!("{}\0", tree.folders[root].path), datasets[at].name.clone());
+            datasets[at].twin = Some(Twin { place, name });
         }
     }
 }

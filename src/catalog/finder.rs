@@ -46,6 +46,8 @@ pub struct Finder<'a> {
     pub datasets: Vec<Dataset>,
     /// Folders whose pictures belong to an annotated data set, and so are no classes.
     pub annotated: HashSet<FolderId>,
+    /// The folder of each annotated data set, and its position.
+    pub roots: Vec<(FolderId, usize)>,
     pub described: HashMap<FileId, Described>,
     pub stores: &'a Stores,
     pub delta: Option<&'a DeltaReader>,
@@ -61,6 +63,7 @@ impl<'a> Finder<'a> {
             claims: vec![Claim::Free; tree.files.len()],
             datasets: Vec::new(),
             annotated: HashSet::default(),
+            roots: Vec::new(),
             described: HashMap::default(),
             delta: None,
             names: HashSet::default(),

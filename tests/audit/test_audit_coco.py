@@ -34,6 +34,7 @@ def write(tmp_path, name, content, **options):
         ("annotations/instances_train2017.json", "annotations/instances_val2017.json", "d"),
         ("train/_annotations.coco.json", "valid/_annotations.coco.json", "d"),
         ("train/annotations/train.json", "val/annotations/val.json", "d"),
+        ("train.json", "val.json", "d"),
         ("lvis_v1_train.json", "lvis_v1_val.json", "d/lvis_v1_*.json"),
     ],
 )

@@ -138,7 +138,24 @@ def test_data_sets_that_are_given_side_by_side_are_no_classes(tree, tmp_path):
         save(tmp_path, CLEAN, f"e/{name}/rows.csv")
     assert lrid.audit(["d/a", "d/b"])["dataset"].to_list() == ["d/a", "d/b"]
     assert lrid.audit(["e/a", "e/b"])["layout"].to_list() == ["table", "table"]
-    assert audited(["f/cat", "f/dog"]) == {None: {"cat": 2, "dog": 1}}
+    (error,) = lrid.audit(["f/cat", "f/dog"])["error"]
+    assert "name the folder above them, or pass --layout folders" in error
+    assert audited(["f/cat", "f/dog"], layout="folders") == {None: {"cat": 2, "dog": 1}}
+    tree({"g/train/cat": 2, "g/train/dog": 1})
+    assert audited(["g/train/cat", "g/train/dog"]) == {"train": {"cat": 2, "dog": 1}}
+
+
+@pytest.mark.parametrize("assets", ["docs", "app/res", "static/img", "Assets.xcassets", "results"])
+def test_the_pictures_of_a_page_or_an_app_are_no_classes(tree, assets):
+    tree({f"d/{assets}/one": 3, f"d/{assets}/two": 2, "d/public/cat": 30, "d/public/dog": 10})
+    assert audited("d") == {None: {"cat": 30, "dog": 10}}
+    assert audited(f"d/{assets}") == {None: {"one": 3, "two": 2}}
+
+
+@pytest.mark.parametrize("top", ["d/pairs", "d/pairs/train"])
+def test_forms_of_the_same_pictures_are_no_classes(tree, top):
+    tree({f"{top}/input": 3, f"{top}/target": 3, "d/meat/raw": 3, "d/meat/processed": 2})
+    assert audited("d") == {None: {"processed": 2, "raw": 3}}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="makes symbolic links")

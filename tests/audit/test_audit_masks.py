@@ -235,3 +235,15 @@ def test_masks_that_are_saved_as_arrays_are_no_tables(tmp_path):
     for nth in range(8):
         np.save(save(tmp_path, "", f"d/masks/{nth}.npy"), np.eye(40, dtype=int)[::-1].cumsum(0))
     assert set(lrid.audit("d", explain=True)["outcome"]) == {"skipped"}
+
+
+def test_letters_figures_and_predictions_are_no_masks(tmp_path):
+    mask = png([[0, 0, 1]])
+    for name in ("data/labels/65_0", "data/labels/66_0", "output/masks/a", "real/labels/a"):
+        save(tmp_path, mask, f"d/{name}.png")
+    for name in ("lidar", "lidar-label", "camera"):
+        save(tmp_path, mask, f"d/imgs/{name}.png")
+    for name in ("data/dog", "real/images/a", "real/images/b"):
+        save(tmp_path, "", f"d/{name}.jpg")
+    assert lrid.audit("d")["dataset"].to_list() == ["d/real/labels"]
+    assert audited("d/output/masks") == {None: {"0": 2, "1": 1}}

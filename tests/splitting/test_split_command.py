@@ -209,7 +209,7 @@ def test_a_yolo_split_without_validation_says_so(call):
 
 
 def test_layout_chooses_among_data_sets(call):
-    yolo(coco())
+    (yolo(coco()) / "labels/train/000.txt").write_text("")
     assert "choose one with --layout" in call("split", "data", "-o", "splits.csv")[2]
     assert call("split", "data", "--layout", "coco", "-o", "splits.csv")[0] == 0
     assert set(written()) == {f"{name}.jpg" for name in PICTURES}

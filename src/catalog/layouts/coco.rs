@@ -78,7 +78,8 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
         let name = if let [only] = &group.members[..] {
             tree.path(only.files[0])
         } else {
-            let is_enough = place.steps.len() > 1 && in_root[&place.root] == 1;
+            let says_nothing = place.steps.len() > 1 || stem(&place.steps[0]) == "*";
+            let is_enough = says_nothing && in_root[&place.root] == 1;
             let short = dataset_name(&root.path, "");
             finder.new_name(is_enough.then_some(&short), &place.pattern(tree))
         };

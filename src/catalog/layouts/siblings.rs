@@ -2,6 +2,7 @@
 //! their likes. The readers' signatures and the target rule tell where their labels are.
 
 use std::cell::LazyCell;
+use std::mem::take;
 
 use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
@@ -11,10 +12,10 @@ use lrid_read::annotations::siblings::{
 use lrid_read::splits::split_in;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
-use super::annotated::groups::{Group, Member, grouped, groups_of, without_copies};
+use super::annotated::groups::{Group, Member, grouped, groups_of, joined, without_copies};
 use super::annotated::lists::{child_named, image_sets, split_by_image_sets};
 use super::annotated::words::{Pattern, stem, sure_split};
-use super::annotated::{PICTURE, add_all, attach, files_ending, is_open, media_in};
+use super::annotated::{PICTURE, add_all, attach, files_ending, media_in};
 use crate::dataset::{Content, Part};
 use crate::finder::{Described, Finder};
 use crate::kinds::Kind;
@@ -34,8 +35,6 @@ const MORE_SAMPLES: usize = 64;
 const FEWEST_BARE: usize = 3;
 /// So many groups are sampled at once.
 const BATCH: usize = 32;
-/// A folder is compared with so many data sets beside it.
-const COMPARED: usize = 16;
 
 /// With `is_named`, the files need no pictures or texts beside them.
 pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
@@ -79,7 +78,14 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
                 found.extend(shape.map(|shape| (group.clone(), shape)));
             }
         }
-        add(finder, joined(tree, found), extension, &mut roots)?;
+        let mut shapes = HashMap::default();
+        let seen = found.into_iter().map(|(group, mut shape)| {
+            let (form, labels) = ((shape.format, shape.path.clone()), take(&mut shape.labels));
+            shapes.insert(group.members[0].folder, shape);
+            (group, Some(form), labels)
+        });
+        let groups = joined(tree, seen);
+        add(finder, groups, shapes, extension, &mut roots)?;
     }
     claim_parallel_folders(finder, first, &roots);
     describe_exports(finder)
@@ -170,44 +176,15 @@ fn as_shard(tree: &Tree, mut member: Member) -> Member {
     member
 }
 
-/// Folders side by side are batches of one data set if they share labels, or have a class each.
-fn joined(tree: &Tree, found: Vec<(Group, Shape)>) -> Vec<(Group, Shape)> {
-    let (mut kept, mut beside) = (Vec::<(Group, Shape)>::new(), HashMap::<_, Vec<_>>::default());
-    for (group, shape) in found {
-        let (place, is_alone) = (group.place(), group.place().steps.is_empty());
-        let parent = tree.folders[place.root].parent.filter(|it| is_alone && is_open(tree, *it));
-        let key = parent.map(|parent| (parent, shape.format, shape.path.clone()));
-        let is_alike = |at: &usize| {
-            let labels = &kept[*at].1.labels;
-            shape.labels.len() <= 1 || labels.len() <= 1 || !labels.is_disjoint(&shape.labels)
-        };
-        let earlier = key.as_ref().and_then(|key| beside.get(key)).into_iter().flatten();
-        if let Some(at) = earlier.rev().take(COMPARED).copied().find(is_alike) {
-            let (whole, known) = &mut kept[at];
-            whole.members[0].place.root = parent.unwrap_or_default();
-            whole.members.extend(group.members);
-            known.labels.extend(shape.labels);
-        } else {
-            if let Some(key) = key {
-                beside.entry(key).or_default().push(kept.len());
-            }
-            kept.push((group, shape));
-        }
-    }
-    kept
-}
-
 /// Adds the data sets, and notes the root of each.
 fn add(
     finder: &mut Finder,
-    found: Vec<(Group, Shape)>,
+    groups: Vec<Group>,
+    mut shapes: HashMap<FolderId, Shape>,
     extension: &str,
     roots: &mut Vec<FolderId>,
 ) -> Result<()> {
     let (tree, first) = (finder.tree, finder.datasets.len());
-    let (groups, shapes): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-    let mut shapes: HashMap<_, _> =
-        groups.iter().map(|it| it.members[0].folder).zip(shapes).collect();
     let groups = without_copies(finder, groups);
     let (sets, mut drafts) = (image_sets(finder, &groups, "main")?, Vec::new());
     for group in &groups {

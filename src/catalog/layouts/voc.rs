@@ -1,8 +1,9 @@
 //! Pascal VOC: an XML file for each picture, and lists of the splits in `ImageSets/Main`.
 
+use foldhash::HashSet;
 use lrid_core::error::Result;
 
-use super::annotated::groups::{Group, groups_of, sampled, without_copies};
+use super::annotated::groups::{Group, by_class, groups_of, sampled, without_copies};
 use super::annotated::lists::{image_sets, split_by_image_sets};
 use super::annotated::words::Pattern;
 use super::annotated::{add_all, files_ending};
@@ -23,7 +24,9 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     let heads = sampled(finder, &samples, SAMPLE_BYTES)?;
     let groups =
         groups.into_iter().zip(heads).filter(|(group, heads)| is_voc(group, heads, is_named));
-    let groups = without_copies(finder, groups.map(|(group, _)| group).collect());
+    let groups =
+        by_class(finder.tree, groups.map(|(it, heads)| (it, first_names(&heads))).collect());
+    let groups = without_copies(finder, groups);
 
     let sets = image_sets(finder, &groups, "main")?;
     let mut drafts = Vec::new();
@@ -34,6 +37,15 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
         drafts.push(draft);
     }
     add_all(finder, drafts)
+}
+
+/// The name of the first object in each.
+fn first_names(heads: &[Option<String>]) -> HashSet<String> {
+    let name = |head: &String| {
+        let (_, rest) = head.split_once("<object>")?.1.split_once("<name>")?;
+        Some(rest.split_once('<')?.0.trim().to_owned())
+    };
+    heads.iter().flatten().filter_map(name).collect()
 }
 
 /// Files that are empty, unreadable or not downloaded show nothing, and their folder's name decides.

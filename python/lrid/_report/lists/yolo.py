@@ -39,6 +39,7 @@ def yolo_files(assignment: Assignment) -> Files:
             add_yaml(fold, {"train": f"[{others}]", "val": f"{fold}.txt"})
         return files
     add_yaml("data", {key: f"{key}.txt" * (key in lists) for key in _KEYS})
+    notes.append(f"to check the lists, name their YAML file: lrid audit {folder / 'data.yaml'}")
     if "val" not in lists:
         notes.append("data.yaml has no validation split: fill in 'val' before you train")
     if extra := [name for name in lists if name not in _KEYS]:

@@ -1,6 +1,8 @@
 //! From folders with a file for each picture to the groups of them that are one data set.
 
-use foldhash::HashMap;
+use std::hash::Hash;
+
+use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
 use lrid_store::tree::{FileId, FolderId, Tree};
 
@@ -9,6 +11,9 @@ use super::words::{Pattern, counted};
 use super::{Draft, mark_pictures};
 use crate::dataset::{Content, Dataset, Part, Split};
 use crate::finder::{Finder, TWICE, dataset_name};
+
+/// A folder is compared with so many data sets beside it.
+const COMPARED: usize = 16;
 
 /// Some files of one folder, in order. There is at least one.
 pub type Files = (FolderId, Vec<FileId>);
@@ -44,6 +49,59 @@ pub fn grouped(members: impl IntoIterator<Item = Member>) -> Vec<Group> {
         groups[at].members.push(member);
     }
     groups
+}
+
+/// Folders side by side are batches of one data set if they share labels, or have a class each.
+///
+/// Each comes with the form of its files, and some of its labels. One with no form stays alone.
+pub fn joined<Form: Eq + Hash, Label: Eq + Hash>(
+    tree: &Tree,
+    found: impl IntoIterator<Item = (Group, Option<Form>, HashSet<Label>)>,
+) -> Vec<Group> {
+    let (mut kept, mut beside) =
+        (Vec::<(Group, HashSet<_>)>::new(), HashMap::<_, Vec<_>>::default());
+    for (group, form, labels) in found {
+        let (place, is_alone) = (group.place(), group.place().steps.is_empty());
+        let parent =
+            tree.folders[place.root].parent.filter(|it| is_alone && super::is_open(tree, *it));
+        let key = parent.zip(form);
+        let is_alike = |at: &usize| {
+            let known = &kept[*at].1;
+            labels.len() <= 1 || known.len() <= 1 || !known.is_disjoint(&labels)
+        };
+        let earlier = key.as_ref().and_then(|key| beside.get(key)).into_iter().flatten();
+        if let Some(at) = earlier.rev().take(COMPARED).copied().find(is_alike) {
+            let (whole, known) = &mut kept[at];
+            whole.members[0].place.root = parent.unwrap_or_default();
+            whole.members.extend(group.members);
+            known.extend(labels);
+        } else {
+            if let Some(key) = key {
+                beside.entry(key).or_default().push(kept.len());
+            }
+            kept.push((group, labels));
+        }
+    }
+    kept.into_iter().map(|(group, _)| group).collect()
+}
+
+/// As [`joined`], for a folder for each class: each shows one label, and not all show the same.
+pub fn by_class<Label: Eq + Hash + Clone>(
+    tree: &Tree,
+    found: Vec<(Group, HashSet<Label>)>,
+) -> Vec<Group> {
+    let parent = |group: &Group| tree.folders[group.place().root].parent;
+    let mut beside = HashMap::<_, (HashSet<Label>, isize)>::default();
+    for (group, own) in found.iter().filter(|(group, _)| group.place().steps.is_empty()) {
+        let (labels, lead) = beside.entry(parent(group)).or_default();
+        labels.extend(own.iter().cloned());
+        *lead += if own.len() == 1 { 1 } else { -1 };
+    }
+    let with_form = |(group, own): (Group, _)| {
+        let classes = beside.get(&parent(&group)).filter(|(all, lead)| all.len() > 1 && *lead > 0);
+        (group, classes.map(|_| ()), own)
+    };
+    joined(tree, found.into_iter().map(with_form))
 }
 
 impl Group {

@@ -19,7 +19,7 @@ use lrid_read::sniff::refused::check_signature;
 use lrid_store::tree::{File, FileId, FileType, FolderId, Tree};
 
 use self::groups::Files;
-use self::words::{FILLER, MASK_HINT, has_extension, sure_split, word_in};
+use self::words::{FILLER, MASK_HINT, Pattern, has_extension, sure_split, word_in};
 use crate::dataset::Dataset;
 use crate::finder::{Claim, Finder};
 use crate::kinds::Kind;
@@ -56,6 +56,37 @@ pub fn is_open(tree: &Tree, folder: FolderId) -> bool {
     own.is_walked
         || (own.folders.len() + own.files.len() > 1
             && own.folders.iter().any(|&child| tree.folders[child].is_walked))
+}
+
+/// Whether this folder, or one above it, has such a name. Those that the user gave say nothing.
+pub fn lies_in(tree: &Tree, folder: FolderId, names: &Pattern) -> bool {
+    let mut found = tree.above(folder).take_while(|&it| is_discovered(tree, it));
+    found.any(|it| names.matches(tree.folders[it].name()))
+}
+
+fn is_discovered(tree: &Tree, folder: FolderId) -> bool {
+    tree.folders[folder].parent.is_some_and(|parent| tree.folders[parent].is_walked)
+}
+
+/// What a detector writes has the very form of labels and class folders. Only its place tells.
+pub fn skip_predictions(finder: &mut Finder) {
+    static TASK: Pattern =
+        Pattern::whole("(detect|segment|classify|pose|obb|track|train|val|predict)(-[a-z]+)?");
+    static RESULTS: Pattern = Pattern::whole("detection[-_]results");
+    let tree = finder.tree;
+    for (folder, own) in tree.folders.iter().enumerate() {
+        let is_runs = |it: FolderId| tree.folders[it].name() == "runs" && is_discovered(tree, it);
+        if (own.parent.is_some_and(is_runs) && TASK.matches(own.name()))
+            || (own.name().starts_with('d')
+                && RESULTS.matches(own.name())
+                && is_discovered(tree, folder))
+        {
+            let files = tree.below(folder).flat_map(|it| tree.folders[it].files.clone());
+            for file in files.filter(|&file| !tree.files[file].is_named) {
+                finder.skip(file, "a model's run has written it");
+            }
+        }
+    }
 }
 
 /// The free files with this extension, by folder. Pipes are left out, since a read might not end.
@@ -127,6 +158,7 @@ pub fn add_all(finder: &mut Finder, drafts: Vec<Draft>) -> Result<()> {
             roots.push((at, draft.root));
         }
         folders.extend(draft.folders.iter().map(|&folder| (at, folder)));
+        finder.roots.push((draft.root, at));
         finder.add(draft.dataset);
     }
     for (at, folder) in folders {

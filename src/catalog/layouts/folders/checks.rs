@@ -9,17 +9,28 @@ use super::census::Census;
 use crate::dataset::{Dataset, Split};
 use crate::finder::Finder;
 use crate::kinds::Kind;
-use crate::layouts::annotated::unlisted;
 use crate::layouts::annotated::words::{Pattern, stem, sure_split, without_mask_ending};
+use crate::layouts::annotated::{lies_in, unlisted};
 
 /// Files that are no samples of another kind of media.
 static NOT_MEDIA: Pattern = Pattern::anywhere(
     "^[^.]*$|[.](csv|tsv|txt|jsonl?|parquet|xlsx?|xml|md|py|ipynb|ya?ml|pth?|pkl|h5|onnx|log|pyc)$",
 );
+static ASSETS: Pattern = Pattern::whole(
+    "docs?|figures?|figs?|plots?|screenshots?|results?|static|public|res|icons?|(.*[.]xc)?assets",
+);
+/// In such a folder, classes have so many samples on average.
+const FEWEST_AMONG_ASSETS: usize = 20;
 /// So many names are shown in a note.
 const SHOWN: usize = 3;
 /// So many files of so many classes are looked at for pairs.
 const LOOKED_AT: usize = 4;
+
+/// Whether these folders in `parent` hold the few pictures of a manual, a web page or an app.
+pub fn are_decoration(tree: &Tree, census: &Census, parent: FolderId, own: &[FolderId]) -> bool {
+    own.iter().map(|&it| census.total(it)).sum::<usize>() < FEWEST_AMONG_ASSETS * own.len()
+        && lies_in(tree, parent, &ASSETS)
+}
 
 /// `parents` are the folders that hold the class folders, each after its split.
 pub fn check(

@@ -13,7 +13,7 @@ use lrid_store::tree::{FileId, FolderId};
 use self::census::Census;
 use super::about_media;
 use super::annotated::is_open;
-use super::annotated::words::{Pattern, UNMASKED, sure_split, word_in};
+use super::annotated::words::{Pattern, UNMASKED, stem, sure_split, word_in};
 use crate::dataset::{Content, Dataset, Part, Split};
 use crate::finder::{Finder, dataset_name};
 
@@ -27,6 +27,10 @@ static NO_CLASS: Pattern = Pattern::whole(
     "docs?|figures?|figs?|plots?|assets|static|media|icons?|logos?|screenshots?|examples?|demo\
      |results?|outputs?|masks?|annotations?|labels?|resources?|res|runs|samples?\
      |logs|predict[0-9]*|exp[0-9]*|checkpoints?|weights",
+);
+static VIEW: Pattern = Pattern::anywhere(
+    "(^|[-_ ])(inputs?|outputs?|targets?|sources?|gt|ground.?truth|hr|lr|rgb|depth|thermal|ir\
+     |visible|originals?|raw|resized|cropped|gr[ae]y(scale)?|(pre)?processed|enhanced)($|[-_ ])",
 );
 /// Beside `invalid`, `valid` is a class.
 const NEGATIONS: [&str; 6] = ["in", "not", "not_", "not-", "non_", "non-"];
@@ -121,6 +125,18 @@ impl<'b> Search<'_, 'b> {
             .collect()
     }
 
+    /// Whether they hold the same pictures in several forms, as `input` and `target` do. Equal names
+    /// alone do not show it, since the files of each class are often numbered from the start.
+    fn are_views(&self, folders: &[FolderId]) -> bool {
+        let stems = |folder: &FolderId| -> HashSet<_> {
+            let files = self.census.samples_below(self.finder, *folder).into_iter();
+            files.map(|file| stem(&self.finder.tree.files[file].name)).collect()
+        };
+        !self.census.with_text
+            && folders.iter().filter(|&&it| VIEW.matches(self.name(it))).count() > 1
+            && folders.windows(2).all(|pair| stems(&pair[0]) == stems(&pair[1]))
+    }
+
     fn without_splits(&self, folder: FolderId) -> Option<Found> {
         let (tree, filled) = (self.finder.tree, self.filled(folder));
         let children: Vec<_> = self.children(folder).collect();
@@ -131,7 +147,7 @@ impl<'b> Search<'_, 'b> {
         let is_empty = |child: &&FolderId| self.census.is_empty(self.finder, **child);
         let others = children.len() - children.iter().filter(is_empty).count();
         let sure = filled.iter().filter(|&&child| self.census.sure_total(child) > 0).count();
-        if classes < 2 || 2 * classes <= sure || 2 * classes < others {
+        if classes < 2 || 2 * classes <= sure || 2 * classes < others || self.are_views(&filled) {
             return None;
         }
         // `cars-train` beside `cars-val` are splits with no classes.
@@ -142,15 +158,12 @@ impl<'b> Search<'_, 'b> {
         }
         let split = split_named(self.name(folder)).map(str::to_owned);
         let mut found = self.found(folder);
-        // Folders that were given one by one are classes only if they can be nothing else.
-        if !tree.folders[folder].is_walked && split.is_none() && !self.census.with_text {
-            if !children.iter().all(|&child| self.census.has_only_samples(self.finder, child)) {
+        if split.is_none() && !self.census.with_text {
+            if !tree.folders[folder].is_walked {
+                return self.given_apart(folder, filled);
+            } else if checks::are_decoration(tree, &self.census, folder, &filled) {
                 return None;
             }
-            found
-                .dataset
-                .notes
-                .push("the given folders were taken as the classes of one data set".into());
         }
         for class in filled {
             let inner = self.filled(class);
@@ -171,6 +184,20 @@ impl<'b> Search<'_, 'b> {
         }
         found.parents.push((split, folder));
         Some(found)
+    }
+
+    /// Folders that were given one by one may be classes, or sets with no labels. The user must say.
+    fn given_apart(&self, parent: FolderId, given: Vec<FolderId>) -> Option<Found> {
+        if !given.iter().all(|&it| self.census.has_only_samples(self.finder, it)) {
+            return None;
+        }
+        let error = "the given folders hold only media with no labels: if they are the classes of \
+                     one data set, name the folder above them, or pass --layout folders";
+        let mut found = self.found(parent);
+        found.dataset.errors.push((None, error.into()));
+        let files = given.iter().flat_map(|&it| self.census.samples_below(self.finder, it));
+        found.dataset.parts.push(labelled(None, None, files.collect()));
+        Some(Found { tops: given, ..found })
     }
 
     /// Whether its samples lie in it, or in folders that say nothing more of them.

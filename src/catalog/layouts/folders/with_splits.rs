@@ -79,7 +79,7 @@ impl Search<'_, '_> {
         let sure = classes.iter().map(|&class| self.name(class)).filter(is_sure).count();
         // A lone folder in which the pictures are few among tables holds figures.
         let are_figures = matches!(classes[..], [only] if self.census.sure_total(only) == 0);
-        if (sure == 0 && !self.takes_any_name) || are_figures {
+        if (sure == 0 && !self.takes_any_name) || are_figures || self.are_views(&classes) {
             classes.clear();
         }
         // Among other classes, `unknown` or `photos` is one too.

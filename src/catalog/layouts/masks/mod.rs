@@ -13,9 +13,10 @@ use super::annotated::legends::Legends;
 use super::annotated::lists::{image_sets, split_by_image_sets};
 use super::annotated::places::places_of;
 use super::annotated::words::{
-    FILLER, MASK_HINT, Pattern, UNMASKED, counted, has_extension, word_in,
+    FILLER, MASK_HINT, Pattern, UNMASKED, counted, has_extension, stem, without_mask_ending,
+    word_in,
 };
-use super::annotated::{LFS_POINTER, add_all, files_ending, media_in};
+use super::annotated::{LFS_POINTER, add_all, files_ending, lies_in, media_in};
 use crate::dataset::Content;
 use crate::finder::{Finder, TWICE};
 
@@ -36,6 +37,7 @@ static SURE_HOLDERS: Pattern = Pattern::whole(around_words!("(", "[-_ ]?){1,2}(d
 /// Their values tell objects apart, or they are not the truth.
 static NO_CLASSES: Pattern =
     Pattern::anywhere("instance|panoptic|visuali[sz]|overlay|predict|(^|[^a-z])pred([^a-z]|$)");
+static OUTPUT: Pattern = Pattern::whole("outputs?|results?");
 static PHOTOGRAPHS: Pattern = Pattern::whole("(jpeg)?(images?|imgs?|pictures?|photos?)");
 static WITH_PHOTOGRAPHS: Pattern = Pattern::anywhere("image|img|picture|photo");
 static OF_PIXELS: Pattern = Pattern::anywhere("segmentation|mask|^images$");
@@ -166,6 +168,7 @@ fn likely(finder: &Finder, groups: Vec<Group>) -> Result<Vec<Group>> {
         let is_sure = SURE_HOLDERS.matches(holder);
         if (own.name() == holder && own.parent.is_some_and(is_crowded))
             || (!is_sure && PHOTOGRAPHS.matches(own.name()))
+            || lacks_pictures(finder, &group)
         {
             continue;
         }
@@ -189,6 +192,26 @@ fn likely(finder: &Finder, groups: Vec<Group>) -> Result<Vec<Group>> {
     })?;
     kept.retain(|(_, samples)| !samples.iter().any(|file| photographs.contains(file)));
     Ok(kept.into_iter().map(|(group, _)| group).collect())
+}
+
+/// With no split and no pictures of their own, `labels` may hold Darknet's letters, and `output/masks` a model's.
+fn lacks_pictures(finder: &Finder, group: &Group) -> bool {
+    let (tree, Member { folder, place, files }) = (finder.tree, &group.members[0]);
+    let is_picture_folder = |other: FolderId| {
+        let name = stem(&tree.files[files[0]].name);
+        let name = without_mask_ending(name).unwrap_or(name);
+        media_in(finder, other).count() == files.len()
+            || media_in(finder, other).any(|file| stem(&tree.files[file].name) == name)
+    };
+    let is_other = |&it: &FolderId| {
+        media_in(finder, it).next().is_some() && !tree.above(it).any(|above| above == place.top)
+    };
+    let others = || tree.below(place.root).filter(is_other);
+    let is_beside_others =
+        || place.holder.as_deref() == Some("labels") && others().next().is_some();
+    !group.has_splits()
+        && (lies_in(tree, *folder, &OUTPUT) || is_beside_others())
+        && !others().any(is_picture_folder)
 }
 
 /// Whether the folders in this one are named like classes.

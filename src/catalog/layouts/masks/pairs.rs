@@ -52,5 +52,8 @@ fn masks_in(finder: &Finder, folder: FolderId, pngs: &[FileId]) -> Option<Files>
     let has_picture =
         |&mask: &FileId| without_mask_ending(stem_of(mask)).is_some_and(|it| pictures.contains(it));
     masks.retain(has_picture);
-    (!masks.is_empty() && 4 * masks.len() >= pictures.len()).then_some((folder, masks))
+    // One such pair among other pictures is a figure.
+    let is_one_figure = masks.len() == 1 && pictures.len() > 2;
+    (!masks.is_empty() && !is_one_figure && 4 * masks.len() >= pictures.len())
+        .then_some((folder, masks))
 }

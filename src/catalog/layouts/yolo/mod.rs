@@ -15,7 +15,7 @@ use lrid_store::tree::{FileId, FolderId};
 pub use self::named::paths_in_yaml;
 pub use self::pairs::picture_of;
 use self::pairs::{Pairs, note_pairs};
-use super::annotated::groups::{Files, Group, groups_of, sampled, without_copies};
+use super::annotated::groups::{Files, Group, by_class, groups_of, sampled, without_copies};
 use super::annotated::legends::{Legends, NAMES_FILES, is_yaml};
 use super::annotated::lists::{Lists, listed, lists_of, split_as_listed};
 use super::annotated::words::{Pattern, has_extension};
@@ -57,8 +57,17 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     let (mut likely, mut others) = (Vec::new(), Vec::new());
     for (mut group, heads) in groups.into_iter().zip(sampled(finder, &samples, SAMPLE_BYTES)?) {
         let is_yolo = is_yolo(finder, &mut group, &heads, &legends, &pairs, is_named);
-        if is_yolo { &mut likely } else { &mut others }.push(group);
+        if is_yolo {
+            let codes = heads.iter().flatten().filter_map(|head| head.split_whitespace().next());
+            likely.push((group, codes.map(str::to_owned).collect()));
+        } else {
+            others.push(group);
+        }
     }
+    let (before, likely) = (likely.len(), by_class(tree, likely));
+    // Their names may lie in the folder above the classes.
+    let legends =
+        if likely.len() < before { Legends::read(finder, &likely, &with_yaml)? } else { legends };
     let is_forced = is_named && likely.is_empty() && drafts.is_empty();
     let groups = without_copies(finder, if is_forced { others } else { likely });
     let lists = lists_of(finder, &groups, Some)?;
