@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import pytest
 from remote_helpers import COUNTS, PETS, QUICK, command, outcomes, run, shard
-from remote_servers import Reply
+from remote_servers import Reply, web_server
 
 import lrid
 
@@ -130,6 +130,34 @@ def test_other_clouds_take_their_settings(url, options, web):
     (error,) = outcomes(url, storage_options=options(web.url))
     assert "403" in error
     assert all("authorization" in request.headers for request, _ in web.log)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["{bucket}/d/train.csv?X-Amz-Signature=hush"],
+        ["s3://key:hush/more@b/d"],
+        *(
+            ["{bucket}", flag, "{web}/file?sig=hush"]
+            for flag in ("--config", "--targets", "--cache", "-o", "--plot", "--report")
+        ),
+    ],
+    ids=" ".join,
+)
+def test_a_url_that_cannot_serve_is_refused_without_its_secret(arguments, web, bucket, call):
+    status, out, err = call("score", *(a.format(web=web.url, bucket=bucket.url) for a in arguments))
+    assert (status > 0, "URL" in err, "hush" in out + err) == (True, True, False)
+    assert web.log == bucket.server.log == []
+
+
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_login_goes_to_its_own_server_alone(is_chunked, web, tmp_path):
+    with web_server(tmp_path) as other:
+        web.fault = lambda *_: Reply(302, headers={"location": f"{other.url}/a.csv"})
+        other.fault = lambda *_: Reply(200, PETS, is_chunked=is_chunked)
+        assert outcomes(web.url.replace("//", "//me:a%2Fb@") + "/a.csv") == [COUNTS]
+    sent = [{request.headers.get("authorization") for request, _ in s.log} for s in (web, other)]
+    assert sent == [{"Basic bWU6YS9i"}, {None}]
 
 
 def test_no_secret_reaches_a_result_a_report_or_the_cache(web, bucket, tmp_path):

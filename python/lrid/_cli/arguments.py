@@ -4,12 +4,12 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from lrid._base.measures import DEFAULT_METRICS
 from lrid._collection.config import as_argument, comma_list
 from lrid._collection.options import QUOTES
-from lrid._report.messages import UsageError
+from lrid._remote import local_path
+from lrid._report.messages import UsageError, wrong_call
 from lrid._report.output import MARKUP_FORMATS, PAGE_EXTENSIONS, Output
 
 FORMAT_OF_EXTENSION = {
@@ -83,7 +83,6 @@ def add_output_flags(
     group.add_argument(
         "-o",
         "--output",
-        type=Path,
         metavar="FILE",
         help="write to a .csv, .json, .jsonl, .parquet, .md or .tex file",
     )
@@ -97,6 +96,9 @@ def chosen_metrics(arguments: argparse.Namespace) -> str | Sequence[str]:
 
 def chosen_output(arguments: argparse.Namespace, metrics: tuple[str, ...]) -> Output:
     """The checked flags of `add_output_flags`."""
+    with wrong_call():
+        for name in filter(vars(arguments).get, ("output", "plot", "report")):
+            setattr(arguments, name, local_path(f"--{name}", getattr(arguments, name)))
     return Output(_chosen_format(arguments), arguments.output, metrics, bool(arguments.metrics))
 
 

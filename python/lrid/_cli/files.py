@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 from functools import partial
-from pathlib import Path
 
 from lrid._base.measures import DEFAULT_METRICS, DIFFICULTY
 from lrid._base.runtime import thread_count
@@ -38,15 +37,12 @@ def add_label_flags(parser: argparse.ArgumentParser, has_groups: bool = True) ->
         "--target",
         metavar="COLUMN",
         help="the column of labels: a name, or a position from 0 or from -1 (default: the one "
-        "that the file "
-        "declares, else one named class, target, label or the like, else a guess)",
+        "that the file declares, else one named class, target, label or the like, else a guess)",
     )
     labels.add_argument(
         "--targets", metavar="FILE", help="a CSV of pattern,target rows, for files that differ"
     )
-    add_list(
-        labels, "--label-columns", "A,B", "a 0/1 column for each class; FIRST:LAST names a run"
-    )
+    add_list(labels, "--label-columns", "A,B", "a 0/1 column for each class, or a range FIRST:LAST")
     labels.add_argument(
         "--label-separator", metavar="CHAR", help="the character between the labels of a cell"
     )
@@ -56,12 +52,18 @@ def add_label_flags(parser: argparse.ArgumentParser, has_groups: bool = True) ->
         help="the column of whole numbers that says how many samples each row stands for",
     )
     if has_groups:
-        add_list(labels, "--by", "A,B", "columns to group by, or item for a row for each item")
+        add_list(
+            labels,
+            "--by",
+            "A,B",
+            "columns to group by; the word item gives a row for each picture, file or row",
+        )
     add_list(
         labels,
         "--classes",
         "A,B",
-        "the classes, or the word declared or per_group (default: the labels that occur)",
+        "the classes; the word declared takes those that the file lists, and per_group gives each "
+        "group only its own (default: the labels that occur)",
     )
     add_list(labels, "--ignore", "A,B", "labels whose rows are left out")
     add_list(
@@ -108,7 +110,7 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         type=float,
         default=DEFAULT_CONFIDENCE,
         metavar="LEVEL",
-        help="the confidence level of the interval (default: %(default)s)",
+        help="the confidence level of lrid_normalized_low and _high (default: %(default)s)",
     )
     output.add_argument(
         "--min-samples", type=positive, metavar="N", help="leave out rows with fewer samples"
@@ -126,7 +128,11 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
     output.add_argument(
         "--explain", action="store_true", help="list every file with what became of it, and why"
     )
-    output.add_argument("--counts", action="store_true", help="add the classes and their counts")
+    output.add_argument(
+        "--counts",
+        action="store_true",
+        help="add the classes and their counts, as a baseline needs",
+    )
     output.add_argument(
         "--sort",
         metavar="COLUMN",
@@ -139,10 +145,10 @@ def add_flags(parser: argparse.ArgumentParser, by_split: bool) -> None:
         help="keep the first N rows" + "; in a table, N data sets with their splits" * by_split,
     )
     output.add_argument(
-        "--plot", type=Path, metavar="FILE", help="draw the result in a .png, .svg or .pdf file"
+        "--plot", metavar="FILE", help="draw the result in a .png, .svg or .pdf file"
     )
     output.add_argument(
-        "--report", type=Path, metavar="FILE", help="write one .html page that needs no network"
+        "--report", metavar="FILE", help="write one .html page that needs no network"
     )
     output.add_argument(
         "--fail-if",
@@ -178,8 +184,6 @@ def _report(arguments: argparse.Namespace, by_split: bool) -> int:
     order = None if arguments.sort in plan.options.reading.by else arguments.sort
     if DIFFICULTY.keys() & {order, *(condition.measure for condition in plan.all_conditions)}:
         plan = dataclasses.replace(plan, difficulty=True)
-    for name in ("output", "plot", "report"):
-        setattr(arguments, name, (path := getattr(arguments, name)) and Path(path))
     reference = None if plan.reference == POOLED else plan.reference
     output = dataclasses.replace(
         chosen_output(arguments, plan.metrics),

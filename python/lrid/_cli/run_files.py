@@ -83,7 +83,7 @@ def report_files(paths: Sequence[str], plan: Plan, output: Output) -> int:
         from lrid._report.plot.results import draw
 
         draw(output.plot, standings, output.top)
-    if plan.remote:
+    if plan.remote.total or plan.remote.fetched:
         say(plan.remote.summary())
     if error or not standings.is_sound.all():
         return FAILED

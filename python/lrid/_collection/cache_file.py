@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lrid._base.errors import warn
+from lrid._remote import local_path
 
 FORMAT = 1
 #: SQLite's header has a place for the application that owns the file. The core knows it too.
@@ -34,7 +35,7 @@ def check_cache(cache: Any) -> Path:
     """Refuse any file but an empty one or a cache of this format, without changing it."""
     if not isinstance(cache, str | os.PathLike):
         raise TypeError(f"cache must be the path of a file, not {cache!r}")
-    path = Path(os.fsdecode(cache))
+    path = local_path("cache", cache)
     if not path.parent.is_dir():
         raise ValueError(f"the cache {path} cannot be made: there is no folder {path.parent}")
     if not path.exists():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lrid._collection.conditions import parse_condition
-from lrid._remote import is_url
+from lrid._remote import is_url, local_path
 
 
 class _Type(NamedTuple):
@@ -120,7 +120,7 @@ def read_config(path: Any) -> Config:
     """Check the keys, and the types of the values."""
     if not isinstance(path, str | os.PathLike):
         raise TypeError(f"config must be the path of a TOML file, not {path!r}")
-    path = Path(path)
+    path = local_path("config", path)
     with blamed_on(path):
         content = _parsed(path)
         tables = content.pop("dataset", [])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from lrid._collection.conditions import Condition
 from lrid._collection.options import Options, check_column
+from lrid._remote import local_path
 
 
 class DatasetRule(NamedTuple):
@@ -34,6 +35,7 @@ def check_targets(targets: Any) -> tuple[DatasetRule, ...]:
         raise TypeError(f"targets must be a file, or map patterns to columns, not {targets!r}")
     from lrid._collection.features import read_cells
 
+    local_path("targets", targets)
     way_out = "give each row a pattern and a target, as in uci/*.data,0"
     try:
         rows = read_cells(targets)

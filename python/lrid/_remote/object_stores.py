@@ -1,5 +1,6 @@
 """S3, GCS, Azure and web servers, through obstore, which signs, pages and retries."""
 
+import base64
 import urllib.request
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
@@ -11,6 +12,7 @@ from obstore import exceptions, store
 
 from lrid._remote.client import ChangedError, Listing, Object
 from lrid._remote.options import split_options
+from lrid._remote.urls import without_secrets
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -25,10 +27,12 @@ _RETRIES, _RETRY_SECONDS = 6, 60
 def _settings(options: Mapping[str, object], provider: str) -> tuple[Any, dict[str, Any]]:
     """The store's own configuration, and the arguments that every store takes."""
     config, client, retry = split_options(options, provider)
-    retry_config = {
-        "max_retries": int(retry.get("max_retries", _RETRIES)),
-        "retry_timeout": timedelta(seconds=float(retry.get("retry_timeout", _RETRY_SECONDS))),
-    }
+    try:
+        seconds = float(str(retry.get("retry_timeout", _RETRY_SECONDS)).removesuffix("s"))
+        retries = int(retry.get("max_retries", _RETRIES))
+    except ValueError:
+        raise ValueError("max_retries must be a whole number, and retry_timeout seconds") from None
+    retry_config = {"max_retries": retries, "retry_timeout": timedelta(seconds=seconds)}
     return config, {"client_options": _CLIENT_DEFAULTS | client, "retry_config": retry_config}
 
 
@@ -90,8 +94,15 @@ class WebServer:
     """A key is spelled as in its URL, and ends in its query if it has one."""
 
     def __init__(self, origin: str, options: Mapping[str, object]) -> None:
-        self._origin, self._arguments = origin, _settings(options, "http")[1]
-        self._arguments["client_options"].setdefault("allow_http", origin.startswith("http:"))
+        shown, login, _ = without_secrets(origin)
+        self._origin, self._arguments = shown.removesuffix("/"), _settings(options, "http")[1]
+        client = self._arguments["client_options"]
+        client.setdefault("allow_http", origin.startswith("http:"))
+        if login:
+            # obstore would drop it.
+            user, _, password = login.removesuffix("@").partition(":")
+            token = base64.b64encode(unquote(f"{user}:{password}").encode()).decode()
+            client.setdefault("default_headers", {}).setdefault("Authorization", f"Basic {token}")
         self._stores: dict[str, store.HTTPStore] = {}
 
     def _located(self, key: str) -> tuple[store.HTTPStore, str]:

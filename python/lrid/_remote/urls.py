@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +14,9 @@ _URL = re.compile(r"([A-Za-z0-9+]{2,})://([^/]*)/?(.*)", re.DOTALL)
 _SECRET_NAME = re.compile(r"secret|key|token|passw|sas|credential|auth|header|cookie|proxy_url")
 _STORE_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_", "HF_")
 _LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/\s]*:[^/\s]*@|\?[^\s)\"']+")
+#: In a bucket, any other ``?`` is a wildcard.
+_QUERY = re.compile(r"\?[\w-]+=")
+_HOST = re.compile(r"(\[.*\]|[^:]*)(:\d*)?")
 #: A shorter value is a switch, and to hide it would garble a message.
 _SHORTEST_SECRET = 6
 
@@ -29,6 +33,13 @@ class Url(NamedTuple):
 
 def is_url(path: str) -> bool:
     return "://" in path and bool(_URL.match(path))
+
+
+def local_path(name: str, path: str | os.PathLike[str]) -> Path:
+    """The value of the argument `name`. A URL is not repeated, since it may be signed."""
+    if is_url(text := os.fsdecode(path)):
+        raise ValueError(f"{name} must be a file on this machine, not a URL")
+    return Path(text)
 
 
 def parse(url: str) -> Url:
@@ -49,6 +60,13 @@ def without_secrets(url: str) -> tuple[str, str, str]:
     # In `abfs://container@account.dfs.core.windows.net` the first name is no login.
     if not is_web and ":" not in login:
         login, mark, bare_host = "", "", host
+    if "@" in key and not _HOST.fullmatch(bare_host):
+        raise ValueError(f"the login of a {scheme}:// URL has a /: write it as %2F")
+    if not is_web and _QUERY.search(url):
+        raise ValueError(
+            f"a {scheme}:// URL cannot have a query: give credentials as storage options, or "
+            "use the signed https:// URL"
+        )
     key = re.sub("/+", "/", key)
     return f"{scheme.lower()}://{bare_host}/{key}", login + mark, query
 
