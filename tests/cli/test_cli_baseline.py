@@ -229,6 +229,35 @@ def test_a_collection_may_move(paths, base):
         assert lrid.audit(given, reference=base)["shift_js"].to_list() == [0, 0, 0]
 
 
+@pytest.mark.parametrize("command", ["audit", "score"])
+def test_an_archive_may_hold_the_folder_itself(command, keep, call):
+    base = keep(command=command)
+    shutil.make_archive("all", "gztar", ".", "c")
+    shutil.make_archive("c/pets", "zip", "c", "pets")
+    shutil.rmtree("c/pets")
+    for path in ("all.tar.gz", "c"):
+        status, _, err = call(command, path, "--reference", base, "--fail-if", SHRUNK)
+        assert (status, f"{base}: none" in err) == (0, True), err
+
+
+@pytest.mark.parametrize("command", ["audit", "score"])
+def test_each_count_of_classes_shows_a_lost_class(command, keep, call):
+    labelled("c/soil.csv", clay=40, sand=10, silt=5)
+    base = keep(command=command)
+    labelled("c/soil.csv", clay=40, sand=15)
+    for text in ("n_classes < reference", "n_empty > reference", "min_count < reference"):
+        status, _, err = call(command, "c", "--reference", base, "--fail-if", text)
+        assert (status, failing(err)) == (3, ["c/soil.csv"])
+
+
+def test_another_data_set_does_not_stand_in_for_the_only_one(keep, call):
+    shutil.rmtree("c/pets")
+    base = keep()
+    Path("c/soil.csv").rename("c/rocks.csv")
+    status, _, err = call("audit", "c", "--reference", base, "--fail-if", SHRUNK)
+    assert (status, "c/soil.csv: lost: " in err) == (1, True)
+
+
 def test_paths_that_the_shell_expanded_may_become_fewer(call):
     call("audit", "c/pets", "c/soil.csv", "--counts", "-o", "base.json")
     assert errors(lrid.audit("c/soil.csv", reference="base.json")) == [("c/pets", None)]
@@ -333,6 +362,15 @@ def test_groups_are_compared_with_their_own_namesakes(keep, call):
     assert shifts.to_list() == pytest.approx([0, 1 / 6, 1 / 2])
 
 
+@pytest.mark.parametrize(("flags", "status"), [(["--by", "site"], 1), ([], 0)])
+def test_any_gate_misses_a_group_that_was_saved(flags, status, call):
+    save(Path(), "site,label\na,x\na,y\nb,x\nb,y\n", "d/train.csv")
+    call("audit", "d", "--counts", "-o", "base.json", *flags)
+    save(Path(), "site,label\na,x\na,y\n", "d/train.csv")
+    gate = ["--by", "site", "--reference", "base.json", "--fail-if", "ir > 9"]
+    assert call("audit", "d", *gate)[0] == status
+
+
 def test_score_compares_each_file_with_its_namesake(keep, call):
     base = keep(command="score")
     labelled("c/soil.csv", clay=4, sand=1)
@@ -359,9 +397,10 @@ def test_the_table_opens_with_the_changes_the_worst_first(base, call):
     title, rest = out.split("shares\n", 1)
     summary = "1 with lost classes, 1 shrank, 1 new, 1 with changed"
     assert title.split() == f"Changes since {base}: {summary}".split()
-    assert rest.splitlines()[:6] == [
+    assert rest.splitlines()[:7] == [
         "  lost classes    c/pets (train):",
-        "                  still 100 samples, now without owl, now with fox",
+        "                  still 100 samples, now without the class owl, now with the",
+        "                  class fox",
         "  shrank          c/soil.csv: 50 to 25 samples (-50%)",
         "  new             c/\\x1bnew.csv: 3 samples",
         "  changed shares  c/pets (test): still 30 samples",

@@ -88,7 +88,8 @@ def test_with_a_baseline_it_opens_on_what_changed(call, report):
     in_order = [
         "What changed since base.json 1 lost, 1 with lost classes",
         "lost c/soil.csv had 50 samples",
-        "c/pets (train) 100 to 51 samples (-49%), now without dog, owl, now with <b>",
+        "c/pets (train) 100 to 51 samples (-49%), now without the classes dog, owl, now with the "
+        "class <b>",
         "Needs attention",
         "The gate fails because of the errors",
     ]

@@ -70,6 +70,8 @@ class DatasetCounts:
     #: With a baseline: a `Namesake` for each row, and the namesake's value of some measures.
     namesakes: NDArray[np.int64] | None = None
     namesake_values: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    #: With a baseline: how many classes each data set has lost.
+    n_lost_classes: NDArray[np.int64] | None = None
 
     @property
     def keys(self) -> Sequence[NDArray[np.object_]]:

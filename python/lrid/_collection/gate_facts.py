@@ -23,6 +23,8 @@ class GateFacts(NamedTuple):
     in_bare_training: NDArray[np.bool_]
     #: Whether its split has no labels and may be meant to have none, as in a contest.
     is_held_out: NDArray[np.bool_]
+    #: The classes that its data set has in the baseline alone.
+    n_lost_classes: NDArray[np.int64]
     namesakes: NDArray[np.int64]
     #: A column for ``n_samples``, and then one for each of `Plan.relative_measures`.
     namesake_values: NDArray[np.float64]
@@ -47,6 +49,7 @@ class GateFacts(NamedTuple):
             in_bare_dataset,
             is_bare & is_training,
             is_bare & ~is_training & (namesakes != Namesake.LABELLED),
+            0 * datasets if batch.n_lost_classes is None else batch.n_lost_classes[datasets],
             namesakes,
             np.stack([batch.namesake_values.get(name, unknown) for name in names], axis=1),
         )

@@ -137,16 +137,16 @@ def _read_reference(
     path: str, catalog: _core.Catalog, plan: Plan, cluster: Cluster | None
 ) -> tuple[Baseline, References | None]:
     """A saved result, or else data. ``score`` measures shifts from the sum of all such data."""
-    # Its groups are only needed for a condition on their own values.
-    by = plan.options.reading.by if plan.relative_measures else ()
-    keys = keys_in_result(plan)[: len(by)]
-    if saved := read_saved(path, plan, keys):
+    if saved := read_saved(path, plan, keys_in_result(plan) * plan.is_gated):
         catalog.skip([file.number for file in same_files(path, catalog) if not file.is_named])
         return saved, None
     for name in DIFFICULTY.keys() & plan.relative_measures:
         raise ValueError(
             f"only a saved result has a {name} to compare with: {SAVE}, and --difficulty"
         )
+
+    # Other data need not have the keys, unless a condition is on the values of its groups.
+    by = plan.options.reading.by if plan.relative_measures else ()
 
     def regrouped(options: Options) -> Options:
         return replace(options, reading=replace(options.reading, by=by), max_listed=None)

@@ -76,5 +76,6 @@ def _detail(change: Change) -> str:
     for lead, names in [("without", change.lost_classes), ("with", change.new_classes)]:
         if names and before and after:
             some = SomeNames(list(names[:_NAMED_CLASSES]), len(names))
-            parts.append(f"now {lead} {listing(some, _LISTING_WIDTH)}")
+            noun = "class" if len(names) == 1 else "classes"
+            parts.append(f"now {lead} the {noun} {listing(some, _LISTING_WIDTH)}")
     return ", ".join(parts)

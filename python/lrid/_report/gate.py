@@ -75,7 +75,7 @@ def _check(
 ) -> None:
     """Add what one condition finds among these rows to `verdict`."""
     measure, is_bare = condition.measure, facts.in_bare_dataset | facts.in_bare_training
-    values = before = standings.values(measure)
+    values = before = _checked_values(measure, standings, facts)
     is_nan, exemptions = np.isnan(values), {}
     if measure in NEED_INDEPENDENCE:
         has_samples = standings.values("n_samples") > 0
@@ -107,6 +107,16 @@ def _check(
         elif condition.is_relative:
             reason += f", and was {_value_text(before[row], values[row])} in the reference"
         verdict.breaches.append(Breach(row, name, f"failed the check '{condition}': {reason}"))
+
+
+def _checked_values(measure: str, standings: Standings, facts: GateFacts) -> NDArray[np.float64]:
+    """A lost class is one class fewer and an empty one, though each command shows only one."""
+    values, n_lost = standings.values(measure), facts.n_lost_classes
+    if measure == "n_classes" and standings.is_audit:
+        return values - n_lost
+    if measure == "n_empty" and not standings.is_audit:
+        return values + n_lost
+    return values * (n_lost == 0) if measure == "min_count" else values
 
 
 def _names(standings: Standings, rows: NDArray[np.int64]) -> list[str]:

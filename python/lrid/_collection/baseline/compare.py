@@ -99,8 +99,12 @@ class Comparison:
         old, positions = old.only(is_kept), positions[is_kept]
         if len(lost := np.flatnonzero(positions < 0)):
             labels = list(map(baseline.labels.__getitem__, old.classes[lost].tolist()))
-            as_empty = self.is_audit and contents(batch.counts).kind in ("seen", "declared")
-            batch, positions[lost] = with_classes(batch, old.owners()[lost], labels, as_empty)
+            losers = old.owners()[lost]
+            are_shared = contents(batch.counts).kind in ("seen", "declared")
+            as_empty = self.is_audit and are_shared
+            batch, positions[lost] = with_classes(batch, losers, labels, as_empty)
+            if are_shared:
+                batch.n_lost_classes = np.bincount(losers, minlength=len(namesakes))
         keys = old.owners() * len(baseline.labels) + old.classes
         return batch, _Classes(keys, positions, np.diff(old.offsets))
 

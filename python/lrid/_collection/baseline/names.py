@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain, groupby, repeat
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from lrid import _core
 
 _WILDCARD = re.compile(r"[*?[]")
 _EXTENSION = re.compile(r"(?<=.)\.[A-Za-z][A-Za-z0-9]{1,7}(\.(gz|bz2|xz|zst))?$")
+_ARCHIVE = re.compile(r"\.(zip|tar(\.\w+)?|tgz)$", re.IGNORECASE)
 _SEPARATORS = "-_. *"
 #: Data sets with no namesake, by their layout and their name.
 _Left = dict[tuple[str | None, str], int]
@@ -53,9 +54,9 @@ def match(
     An audit gives the `layouts` of both sides, and its data sets may be named after a split.
     """
     new, old = _slashed(names), _slashed(old_names)
-    old_choices = _guessed_roots(old, roots) if old_roots is None else _choices(old_roots)
+    old_choices = _guessed_roots(old, roots) if old_roots is None else _choices(old, old_roots)
     tried = []
-    for own_roots, own, others in _readings(new, _choices(roots), old, old_choices):
+    for own_roots, own, others in _readings(new, _choices(new, roots), old, old_choices):
         positions = dict(zip(others[::-1], range(len(others) - 1, -1, -1), strict=True))
         found = np.fromiter(map(positions.get, own, repeat(-1)), np.int64, len(own))
         tried.append((len(old) - len(_untaken(found, len(old))), own_roots, own, others, found))
@@ -63,18 +64,20 @@ def match(
             break
     tried.sort(key=lambda reading: -reading[0])
 
-    renamed: dict[int, str] = {}
-    for reading in tried if layouts else ():
-        _, _, own, others, found = reading
-        alike = _alike_but_for_splits(own, others, found)
-        for at, other in chain(alike, _nested(own, others, found, *layouts or ((), ()))):
+    best = None
+    for _, own_roots, own, others, found in tried:
+        renamed: dict[int, str] = {}
+        pairs = _alike(own, others, found, _part_stem if layouts else _unpacked)
+        for at, other in chain(pairs, _nested(own, others, found, *layouts) if layouts else ()):
             found[at] = other
-            if _n_split_words(own[at]) > _n_split_words(others[other]):
+            if layouts and _n_split_words(own[at]) > _n_split_words(others[other]):
                 renamed[at] = _joined(new[at][: len(new[at]) - len(own[at])], others[other])
-        if (found >= 0).any():
-            tried = [reading]
+        if best is None or (found >= 0).sum() > (best[0] >= 0).sum():
+            best = found, renamed, own_roots, others
+        if 2 * (found >= 0).sum() > min(len(new), len(old)):
             break
-    _, own_roots, _, others, found = tried[0]
+    assert best is not None
+    found, renamed, own_roots, others = best
     gone = _untaken(found, len(old)).tolist()
     # A path that was given twice is there twice.
     present = set(map(others.__getitem__, found[found >= 0].tolist())) if gone else set()
@@ -91,6 +94,11 @@ def is_a_root(name: str, roots: Sequence[str]) -> bool:
     return _slashed([name])[0].removesuffix(".") in roots
 
 
+def lies_under(name: str, roots: Sequence[str]) -> bool:
+    """Whether the data set is in a folder that was given."""
+    return any(_slashed([name])[0].startswith(f"{root}/") for root in roots if root)
+
+
 def _slashed(paths: Sequence[str]) -> list[str]:
     """A baseline may come from Windows, or from ``./data`` in place of ``data``."""
     text = "\0".join(["", *paths]).replace("\\", "/").replace("\0./", "\0")
@@ -101,15 +109,20 @@ def _joined(root: str, rest: str) -> str:
     return "/".join(filter(None, [root.rstrip("/"), rest])) or "."
 
 
-def _choices(roots: Sequence[str]) -> list[Sequence[str]]:
-    """The roots, the folder that holds them all, and no root."""
-    return [roots, *[[_common_folder(roots)]] * (len(roots) > 1), [""]]
+def _choices(names: list[str], roots: Sequence[str]) -> list[Sequence[str]]:
+    """The roots, the folder that holds them all or the one that an archive holds, and no root."""
+    if len(roots) > 1:
+        return [roots, [_common_folder(roots)], [""]]
+    if roots and _ARCHIVE.search(roots[0]):
+        (top, *_) = _below([_common_folder(names)], roots)[0].split("/")
+        return [roots, [_joined(roots[0], top)], [""]]
+    return [roots, [""]]
 
 
 def _guessed_roots(names: list[str], roots: Sequence[str]) -> list[Sequence[str]]:
     """Where a saved result does not say them: today's, or else a folder that holds every name."""
     if any(roots) and _below(names, roots) != names:
-        return _choices(roots)
+        return _choices(names, roots)
     folders = [_common_folder(names)]
     while folders[-1]:
         folders.append(folders[-1].rpartition("/")[0])
@@ -163,13 +176,13 @@ def _below(names: list[str], roots: Sequence[str]) -> list[str]:
     return list(map(below, names))
 
 
-def _alike_but_for_splits(
-    own: list[str], others: list[str], found: NDArray[np.int64]
+def _alike(
+    own: list[str], others: list[str], found: NDArray[np.int64], stem_of: Callable[[str], str]
 ) -> Iterator[tuple[int, int]]:
     """Pairs those with no namesake: ``pets`` is called ``pets/train.csv`` once it has one file."""
     new, old = np.flatnonzero(found < 0), _untaken(found, len(others))
     if len(new) and len(old):
-        part_stem = cache(_part_stem)
+        part_stem = cache(stem_of)
 
         def by_stem(names: list[str], chosen: NDArray[np.int64]) -> dict[tuple[str, ...], int]:
             parts = (filter(None, map(part_stem, names[at].split("/"))) for at in chosen.tolist())
@@ -209,6 +222,11 @@ def _nested(
 
 def _n_split_words(name: str) -> int:
     return sum(_core.split_in(part) is not None for part in name.split("/"))
+
+
+def _unpacked(name: str) -> str:
+    """The name that an archive would have as a folder."""
+    return _ARCHIVE.sub("", name)
 
 
 def _part_stem(name: str) -> str:

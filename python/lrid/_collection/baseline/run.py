@@ -11,7 +11,7 @@ from lrid._collection.baseline.changes import Changes, Kind
 from lrid._collection.baseline.compare import WAY_OUT_OF_LOSS, Comparison
 from lrid._collection.baseline.counts import Baseline, labels_of
 from lrid._collection.baseline.labels import plain_text
-from lrid._collection.baseline.names import Matches, is_a_root, match, roots_of
+from lrid._collection.baseline.names import Matches, is_a_root, lies_under, match, roots_of
 from lrid._collection.baseline.padding import failed_datasets
 from lrid._collection.baseline.saved import LOST, SAVE
 from lrid._collection.dataset_counts import DatasetCounts, Heads
@@ -67,10 +67,12 @@ def _matches(
     both = (layouts, baseline.layouts.tolist()) if is_audit else None
     matches = match(names, roots, baseline.names, baseline.roots, both)
     if len(baseline.names) == 1 and names and (matches.namesakes < 0).all():
-        # Two things that the user has named are meant to be compared.
-        is_named = is_a_root(baseline.names[0], baseline.roots or baseline.names)
+        # Two things that the user has named are meant to be compared. For shifts alone, so is
+        # each data set with the only one of some other data.
+        guessed = [] if lies_under(baseline.names[0], roots) else baseline.names
+        is_named = is_a_root(baseline.names[0], baseline.roots or guessed)
         is_pair = len(names) == 1 and (is_named or is_a_root(names[0], roots))
-        if baseline.command is None or is_pair:
+        if is_pair or (baseline.command is None and not plan.relative_measures):
             return Matches(np.zeros(len(names), np.int64), {}, {})
     command = "audit" if is_audit else "score"
     if matches.lost and baseline.command not in (None, command):

@@ -66,7 +66,7 @@ def class_names_of(batch: DatasetCounts) -> dict[str, dict[str, str]]:
 
 
 def read_saved(path: str, plan: Plan, keys: Sequence[str]) -> Baseline | None:
-    """None if the file is no result of lrid. The baseline has groups by these `keys`."""
+    """None if the file is no result of lrid. The baseline has groups by `keys`, if it can."""
     # A pipe could not be read again as data.
     if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):  # noqa: PTH110, PTH113
         return None
@@ -112,6 +112,7 @@ def _baseline(
     cells, counts = _read(table, [name for name in table.names if name in wanted])
     stamp = _stamp(table.stamp or next(filter(None, cells.get(STAMP, ())), None))
     stamp = stamp or _missing_stamp(table.names)
+    keys = keys if measures or set(keys).issubset(stamp.keys) else []
     _check_fit(stamp, keys, [name for name in stored if name not in cells])
 
     is_counted = np.array(cells["error"], object) == None  # noqa: E711
