@@ -244,3 +244,10 @@ def test_no_output_replaces_a_file_that_a_flag_reads(flag, tmp_path, call):
     save(tmp_path, "pattern,target\n*,label\n", "own.csv")
     status, _, err = call("score", "c/soil.csv", flag, "own.csv", "-o", "own.csv")
     assert (status, "is one of the inputs" in err) == (2, True)
+
+
+def test_a_long_reason_is_wrapped_below_its_file(in_tmp_path, tmp_path, call):
+    (tmp_path / "train.csv").write_text("size,label\n1,a\n2\n")
+    lines = call("audit", "train.csv", "--explain", "--format", "table")[1].splitlines()
+    assert lines[1].split()[:2] == ["train.csv", "failed"]
+    assert (lines[2].startswith("    "), max(map(len, lines)) <= 80) == (True, True)

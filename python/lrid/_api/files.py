@@ -197,7 +197,7 @@ def audit(
     paths : path or iterable of paths
         Folders, files, archives, URLs or patterns.
     layout : str, optional
-        Look for this layout alone, and take it where the signs are too few.
+        Look for this layout alone, and accept it on less evidence than usual.
     metrics : str or iterable of str, optional
         By default `DEFAULT_METRICS`, ``n_empty``, ``n_unseen``, ``shift_js`` and
         ``two_sample_p_value``.

@@ -20,13 +20,14 @@ examples:
   lrid audit flowers/ --per-class          each class, with its weight
   lrid audit v2/ --reference v1/           compare with an earlier version
   lrid audit datasets/ --explain           see what each file was taken for
-  lrid audit s3://bucket/sets/             audit a bucket, fetching only labels
+  lrid audit s3://bucket/sets/             audit a bucket, fetching no pictures
   lrid audit data/ --fail-if 'ir > 50'     fail a build
+  lrid audit data/ --counts -o base.json   save a baseline for --reference
   lrid audit data/ --report audit.html     write a page to send to others
   lrid audit news/ --layout folders        count text files by their folders
 
-exit status: 0; 1 if a split failed (the others are written); 2 for a wrong call;
-3 if a row meets --fail-if
+exit status: 0; 1 if a split failed or was lost (the others are written), or if
+nothing was found; 2 for a wrong call; 3 if a row meets --fail-if
 """
 
 

@@ -20,8 +20,8 @@ examples:
   lrid score datasets/ --plot ranking.png  draw the ranking
   zcat rows.csv.gz | lrid score -          read standard input
 
-exit status: 0; 1 if a file failed (the others are written); 2 for a wrong call;
-3 if a row meets --fail-if
+exit status: 0; 1 if a file failed or was lost (the others are written), or if
+nothing was found; 2 for a wrong call; 3 if a row meets --fail-if
 """
 
 

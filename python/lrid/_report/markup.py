@@ -50,7 +50,7 @@ def columns_of(frame: pl.DataFrame) -> list[TextColumn]:
         elif is_number and (name in NUMBER_COLUMNS or name in ("count", "weight")):
             like = {"count": "n_samples", "weight": "ir"}.get(name, name)
             cells = number_texts(series.cast(pl.Float64).to_numpy(), like)
-        elif name in ("name", *_REMARKS) and series.is_null().all():
+        elif name in ("split", "target", "name", *_REMARKS) and series.is_null().all():
             continue
         else:
             texts = ["" if cell is None else for_terminal(str(cell)) for cell in series.to_list()]

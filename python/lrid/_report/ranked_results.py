@@ -23,7 +23,7 @@ _STEADY_ORDER = "lrid_normalized_low"
 # The measures that chance drives up in a row of few samples.
 _UNSTEADY = ("lrid_normalized", "lrid_normalized_high", "ir", "mean_ir")
 _FEW_SAMPLES, _LEADERS, _LEAST_FLOOD, _MUCH_LARGER = 30, 10, 3, 5
-_LISTED_NAME_WIDTH = 30
+_LISTED_NAME_WIDTH = 40
 
 
 @dataclass

@@ -6,8 +6,14 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from matplotlib import style
+from matplotlib import font_manager, style
 from matplotlib.figure import Figure, SubFigure
+
+#: Matplotlib's own font lacks Chinese, Japanese and Korean. These are usual ones that have them.
+_WIDER_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "WenQuanYi Micro Hei", "Droid Sans Fallback"),
+    *("Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"),
+)
 
 
 class Panel(NamedTuple):
@@ -30,7 +36,9 @@ class Plot(Figure):
 @contextlib.contextmanager
 def plain_style() -> Iterator[None]:
     """A user's own style may send text through TeX."""
-    with style.context("default"), warnings.catch_warnings():
+    installed = font_manager.get_font_names()
+    fonts = ["DejaVu Sans", *(name for name in _WIDER_FONTS if name in installed)]
+    with style.context(["default", {"font.family": fonts}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
