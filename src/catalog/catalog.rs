@@ -209,7 +209,12 @@ fn tell_names_apart(datasets: &mut [Dataset]) {
 fn pair_formats(finder: &mut Finder) {
     let (tree, datasets) = (finder.tree, &mut finder.datasets);
     let mut in_root = HashMap::<FolderId, Vec<usize>>::default();
+    let mut of_folder = HashMap::default();
     for &(root, at) in &finder.roots {
+        // Layouts that share a folder may still differ on its root.
+        let first = datasets[at].parts.iter().flat_map(Part::files).min();
+        let root =
+            first.map_or(root, |&it| *of_folder.entry(tree.files[it].folder).or_insert(root));
         in_root.entry(root).or_default().push(at);
     }
     let splits =

@@ -28,6 +28,8 @@ pub struct Dataset {
     /// Where its files are documents of JSON or XML, the path of their labels.
     pub label_path: Option<String>,
     pub notes: Vec<String>,
+    /// Whether the rows of its tables are known not to be independent.
+    pub is_clustered: bool,
     /// Splits that are known to be bad before any file is read. The first error of each stands.
     pub errors: Vec<(Split, String)>,
     pub evidence: Evidence,

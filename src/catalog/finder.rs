@@ -16,6 +16,9 @@ use crate::layouts::table::DeltaReader;
 /// The reason for skipping a copy.
 pub const TWICE: &str = "it would count samples twice";
 
+const CLUSTERED: &str =
+    "the rows of one picture or sound are not independent (lrid split --group keeps them together)";
+
 const HEADS_AT_ONCE: usize = 256;
 const FILES_PER_THREAD: usize = 16;
 
@@ -36,6 +39,8 @@ pub enum Claim {
 pub struct Described {
     pub used: Vec<(FileId, &'static str)>,
     pub class_names: Option<ClassNames>,
+    /// Whether several rows name one file, as the boxes of a picture do.
+    pub is_clustered: bool,
 }
 
 pub struct Finder<'a> {
@@ -158,12 +163,14 @@ impl<'a> Finder<'a> {
         }
         for part in dataset.parts.iter_mut().filter(|_| !self.described.is_empty()) {
             if let Content::Table(table) = &part.content
-                && let Some(Described { used, class_names }) = self.described.get(&table.file)
+                && let Some(own) = self.described.get(&table.file)
             {
-                dataset.used.extend(used);
-                part.class_names = part.class_names.take().or_else(|| class_names.clone());
+                dataset.used.extend(&own.used);
+                dataset.is_clustered |= own.is_clustered;
+                part.class_names = part.class_names.take().or_else(|| own.class_names.clone());
             }
         }
+        dataset.notes.extend(dataset.is_clustered.then(|| CLUSTERED.to_owned()));
         let described = dataset.used.iter().map(|(file, _)| file);
         let wholes = dataset.wholes.iter().map(|whole| &whole.table.file);
         for &file in dataset.parts.iter().flat_map(Part::files).chain(described).chain(wholes) {

@@ -138,8 +138,11 @@ def test_data_sets_that_are_given_side_by_side_are_no_classes(tree, tmp_path):
         save(tmp_path, CLEAN, f"e/{name}/rows.csv")
     assert lrid.audit(["d/a", "d/b"])["dataset"].to_list() == ["d/a", "d/b"]
     assert lrid.audit(["e/a", "e/b"])["layout"].to_list() == ["table", "table"]
-    (error,) = lrid.audit(["f/cat", "f/dog"])["error"]
-    assert "name the folder above them, or pass --layout folders" in error
+    found = lrid.audit(["f/cat", "f/dog"])
+    assert found["dataset"].to_list() == ["f/cat", "f/dog"]
+    assert all(
+        "name the folder above them, or pass --layout folders" in it for it in found["error"]
+    )
     assert audited(["f/cat", "f/dog"], layout="folders") == {None: {"cat": 2, "dog": 1}}
     tree({"g/train/cat": 2, "g/train/dog": 1})
     assert audited(["g/train/cat", "g/train/dog"]) == {"train": {"cat": 2, "dog": 1}}

@@ -109,7 +109,7 @@ fn describe_exports(finder: &mut Finder) -> Result<()> {
                 finder.skip(*picture, "it is a picture of annotations that were not counted");
             }
             finder.annotated.extend(tree.below(top));
-            finder.described.insert(table, Described { used, class_names: None });
+            finder.described.insert(table, Described { used, ..Described::default() });
         }
     }
     Ok(())

@@ -65,11 +65,12 @@ impl Draft {
         }
         let errors = self.split_errors();
         self.tell(&errors, outcomes);
-        let Dataset { name, layout, parts, notes, .. } = self.dataset;
+        let Dataset { name, layout, parts, notes, is_clustered, .. } = self.dataset;
         let mut head = Head {
             name: printable(&name).into_owned(),
             notes: notes.iter().map(|note| printable(note).into_owned()).collect(),
             layout,
+            is_clustered,
             place: self.place,
             rule: self.rule,
             target: self.target,

@@ -89,9 +89,12 @@ pub fn hand_to_tables(finder: &mut Finder, descriptions: &[Description]) -> Resu
         tables.map(|it| (it, tree.files[it.file].folder)).unzip();
     let legends = Legends::read(finder, &[], &homes)?;
     for (table, home) in tables.into_iter().zip(homes) {
-        let media: HashSet<_> = table.media().filter(|&file| finder.is_free(file)).collect();
-        let used = media.into_iter().map(|file| (file, LABELLED)).collect();
-        let mut described = Described { used, class_names: None };
+        let media: HashSet<_> = table.media().collect();
+        // A few rows may be there twice by mistake.
+        let is_clustered = 20 * table.media().count() > 21 * media.len();
+        let free = media.into_iter().filter(|&file| finder.is_free(file));
+        let used = free.map(|file| (file, LABELLED)).collect();
+        let mut described = Described { used, class_names: None, is_clustered };
         let mut near = legends.in_folder(home).iter().filter(|legend| legend.file != table.file);
         if let Some((file, names)) = near.find_map(|it| Some((it.file, it.names.as_ref().ok()?))) {
             finder.skip(file, "it is a list of names, not of samples");

@@ -85,7 +85,7 @@ impl<'b> Search<'_, 'b> {
             }
             let mut found = self.with_splits(folder);
             if found.is_empty() {
-                found.extend(self.without_splits(folder));
+                found = self.without_splits(folder);
             }
             for mut found in found {
                 checks::check(self.finder, &self.census, &found.parents, &mut found.dataset);
@@ -137,7 +137,7 @@ impl<'b> Search<'_, 'b> {
             && folders.windows(2).all(|pair| stems(&pair[0]) == stems(&pair[1]))
     }
 
-    fn without_splits(&self, folder: FolderId) -> Option<Found> {
+    fn without_splits(&self, folder: FolderId) -> Vec<Found> {
         let (tree, filled) = (self.finder.tree, self.filled(folder));
         let children: Vec<_> = self.children(folder).collect();
         let has_faces = children.iter().any(|&child| UNMASKED.matches(self.name(child)));
@@ -148,21 +148,21 @@ impl<'b> Search<'_, 'b> {
         let others = children.len() - children.iter().filter(is_empty).count();
         let sure = filled.iter().filter(|&&child| self.census.sure_total(child) > 0).count();
         if classes < 2 || 2 * classes <= sure || 2 * classes < others || self.are_views(&filled) {
-            return None;
+            return Vec::new();
         }
         // `cars-train` beside `cars-val` are splits with no classes.
         let words: Vec<_> = filled.iter().filter_map(|&child| word_in(self.name(child))).collect();
         if words.len() == filled.len() && words.iter().all(|word| word.pattern == words[0].pattern)
         {
-            return None;
+            return Vec::new();
         }
         let split = split_named(self.name(folder)).map(str::to_owned);
         let mut found = self.found(folder);
         if split.is_none() && !self.census.with_text {
             if !tree.folders[folder].is_walked {
-                return self.given_apart(folder, filled);
+                return self.given_apart(&filled);
             } else if checks::are_decoration(tree, &self.census, folder, &filled) {
-                return None;
+                return Vec::new();
             }
         }
         for class in filled {
@@ -183,21 +183,22 @@ impl<'b> Search<'_, 'b> {
             found.tops.push(class);
         }
         found.parents.push((split, folder));
-        Some(found)
+        vec![found]
     }
 
     /// Folders that were given one by one may be classes, or sets with no labels. The user must say.
-    fn given_apart(&self, parent: FolderId, given: Vec<FolderId>) -> Option<Found> {
-        if !given.iter().all(|&it| self.census.has_only_samples(self.finder, it)) {
-            return None;
-        }
-        let error = "the given folders hold only media with no labels: if they are the classes of \
-                     one data set, name the folder above them, or pass --layout folders";
-        let mut found = self.found(parent);
-        found.dataset.errors.push((None, error.into()));
-        let files = given.iter().flat_map(|&it| self.census.samples_below(self.finder, it));
-        found.dataset.parts.push(labelled(None, None, files.collect()));
-        Some(Found { tops: given, ..found })
+    fn given_apart(&self, given: &[FolderId]) -> Vec<Found> {
+        let error = "it holds media with no labels: if the given folders are the classes of one \
+                     data set, name the folder above them, or pass --layout folders";
+        let failed = |&folder: &FolderId| {
+            let mut found = Found { tops: vec![folder], ..self.found(folder) };
+            let files = self.census.samples_below(self.finder, folder);
+            found.dataset.parts.push(labelled(None, None, files));
+            found.dataset.errors.push((None, error.into()));
+            found
+        };
+        let are_bare = given.iter().all(|&it| self.census.has_only_samples(self.finder, it));
+        given.iter().filter(|_| are_bare).map(failed).collect()
     }
 
     /// Whether its samples lie in it, or in folders that say nothing more of them.

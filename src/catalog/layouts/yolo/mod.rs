@@ -57,7 +57,9 @@ pub fn find(finder: &mut Finder, is_named: bool) -> Result<()> {
     let (mut likely, mut others) = (Vec::new(), Vec::new());
     for (mut group, heads) in groups.into_iter().zip(sampled(finder, &samples, SAMPLE_BYTES)?) {
         let is_yolo = is_yolo(finder, &mut group, &heads, &legends, &pairs, is_named);
-        if is_yolo {
+        if is_yolo && !is_named && are_strays(finder, &group) {
+            group.files().for_each(|file| finder.skip(file, "most pictures here have XML instead"));
+        } else if is_yolo {
             let codes = heads.iter().flatten().filter_map(|head| head.split_whitespace().next());
             likely.push((group, codes.map(str::to_owned).collect()));
         } else {
@@ -162,6 +164,13 @@ fn is_yolo(
     group.notes.push("the text files were taken as YOLO labels (--layout table settles it)".into());
     let is_box = |it: &Option<Vec<f64>>| it.as_ref().is_some_and(|it| matches!(it.len(), 0 | 4));
     firsts.iter().all(is_box) && group.files().count() >= FEWEST_BARE
+}
+
+/// LabelImg saves some files as YOLO if its button for the format is pressed by mistake.
+fn are_strays(finder: &Finder, group: &Group) -> bool {
+    let files = group.members.iter().flat_map(|it| finder.free_in(it.folder));
+    let xml = files.filter(|&file| has_extension(&finder.tree.files[file].name, "xml"));
+    xml.count() > 4 * group.files().count()
 }
 
 /// A data set whose splits Darknet's lists tell, or else its folders.
