@@ -239,6 +239,7 @@ class _Reread(TypedDict):
     names: list[str]
     features: list[ArrowColumn]
 
+def sections(file: tuple[Any, ...], stores: Stores) -> list[tuple[str, str]]: ...
 def read_again(
     file: tuple[Any, ...],
     stores: Stores,

@@ -28,6 +28,7 @@ const MANY_ROWS: usize = 10_000;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(names_id, module)?)?;
     module.add_function(wrap_pyfunction!(read_again, module)?)?;
+    module.add_function(wrap_pyfunction!(sections, module)?)?;
     module.add_function(wrap_pyfunction!(read_features, module)?)?;
     module.add_function(wrap_pyfunction!(text_content, module)?)
 }
@@ -75,6 +76,7 @@ struct CountedFile {
     target: String,
     by_split: bool,
     rows: usize,
+    section: Option<String>,
 }
 
 #[derive(IntoPyObject)]
@@ -84,6 +86,22 @@ struct Reread<'py> {
     positions: Vec<usize>,
     names: Vec<String>,
     features: Vec<ArrowColumn>,
+}
+
+/// The sheets or arrays of a counted file that were taken as splits, each after its split.
+#[pyfunction]
+#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
+fn sections(
+    py: Python<'_>,
+    file: CountedFile,
+    stores: &Stores,
+) -> PyResult<Vec<(&'static str, String)>> {
+    let (job, isa) = (job_of(&file.job)?, isa()?);
+    if !file.by_split || job.is_stream {
+        return Ok(Vec::new());
+    }
+    let request = job.request(&file.reading.request(Purpose::Labels)).into_owned();
+    reading(py, |stop| Ok(job.open(&stores.0, &request, isa, stop)?.columns.sections))
 }
 
 /// The rows of a file whose labels were counted. `None` if they have several labels each.
@@ -102,6 +120,7 @@ fn read_again<'py>(
         return Err(PyValueError::new_err("a pipe cannot be read twice, so save it to a file"));
     }
     let mut counting = job.request(&file.reading.request(Purpose::Labels)).into_owned();
+    counting.section = file.section;
     let read = reading(py, |stop| {
         let open = |request: &Request| job.open(&stores.0, request, isa, stop);
         if file.rows > MANY_ROWS {

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -290,3 +291,22 @@ os.wait()
 """
     printed = subprocess.check_output([sys.executable, "-W", "ignore", "-c", code], timeout=60)
     assert float(printed) == expected(TABLE)[0]
+
+
+@pytest.mark.parametrize("name", ["d.xlsx", "d.npz"])
+def test_sheets_and_arrays_that_are_splits(name):
+    table = TABLE.select("size", "class").drop_nulls()
+    splits = {"train": table[:70], "test": table[70:]}
+    if name == "d.xlsx":
+        book = openpyxl.Workbook()
+        for split, rows in splits.items():
+            sheet = book.create_sheet(split)
+            for row in [rows.columns, *rows.rows()]:
+                sheet.append(row)
+        book.save(name)
+    else:
+        inputs = {f"x_{split}": rows.select("size").to_numpy() for split, rows in splits.items()}
+        labels = {f"y_{split}": rows["class"].to_list() for split, rows in splits.items()}
+        np.savez(name, **inputs, **labels)
+    found = scored(name, lrid.audit).select("split", *NAMES).rows()
+    assert found == [(split, *expected(rows)) for split, rows in splits.items()]

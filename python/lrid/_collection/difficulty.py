@@ -125,13 +125,14 @@ def _class_texts(batch: DatasetCounts, dataset: int) -> dict[str, int]:
 def measure(job: Job, stores: _core.Stores, threads: int) -> list[Measured]:
     """For each row that is wanted. What cannot be measured is told in a note, and not raised."""
     try:
-        parts = [read_again(file, stores, list(job.classes)) for file, _ in job.files]
+        files = list(_tables(job, stores))
+        parts = [read_again(file, stores, list(job.classes)) for file, _ in files]
     except (ValueError, OSError) as error:
         return [Measured(None, [f"no difficulty: {error}"])] * len(job.wanted)
     positions = np.array([*job.classes.values(), -1])
     classes = np.concatenate([positions[part.classes] for part in parts])
     index = {wanted.keys: nth for nth, wanted in enumerate(job.wanted)}
-    groups = [_groups(part, *file, index) for part, file in zip(parts, job.files, strict=True)]
+    groups = [_groups(part, *file, index) for part, file in zip(parts, files, strict=True)]
     owners = np.where(classes >= 0, np.concatenate(groups), -1)
     order, columns = np.argsort(owners, kind="stable"), joined(parts)
     rows_of = np.split(order, np.searchsorted(owners[order], np.arange(len(index))))[1:]
@@ -139,6 +140,17 @@ def measure(job: Job, stores: _core.Stores, threads: int) -> list[Measured]:
         _of_row(columns, rows, classes[rows], wanted, threads)
         for rows, wanted in zip(rows_of, job.wanted, strict=True)
     ]
+
+
+def _tables(job: Job, stores: _core.Stores) -> Iterator[tuple[CountedFile, str | None]]:
+    """Its files, and in place of one whose sheets or arrays are splits, those that are wanted."""
+    for file, split in job.files:
+        sections = _core.sections(file, stores)
+        if not sections:
+            yield file, split
+        for own, name in sections:
+            if split or any(wanted.keys[0] == own for wanted in job.wanted):
+                yield file._replace(section=name), split or own
 
 
 def _groups(

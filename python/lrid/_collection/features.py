@@ -55,6 +55,8 @@ class CountedFile(NamedTuple):
     by_split: bool
     #: Those of all the files that are held in memory with it.
     rows: int = 0
+    #: The sheet or array that is read, where each is a split.
+    section: str | None = None
 
 
 class Reread(NamedTuple):
