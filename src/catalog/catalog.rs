@@ -94,6 +94,9 @@ impl Catalog {
                     && !matches!(finder.claims[id], Claim::Skipped(_))
             };
             let files: Vec<_> = (0..tree.files.len()).filter(|id| may_be_data(finder, *id)).collect();
+            table::skip_dead(finder, &files)?;
+            let is_logged: Vec<_> = files.iter().map(|id| !finder.is_free(*id)).collect();
+            let is_logged = |id: &FileId| files.binary_search(id).is_ok_and(|nth| is_logged[nth]);
             sift(finder, &files)?;
             for given in &tree.given {
                 let before = finder.datasets.len();
@@ -102,7 +105,7 @@ impl Catalog {
                         finder.add(one_table(tree, &hive, file));
                     }
                 }
-                if finder.datasets.len() == before {
+                if finder.datasets.len() == before && !given.files.iter().any(is_logged) {
                     let error = "no data files were found: name a file to have it read whatever it is called";
                     finder.add(Dataset::failed(&given.text, "table", error));
                 }

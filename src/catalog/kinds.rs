@@ -41,6 +41,7 @@ const BY_NAME: [(&str, Verdict); 7] = [
     ),
     (
         r"read[-_ ]?me([^a-z0-9].*)?|.*[-_.]readme(\.txt)?|.*\.(info|doc)\.txt|summary_stats\.tsv
+        | .*(data[-_ ]?dict(ionary)?|codebook)\.(csv|xlsx?|txt)
         | (licen[cs]e|copying|notice|changelog|changes|citation|authors|index|manifest|description)
           (\.txt)?",
         DOCUMENT,
@@ -62,10 +63,11 @@ const TOOL_FOLDERS: [&str; 12] = [
     "site-packages", "mlruns", "mlartifacts", "wandb", "lightning_logs", "catboost_info",
 ];
 #[rustfmt::skip]
-const OUTPUTS: [&str; 25] = [
+const OUTPUTS: [&str; 28] = [
     "pred", "preds", "predict", "predicted", "predictions", "result", "results", "output", "outputs",
     "submission", "submissions", "submit", "log", "logs", "history", "metrics", "scores", "report",
-    "reports", "comparison", "runs", "oof", "outs", "summary", "confusion",
+    "reports", "comparison", "runs", "oof", "outs", "summary", "confusion", "wrong", "mistakes",
+    "misclassified",
 ];
 
 /// The longest extension that is known.

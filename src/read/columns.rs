@@ -39,7 +39,7 @@ pub enum Declared {
 /// How the target was chosen, from the weakest ground to the surest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Basis {
-    /// It holds IDs, prose, amounts, the names of files, or the words of a vocabulary.
+    /// It holds IDs, prose, amounts, the names of files, the words of a vocabulary, or a feature.
     #[default]
     Unfit,
     /// A guess, which has one value or too few rows to tell.

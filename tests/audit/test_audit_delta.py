@@ -62,6 +62,18 @@ def test_a_path_inside_a_table_counts_no_dead_file(monkeypatch):
     assert audited(".") == audited("*.parquet") == {None: {"a": 2}}
 
 
+def test_score_gives_no_row_to_a_dead_file(monkeypatch):
+    write("zzzz", partition_by=["site"])
+    write("abab", "overwrite")
+    named = sorted(Path("t").glob("*/*.parquet"))
+    for paths, labels in [("t", "ab"), ("t/*/*.parquet", "ab"), (named, "ab"), ("t/site=s", "a")]:
+        rows = lrid.score_files(paths, counts=True).select("classes", "counts", "error").rows()
+        assert sorted(rows) == [([label], [2], None) for label in labels]
+    monkeypatch.setitem(sys.modules, "deltalake", None)
+    (error,) = lrid.score_files("t/*/*.parquet")["error"]
+    assert "pip install deltalake" in error
+
+
 def test_a_column_that_was_added_is_missing_in_older_files():
     deltalake.write_deltalake("t", pa.table({"site": ["n", "n", "s"]}))
     write("aab", schema_mode="merge")
@@ -104,3 +116,4 @@ def test_other_table_formats_are_one_error(name, sign, path, tmp_path):
     for file in "ab":
         pq.write_table(pa.table({"label": list("aab")}), f"t/data/k=1/{file}.parquet")
     assert f"an Apache {name} table" in error_of(path)
+    assert f"an Apache {name} table" in lrid.score_files(path)["error"][0]

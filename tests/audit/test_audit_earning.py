@@ -17,6 +17,8 @@ PROSE = (
     "This set was made in a lab.\n\nTwo people, both seated, drew a toy and then put it away.\n" * 2
 )
 PAIRS = [(n, n % 2) for n in range(30)]
+ROWS = range(120)
+IDS = ("row_id", "user_id", "shop_id")
 JUNK = {
     "pets.txt": PROSE,
     "test.txt": "",
@@ -31,6 +33,22 @@ JUNK = {
     "prices.csv": lines([("size", "price"), *((n * 1.1, n * 7.3) for n in range(60))]),
     "results/plots/sizes.csv": lines([("kind", "n"), *(("ab"[b], b + 5) for _, b in PAIRS * 9)]),
     "confusion.csv": ",cat,dog,eel\ncat,5,0,0\ndog,1,4,0\neel,0,0,3\n",
+    "speeds.csv": lines([("t", "speed"), *((n / 7, 20 + n % 40) for n in range(400))]),
+    "air.csv": lines([("t", "o3", "pm"), *((n / 7, n % 40, n / 3) for n in range(400))]),
+    "orders.csv": lines([(*IDS, "kind"), *((n, n, n, "ab"[b]) for n, b in PAIRS)]),
+    "visits.csv": lines([("t", "on"), *((n / 7, f"2024-03-0{1 + b}") for n, b in PAIRS)]),
+    "words.tsv": lines([("word", "freq"), *((f"w{n % 29}", 1 + b) for n, b in PAIRS)], "\t"),
+    "links.txt": lines([[(n + m) % 2 for m in range(12)] for n in range(12)]),
+    "masks.csv": lines([[1] * 30 + [0] * 30] * 3000),
+    "wrong.txt": "".join(f"some words {n}|truth: {'ab'[n % 2]}|x{n}\n" for n in ROWS),
+    "old/X_train.csv": lines([("kg", "smokes"), *PAIRS]),
+    "old/test_features_scaled.csv": lines([("kg", "smokes"), *PAIRS]),
+    "loan_predictions.csv": lines([("a", "b", "predicted"), *((n, n, n % 2) for n in ROWS)]),
+    "build.cbproj": "on\noff\non\non\noff\n",
+    "line.txt": "insiders may target or",
+    "data_dictionary.xlsx": LFS,
+    "towns.csv": lines([("city", *"abc"), *(("NS"[b], n / 3, n / 7, n / 9) for n, b in PAIRS)]),
+    "fares.csv": lines([(*"abc", "price"), *((n / 3, n / 7, n / 9, 5 + b) for n, b in PAIRS)]),
     "empty.csv": "",
     "model.pkl": pickle.dumps({}),
     "train_losses.pkl": pickle.dumps([]),
@@ -42,13 +60,14 @@ JUNK = {
     "_temporary/0/part-00000.csv": table_of("aab"),
     "cache-1c80317fa3b1799d.arrow": "",
 }
+LACKING = {"labels.csv", "words.csv", "speeds.csv", "orders.csv", "masks.csv", "line.txt"}
 
 
 @pytest.mark.parametrize("target", [None, "class"])
 def test_junk_has_no_row_and_fails_nothing(target, tmp_path):
     for name, content in {"train.csv": table_of("aab"), "test.csv": table_of("ab"), **JUNK}.items():
         # A table that lacks the target that was asked for may be a data set, and so fails.
-        if target is None or name not in {"labels.csv", "words.csv"}:
+        if target is None or name not in LACKING:
             save(tmp_path, content, f"pets/{name}")
     assert sizes("pets", target=target) == {("pets", "train"): 3, ("pets", "test"): 2}
     assert set(outcomes("pets").values()) == {"counted", "skipped"}
@@ -127,3 +146,77 @@ def test_a_dangling_link_fails_only_as_a_split(tmp_path):
     assert sizes("d") == {("d/train.csv", "train"): 3}
     Path("d/test.csv").symlink_to("gone")
     assert sizes("d") == {("d", "train"): 3, ("d", "test"): None}
+
+
+def texts(*header):
+    rows = [(f"these are the words of text {n}", label) for n, label in enumerate("aab" * 10)]
+    return lines([header, *rows])
+
+
+@pytest.mark.parametrize(
+    "name", ["bug_reports.csv", "reddit_submissions.csv", "final_submission/reviews.csv"]
+)
+def test_labelled_texts_are_no_output_whatever_their_name(name, tmp_path):
+    save(tmp_path, texts("text", "mood"), f"d/{name}")
+    assert sizes("d") == {(f"d/{name}", None): 30}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("submission/heart.csv", lines([("age", "kg", "ill"), *((n, n / 7, n % 2) for n in ROWS)])),
+        ("birds.csv", lines([("kg", "bird_id"), *((n / 7, 500 + n % 40 * 9) for n in range(400))])),
+        ("clicks.csv", lines([(*IDS, "click"), *((n, n, n, n % 2) for n in ROWS)])),
+        ("sex.csv", lines([("sex", *"abc"), *((n % 2, n / 3, n / 7, n / 9) for n in ROWS)])),
+        ("few.csv", lines([("kg", "ill"), *((n / 7, "" if n % 9 else n % 2) for n in ROWS)])),
+    ],
+)
+def test_a_data_set_that_looks_like_junk_keeps_its_row(name, content, tmp_path):
+    save(tmp_path, content, f"d/{name}")
+    assert outcomes("d") == {f"d/{name}": "counted"}
+
+
+@pytest.mark.parametrize("with_sample", [False, True])
+def test_a_regression_has_no_row(with_sample, tmp_path):
+    save(
+        tmp_path,
+        lines([("id", "pool", "price"), *((n, n % 2, 900 + 7 * n) for n in ROWS)]),
+        "d/train.csv",
+    )
+    save(tmp_path, lines([("id", "pool"), *PAIRS]), "d/test.csv")
+    if with_sample:
+        save(tmp_path, "id,price\n1,900\n", "d/sample_submission.csv")
+    assert set(outcomes("d").values()) == {"skipped"}
+    assert sizes("d/train.csv") == {("d/train.csv", "train"): len(ROWS)}
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "header", "size"),
+    [
+        ("train_x7Qa.csv", "test_9bTz.csv", ("text", "town", "kg"), 0),
+        ("train.csv", "test.csv", ("id", "text", "town", "kg"), 0),
+        ("train.csv", "test.csv", ("text", "town"), 0),
+        ("train.csv", "test.csv", ("text", "label"), 30),
+        ("train/train.csv", "train/test.csv", ("text", "town", "kg", "label"), 30),
+    ],
+)
+def test_a_test_split_joins_its_training_split(train, test, header, size, tmp_path):
+    for name, columns in {train: ("text", "town", "kg", "label"), test: header}.items():
+        cells = (
+            {"id": n, "text": f"t{n}", "town": "NS"[b], "kg": n / 7, "label": b} for n, b in PAIRS
+        )
+        save(tmp_path, lines([columns, *(map(row.get, columns) for row in cells)]), f"d/{name}")
+    assert sizes("d") == {("d", "train"): 30, ("d", "test"): size}
+
+
+def test_a_lacking_column_does_not_beat_a_target_that_is_left_empty(tmp_path):
+    rows = [(n / 7, 20200101 + n * 99, "ab"[b]) for n, b in PAIRS]
+    save(tmp_path, lines([("fee", "end", "status"), *rows]), "d/train.csv")
+    save(tmp_path, lines([("fee", "status"), *((fee, "") for fee, *_ in rows)]), "d/test.csv")
+    assert lrid.audit("d").select("target", "n_samples").rows() == [("status", 30), ("status", 0)]
+
+
+def test_features_beside_labels_of_the_same_name_have_no_row(tmp_path):
+    save(tmp_path, lines(PAIRS), "d/digits_train_pixels.csv")
+    save(tmp_path, "1\n2\n" * 15, "d/digits_train_labels.csv")
+    assert sizes("d") == {("d/digits_train_labels.csv", "train"): 30}

@@ -27,6 +27,9 @@ KINDS = {
     "amounts": RANDOM.integers(100, 900, N).tolist(),
     "ids": [f"u{n:03}" for n in range(N)],
     "dates": [f"2024-{1 + n % 12:02}-{1 + n % 27:02}" for n in range(N)],
+    "days": [f"2024-03-0{1 + n % 2}" for n in range(N)],
+    "same": ["seen"] * N,
+    "topics": ["tax", "war", "oil"] * 20,
     "files": [f"img/{n % 4}.JPG" for n in range(N)],
     "prose": [f"we saw {n % 50} of them, in all" for n in range(N)],
 }
@@ -75,6 +78,18 @@ def table(columns, name="data.csv"):
         *((f"p=classes,q=floats,r={last}", "p", None) for last in ("ids", "dates", "prose")),
         ("p=classes,q=codes,r=floats", "p", "q"),
         ("p=ids,q=classes,r=floats,s=prose", "q", None),
+        ("p=floats,q=classes,r=days", "q", None),
+        ("p=floats,q=classes,kfold=codes", "q", None),
+        ("id=codes,q=classes,r=prose", "q", None),
+        ("p=floats,smoking_status=codes,q=floats,r=classes", "r", None),
+        ("p=floats,risk_class=classes,country=codes", "risk_class", "country"),
+        ("p=floats,churn_flag=classes,r=same", "churn_flag", "r"),
+        ("p=floats,Finding Labels=classes,r=codes", "Finding Labels", "r"),
+        ("p=prose,Target=topics,Stance=classes,r=codes", "Stance", None),
+        ("p=prose,target=topics,label=classes", "label", "target"),
+        ("p=prose,target=classes,label=classes", "target", None),
+        ("class=classes,p=floats,label=codes", "class", "label"),
+        ("p=ids,q=floats,Class=classes,r=floats,s=codes", "Class", "s"),
     ],
 )
 def test_names_and_guesses(columns, target, rival, extension):
@@ -294,6 +309,35 @@ def test_cells_that_spill_past_the_last_name_are_no_target(names):
     rows = zip(KINDS["classes"], KINDS["prose"], spills[::-1], strict=True)
     text = "".join(f'{label},"{words}"{spill}\n' for label, words, spill in rows)
     assert result(save(Path(), f"v1,v2{names}\n{text}"))["counts"] == COUNTS
+
+
+def test_a_summary_beside_a_table_is_no_target():
+    side = ["mean,1", "low,1", "high,2", "sum,2", "rows,1"] + [","] * (N - 5)
+    rows = zip(KINDS["floats"], KINDS["classes"], side, strict=True)
+    text = "".join(f"{size},{kind},,{cells}\n" for size, kind, cells in rows)
+    assert result(save(Path(), f"size,kind,,figure,value\n{text}"))["counts"] == COUNTS
+
+
+@pytest.mark.parametrize(("first", "more"), [("body,kind", {}), ("word " * 20 + ",c", {"c": 1})])
+def test_above_long_texts_only_a_short_cell_is_a_name(first, more):
+    text = "".join(f"{'word ' * 20}{n},{kind}\n" for n, kind in enumerate(KINDS["classes"]))
+    row = result(save(Path(), f"{first}\n{text}"))
+    assert (row["counts"], row["note"] is None) == (COUNTS | more, not more)
+
+
+def test_texts_followed_only_by_marks_have_a_column_for_each_class():
+    marks = {"rude": [1, 1, 0] * 20, "angry": [0, 1, 0] * 20, "odd": [1] + [0] * (N - 1)}
+    frame = pl.DataFrame({"id": range(N), "text": KINDS["prose"], **marks})
+    frame.write_csv("three.csv")
+    assert result("three.csv")["counts"] == {"rude": 40, "angry": 20, "odd": 1}
+    frame.drop("odd").write_csv("two.csv")
+    assert result("two.csv")["target"] == "angry"
+
+
+def test_lines_that_start_with_a_class_and_its_subclass():
+    codes = ["NUM:date", "NUM:date", "LOC:city"] * 20
+    text = "".join(f"{code} What{' so' * (n % 7)} is w{n:x}z ?\n" for n, code in enumerate(codes))
+    assert result(save(Path(), text, "a.txt"))["counts"] == {"NUM:date": 40, "LOC:city": 20}
 
 
 def test_keel_outputs_what_its_inputs_leave():

@@ -4,16 +4,20 @@
 //! that cannot be read keeps its error wherever it could well have been such a table.
 
 use lrid_read::columns::Basis;
+use lrid_read::target::{hints_at_labels, names_labels};
+use lrid_read::text::{is_gap, number_of};
 use lrid_store::tree::Tree;
 
 use super::draft::{Draft, Piece};
 use super::file_counts::{FailureKind, FileCounts};
+use super::spellings::Spelling;
 use crate::dataset::Evidence;
 use crate::kinds::{has_word, names_output};
 use crate::layouts::table::discovered_folders;
 use crate::layouts::table::extensions::{Format, format_of, without_archive};
 
 const NO_CLASSES: &str = "none of its columns could hold classes";
+const AMOUNTS: &str = "its target holds amounts, not classes";
 
 const SUBMISSIONS: [&str; 4] = ["submission", "submissions", "submit", "submits"];
 const PREDICTIONS: [&str; 7] =
@@ -31,18 +35,34 @@ const LEGENDS: [&str; 16] = [
     "label", "labels", "class", "classes", "category", "categories", "tags", "legend", "map",
     "mapping", "labelmap", "vocab", "vocabulary", "names", "dict", "id2label",
 ];
+/// Samples have such a column, and the answers that a model submits do not.
+#[rustfmt::skip]
+const TEXTS: [&str; 16] = [
+    "text", "texts", "sentence", "tweet", "review", "comment", "title", "message", "question",
+    "query", "body", "content", "description", "summary", "utterance", "headline",
+];
+/// Under such a name, numbers of any size are classes.
+const CODES: [&str; 5] = ["id", "code", "class", "label", "category"];
 const MODELS: [&str; 6] = ["model", "models", "weights", "checkpoint", "checkpoints", "ckpt"];
 /// From so many rows on, labels that never repeat are a list of names.
 const LEGEND_ROWS: u64 = 10;
 /// In text that need be no table, more classes than a few must have so many samples on average.
 const SAMPLES_PER_CLASS: u64 = 10;
 const FEW_CLASSES: u64 = 20;
+/// More distinct numbers than this are amounts, unless they count from 0 or 1.
+const MANY_NUMBERS: usize = 30;
+/// So many columns of IDs tie the tables of a database together.
+const LINKING_COLUMNS: usize = 3;
+/// From this width on, a table with as many rows as columns is a matrix.
+const SQUARE_COLUMNS: usize = 10;
 /// So many columns with no named target are a matrix of features.
 const MATRIX_COLUMNS: usize = 50;
 /// A table of results, as a rule, has fewer rows.
 const SUMMARY_ROWS: u64 = 100;
 /// As an ID and a prediction, or a text and its label.
 const NARROW_COLUMNS: usize = 2;
+/// A text, its label, and a few facts about them.
+const TEXT_COLUMNS: usize = 6;
 
 impl Draft {
     /// Why its tables are skipped, if they are.
@@ -50,10 +70,14 @@ impl Draft {
         let evidence = self.dataset.evidence;
         let is_sure = self.pieces.iter().any(|piece| piece.is_named)
             || (evidence == Evidence::Card && !self.dataset.errors.is_empty())
-            || !matches!(evidence, Evidence::None | Evidence::Names | Evidence::Card)
-            || self.is_target_shown;
+            || !matches!(evidence, Evidence::None | Evidence::Names | Evidence::Card);
         if is_sure {
             return None;
+        }
+        if self.is_target_shown {
+            let training = self.pieces.iter().find(|piece| piece.is_training())?;
+            let is_regression = evidence != Evidence::Card && holds_amounts(&training.counts);
+            return is_regression.then(|| AMOUNTS.to_owned());
         }
         let is_guess = |piece: &Piece| {
             let counts = piece.own_counts();
@@ -89,7 +113,9 @@ fn reason_to_skip<'a>(piece: &'a Piece, evidence: Evidence, tree: &Tree) -> Opti
         FailureKind::Refused => !is_alone && format != Format::General,
         FailureKind::Blank => !is_alone,
         // A table that has lost its rows must not slip past a gate.
-        FailureKind::Empty => !is_alone || counts.basis >= Basis::Named,
+        FailureKind::Empty => {
+            !is_alone || (counts.basis >= Basis::Named && format == Format::Table)
+        }
         FailureKind::NoColumn if format == Format::Table => {
             !is_alone || counts.basis > Basis::Unfit
         }
@@ -119,8 +145,46 @@ fn stands_for_data(name: &str) -> bool {
     name.strip_suffix(".dvc").is_some_and(|name| !name.contains('.') && has_word(name, &words))
 }
 
+/// Whether all its labels show the target of a regression, as its first rows may not have.
+fn holds_amounts(FileCounts { target, record, .. }: &FileCounts) -> bool {
+    if record.labels.len() <= MANY_NUMBERS || names_labels(target) {
+        return false;
+    }
+    let labels = record.labels.iter().filter_map(|label| Spelling::of(label, false));
+    let numbers = labels.filter(|it| !is_gap(&it.text)).map(|it| number_of(&it.text));
+    let Some(numbers) = numbers.collect::<Option<Vec<_>>>() else { return false };
+    let are_codes = numbers.iter().any(|it| *it <= 1.0)
+        && numbers.iter().all(|it| (-1.0..=5.0 * numbers.len() as f64).contains(it));
+    let may_be_codes = are_codes || target.parse::<u64>().is_ok() || has_word(target, &CODES);
+    !may_be_codes || numbers.iter().any(|it| it.fract() != 0.0)
+}
+
+/// Whether three rows in four have no label, in a column that is in doubt.
+fn is_mostly_empty(FileCounts { target, record, items, notes, .. }: &FileCounts) -> bool {
+    let is_filled =
+        |label| Spelling::of(record.labels.get(label), false).is_some_and(|it| !is_gap(&it.text));
+    let filled = record.pairs.iter().filter(|pair| is_filled(pair.1)).map(|pair| pair.2 as u64);
+    *items >= SUMMARY_ROWS
+        && !notes.is_empty()
+        && !hints_at_labels(target)
+        && filled.fold(0, u64::saturating_add) < items / 4
+}
+
+/// Whether it joins several kinds of ID, and its target is no 0/1 outcome such as a click.
+fn links_records(counts: &FileCounts) -> bool {
+    let is_mark =
+        |label| Spelling::of(label, false).is_some_and(|it| matches!(*it.text, [b'0' | b'1']));
+    counts.column_names().filter(|name| has_word(name, &["id"])).count() >= LINKING_COLUMNS
+        && !counts.column_names().any(|name| name != counts.target && is_text(name))
+        && !counts.record.labels.iter().all(is_mark)
+}
+
+fn is_text(column: &str) -> bool {
+    has_word(column, &TEXTS) && !has_word(column, &["id"])
+}
+
 fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'static str> {
-    let FileCounts { basis, record, items, .. } = piece.own_counts();
+    let counts @ FileCounts { basis, record, items, .. } = piece.own_counts();
     let samples = record.pairs.iter().map(|pair| pair.2 as u64).fold(0, u64::saturating_add);
     let classes = record.labels.len() as u64;
     if is_alone && samples > 0 && classes >= samples {
@@ -131,15 +195,27 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
     }
     // Any text has lines or words that could be taken for labels, so more is asked of it.
     let is_table = format == Format::Table;
-    let repeats =
-        classes * SAMPLES_PER_CLASS <= samples || (classes <= FEW_CLASSES && classes < samples);
-    let width = piece.own_counts().column_names().count();
+    let is_small = classes <= FEW_CLASSES && classes < samples;
+    let repeats = classes * SAMPLES_PER_CLASS <= samples
+        || (is_small && (format >= Format::General || !is_alone));
+    let width = counts.column_names().count();
     let is_narrow = (1..=NARROW_COLUMNS).contains(&width);
     let has_classes = match basis {
-        Basis::Unfit => false,
+        // As `gender` in gender_by_voice.csv.
+        Basis::Unfit => {
+            (2..=samples / SAMPLES_PER_CLASS).contains(&classes)
+                && has_word(piece.name(), &[&counts.target])
+        }
+        Basis::Guessed if holds_amounts(counts) => return Some(AMOUNTS),
+        Basis::Unproven | Basis::Guessed if is_mostly_empty(counts) => false,
+        Basis::Guessed if is_alone && links_records(counts) => {
+            return Some("it is a database's table of links, and names no target");
+        }
         // Of many columns, one is likely to be constant.
+        Basis::Unproven | Basis::Guessed if classes == 1 && width >= MATRIX_COLUMNS => false,
+        Basis::Guessed if is_alone && width >= SQUARE_COLUMNS && *items == width as u64 => false,
         Basis::Unproven if classes == 1 && *items >= LEGEND_ROWS => {
-            width < MATRIX_COLUMNS && (!is_alone || (is_table && width > 0))
+            !is_alone || (is_table && width > 0)
         }
         Basis::Unproven if is_alone => is_table && (repeats || is_narrow),
         Basis::Unproven | Basis::Guessed => is_table || repeats,
@@ -161,15 +237,19 @@ fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static st
     let columns = || counts.column_names();
     let width = columns().count();
     let is_output = names.iter().any(|name| names_output(name));
-    let is_narrow = (1..=NARROW_COLUMNS).contains(&width);
-    if names.iter().any(|name| has_word(name, &SUBMISSIONS)) && (is_narrow || !is_named) {
+    let has_texts = counts.is_sound() && width <= TEXT_COLUMNS && columns().any(is_text);
+    let is_narrow = (1..=NARROW_COLUMNS).contains(&width) && !has_texts;
+    // A folder of that name may be the whole of some coursework, with its data.
+    let [is_submission, is_among_them] = names.map(|name| has_word(name, &SUBMISSIONS));
+    if (is_submission && !is_named && !has_texts) || (is_narrow && (is_submission || is_among_them))
+    {
         return Some("it is a submission");
     }
     let scores: Vec<_> = columns().filter(|it| has_word(it, &METRICS)).collect();
     let metrics =
         METRICS.iter().filter(|word| scores.iter().any(|it| has_word(it, &[word]))).count();
     let is_scored = || metrics > 0 || columns().any(|it| has_word(it, &SHORT_METRICS));
-    let is_log = names.iter().any(|name| has_word(name, &["log", "logs"]))
+    let is_log = (names_output(name) || has_word(names[1], &["log", "logs"]))
         && format_of(name) != Format::Table;
     if (is_output && metrics > 1)
         || (!is_named && (metrics > 1 || is_log || (is_output && is_scored())))
@@ -179,6 +259,7 @@ fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static st
     if is_output
         && is_alone
         && !is_named
+        && !has_texts
         && counts.items < SUMMARY_ROWS
         && !counts.has_failed_as(FailureKind::Unreadable)
     {
@@ -187,7 +268,7 @@ fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static st
     let is_predicted = |name: &str| has_word(name, &PREDICTIONS);
     let has_truth = || columns().any(|it| has_word(it, &TRUTHS));
     let is_compared = columns().any(is_predicted)
-        && (has_truth() || (is_output && !is_predicted(&counts.target)));
+        && (has_truth() || names_output(name) || (is_output && !is_predicted(&counts.target)));
     let has_ids = || columns().any(|it| has_word(it, &["id"]) || is_predicted(it));
     (is_alone && (is_compared || (is_output && is_narrow && (!is_named || has_ids()))))
         .then_some("it holds a model's predictions")

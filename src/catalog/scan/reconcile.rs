@@ -1,9 +1,10 @@
 //! Settles, from what its files have given, which of them make a data set and under which target.
 
 use foldhash::{HashMap, HashSet};
+use lrid_read::columns::Basis;
 use lrid_read::request::Choice;
 use lrid_read::splits::{TRAIN, TRAINVAL};
-use lrid_read::target::names_labels;
+use lrid_read::target::{hints_at_labels, names_labels};
 use lrid_store::tree::parent_and_name;
 
 use super::draft::{Draft, Piece};
@@ -11,6 +12,7 @@ use super::file_counts::{FailureKind, FileCounts};
 use super::job::Job;
 use crate::dataset::Evidence;
 use crate::finder::TWICE;
+use crate::kinds::has_word;
 use crate::outcomes::Outcomes;
 
 const NAMED_COLUMNS: usize = 3;
@@ -120,7 +122,10 @@ impl Draft {
                 _ => None,
             }));
         }
-        let shown = lacked.first().filter(|name| lacked.len() == 1 && !name.is_empty());
+        // Where the target is left empty, the column that is lacking may be one that gives it away.
+        let is_hinted = lead.basis == Basis::Guessed && hints_at_labels(&lead.target);
+        let is_better = |name: &str| !name.is_empty() && (!is_hinted || hints_at_labels(name));
+        let shown = lacked.first().filter(|name| lacked.len() == 1 && is_better(name));
         let target = shown.map_or(&*lead.target, |name| name).to_owned();
         (self.is_target_shown, self.target) = (shown.is_some(), Some(target));
     }
@@ -230,12 +235,22 @@ fn sorted_by_columns(mut firsts: Vec<&Piece>) -> HashMap<Option<String>, usize> 
     sorts
 }
 
-/// Whether a file has the lead's columns, or all but the target, as far as that is known.
+/// Whether a file has the lead's columns as far as that is known, or some of them and its own IDs.
 fn agrees(counts: &FileCounts, lead: &FileCounts, target: &str) -> bool {
+    let has_features = || {
+        let (_, added) = differences(counts, lead);
+        let has_own_target = matches!(counts.basis, Basis::Named | Basis::Declared);
+        let is_id = |name: &str| has_word(name, &["id"]);
+        counts.column_names().all(|name| !name.is_empty())
+            && counts.column_names().any(|name| !is_id(name))
+            && added.into_iter().all(is_id)
+            && (!has_own_target || counts.column_names().any(|name| name == target))
+    };
     counts.columns == lead.columns
         || counts.columns.is_empty()
         || lead.columns.is_empty()
         || counts.column_names().eq(lead.column_names().filter(|name| *name != target))
+        || has_features()
 }
 
 /// The columns that a file lacks, and those that only it has.

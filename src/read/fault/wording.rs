@@ -180,7 +180,7 @@ fn cause(cause: &Cause) -> String {
         Cause::SeveralLabels(text) => format!("{text} is not one label: give each row one class"),
         Cause::NotFeature(word) => format!("{word} is not index:value: correct it"),
         Cause::NoCode(line) => format!(
-            "{line} does not start with a class's number, as the first lines do: correct it, or \
+            "{line} does not start with a class's code, as the first lines do: correct it, or \
              pass --separator if the file is a table"
         ),
 
@@ -499,7 +499,7 @@ impl Display for Note {
             Self::WholeLines => {
                 "each line was taken as one label (--separator space splits it)".into()
             }
-            Self::CodedLines => "the number that starts each line was taken as its label \
+            Self::CodedLines => "the code that starts each line was taken as its label \
                                  (--separator reads the file as a table)"
                 .into(),
             Self::TotalRow(name) => {

@@ -8,13 +8,16 @@ use crate::columnar::index::stored_index;
 use crate::columns::Columns;
 use crate::fault::Note;
 use crate::request::Choice;
-use crate::target::{hints_at_labels, names_target};
+use crate::target::{hints_at_labels, names_labels, names_target};
 use crate::text::blocks::Sample;
 use crate::text::cells::Separator;
 use crate::text::{decode, is_gap, looks_numeric, shown};
 
 /// Rows that decide whether a column is numeric.
 const KIND_ROWS: usize = 30;
+/// A cell of so many bytes is a text. Only a wide table, such as a survey, has such names.
+const LONG_TEXT: usize = 60;
+const NARROW_COLUMNS: usize = 4;
 
 pub struct Layout {
     pub columns: Columns,
@@ -124,9 +127,23 @@ impl<'a> Body<'a> {
             (self.rows.iter()).any(|below| below.cell(column) == row.cell(column))
         };
         let categorical = columns().filter(|&column| self.is_categorical(column));
+        let above_texts = columns().find(|&it| self.holds_texts(it)).map(|it| row.cell(it));
         match columns().filter(is_shared).count() {
+            0 if row.cells.len() <= NARROW_COLUMNS
+                && above_texts.is_some_and(|cell| cell.len() >= LONG_TEXT) =>
+            {
+                verdict(false, true)
+            }
+            0 if above_texts.is_some_and(|cell| cell.iter().all(is_of_name)) => {
+                verdict(true, false)
+            }
             0 => {
-                let is_hinted = || row.cells.iter().any(|cell| hints_at_labels(&decode(cell)));
+                let is_hinted = || {
+                    row.cells
+                        .iter()
+                        .map(|cell| decode(cell))
+                        .any(|it| hints_at_labels(&it) || names_labels(&it))
+                };
                 // R and pandas leave the name of their row numbers empty.
                 let is_indexed = row.cell(0).is_empty() && self.numeric[0];
                 verdict(true, categorical.take(2).count() < 2 && !is_indexed && !is_hinted())
@@ -167,11 +184,20 @@ impl<'a> Body<'a> {
         self.rows.len() > 2 && !self.rows.iter().any(is_integer)
     }
 
+    fn holds_texts(&self, column: usize) -> bool {
+        let long = self.rows.iter().filter(|row| row.cell(column).len() >= LONG_TEXT).count();
+        long >= KIND_ROWS / 3 && 2 * long > self.rows.len()
+    }
+
     /// Whether a column has so few values that a row of data would hardly bring a new one.
     fn is_categorical(&self, column: usize) -> bool {
         let values: HashSet<_> = self.rows.iter().map(|row| row.cell(column)).collect();
         5 * values.len().max(1) <= self.rows.len()
     }
+}
+
+fn is_of_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
 }
 
 /// `0,1,2`, as pandas names columns, with or without an index before or a name after them.
@@ -258,7 +284,16 @@ pub fn find(
         "" => !is_unused(column) && !is_spill(column),
         name => !name.starts_with("Unnamed: ") || !is_spill(column),
     };
-    columns.last = (0..columns.names.len()).rfind(is_used).unwrap_or(0);
+    // A sheet may have a short summary beside its table, past an empty column.
+    let width = columns.names.len();
+    let is_edge =
+        |&column: &usize| has_header && columns.names[column].is_empty() && is_unused(column);
+    let is_short = |&edge: &usize| {
+        let ends = |row: &Row| (edge..width).all(|column| row.cell(column).is_empty());
+        body.len() > KIND_ROWS && body.iter().rev().take(KIND_ROWS).all(ends)
+    };
+    let edge = (2..width).find(is_edge).filter(is_short).unwrap_or(width);
+    columns.last = (0..edge).rfind(is_used).unwrap_or(0);
     // pandas and R write an index with no name.
     if has_header && columns.last > 0 && columns.names[0].is_empty() {
         columns.index.push(0);

@@ -55,6 +55,7 @@ pub struct Profile {
     nested: usize,
     words: usize,
     files: usize,
+    dates: usize,
     /// The rows of a path that hold a list, whose items are taken for cells.
     lists: usize,
     range: Option<(f64, f64)>,
@@ -169,6 +170,7 @@ impl Profile {
         } else {
             let truths = [&b"true"[..], b"false"];
             self.truths += usize::from(truths.iter().any(|it| it.eq_ignore_ascii_case(cell)));
+            self.dates += usize::from(is_date(cell));
             self.files += usize::from(names_file(cell));
             self.words += 1 + memchr::memchr_iter(b' ', cell).count();
         }
@@ -176,6 +178,10 @@ impl Profile {
 
     fn filled(&self) -> usize {
         self.numeric + self.vectors + self.texts
+    }
+
+    pub fn distinct(&self) -> usize {
+        self.hashes.len()
     }
 
     pub fn is_all_distinct(&self) -> bool {
@@ -269,7 +275,7 @@ impl Profile {
             }
             _ => !is_few || 10 * distinct > filled,
         };
-        let is_content = self.is_prose() || self.holds_file_names();
+        let is_content = self.is_prose() || self.holds_file_names() || 2 * self.dates > filled;
         if self.is_nested() || self.is_id(name) || is_continuous || is_content {
             return Fitness::Unfit;
         }
@@ -290,6 +296,16 @@ impl Profile {
             Fitness::Possible
         }
     }
+}
+
+/// Whether it starts as `2024-03-01` or `1/3/2024` does.
+fn is_date(cell: &[u8]) -> bool {
+    let digits = |part: &[u8]| part.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let mut parts = cell.splitn(3, |byte| b"-/.".contains(byte));
+    let mut whole = || parts.next().filter(|part| digits(part) == part.len()).map(<[u8]>::len);
+    let (first, second) = (whole(), whole());
+    let lengths = (first, second, parts.next().map(digits));
+    matches!(lengths, (Some(4), Some(1 | 2), Some(1 | 2)) | (Some(1 | 2), Some(1 | 2), Some(4)))
 }
 
 /// Whether numbers under this name say which row it is.

@@ -66,7 +66,8 @@ pub(super) fn count_table(table: &mut Table, target: usize) -> Option<CountTable
     let (name, of_labels, of_counts) =
         (&table.columns.names[labels], profile(labels)?, profile(counts)?);
     let is_named = !is_guess || names_labels(name);
-    let are_classes = (of_labels.is_all_distinct() || has_splits)
+    let has_words = rank_among(&WORD_NAMES, name).is_some();
+    let are_classes = (of_labels.is_all_distinct() || has_splits || (has_words && own.len() == 2))
         && (is_named || !names_id(name))
         && !of_labels.has_fractions()
         && found.iter().all(|it| !it.holds_file_names())
@@ -75,8 +76,7 @@ pub(super) fn count_table(table: &mut Table, target: usize) -> Option<CountTable
         && of_counts.may_be_whole()
         && (is_named || (!is_vague && own.len() == 2) || of_counts.is_all_distinct())
         && (!is_vague || (counts > labels && (is_named || of_labels.holds_words())));
-    let is_vocabulary =
-        rank_among(&WORD_NAMES, name).is_some() || of_labels.rows > MOST_UNNAMED_CLASSES;
+    let is_vocabulary = has_words || of_labels.rows > MOST_UNNAMED_CLASSES;
     let basis = match table.columns.basis {
         basis if !is_guess => basis,
         _ if is_named => Basis::Named,

@@ -1,12 +1,18 @@
 //! The target of a table in which no name tells it, and whether there is real doubt.
 
 use super::multilabel::{Listing, listing};
-use super::names::{hints_at_labels, names_attribute, names_class_lists};
+use super::names::{
+    ends_in_label, hints_at_labels, names_attribute, names_class_lists, names_feature,
+};
 use super::{END_COLUMNS, GLANCE_ROWS, LOOK_ROWS, doubt};
 use crate::Table;
 use crate::columns::Basis;
 use crate::request::{Purpose, Request};
-use crate::sniff::profile::{Fitness, Profile, profiles};
+use crate::sniff::profile::{Fitness, Profile, names_id, profiles};
+
+const MANY_CODES: usize = 20;
+/// In so few columns, even a country or an age may be what is predicted.
+const NARROW_COLUMNS: usize = 3;
 
 /// A column, and what its first rows hold.
 pub(super) struct Candidate {
@@ -57,6 +63,15 @@ pub(super) fn weighed(table: &mut Table, free: &[usize], request: &Request) -> V
             candidate.fitness = Fitness::Plausible;
         }
     }
+    // Between other columns, many numbers are a feature, though they count from 0.
+    let first = all.iter().find(|it| !it.profile.is_key()).map(|it| it.column);
+    let is_inner = |it: &Candidate| Some(it.column) != first && it.column != table.columns.last;
+    for it in all.iter_mut().filter(|it| is_inner(it) && !it.is_hinted) {
+        let name = &table.columns.names[it.column];
+        if it.profile.holds_numbers() && it.profile.distinct() > MANY_CODES && !names_id(name) {
+            it.fitness = Fitness::Unfit;
+        }
+    }
     all
 }
 
@@ -84,6 +99,18 @@ pub(super) fn guessed(table: &mut Table, all: &[Candidate]) -> (usize, Basis) {
         let rank = |it: &&Candidate| (it.is_hinted, !it.is_attribute, it.fitness);
         at_least(enough).max_by_key(rank).filter(|_| !is_amount)
     };
+    // A source or a remark is often added after the labels.
+    let is_added = last.is_attribute || last.profile.distinct() == 1;
+    let is_better = |it: &&Candidate| {
+        it.is_hinted && (is_added || ends_in_label(&table.columns.names[it.column]))
+    };
+    if !last.is_hinted
+        && last.fitness >= Fitness::Unproven
+        && let Some(hinted) = at_least(Fitness::Plausible).rfind(is_better)
+    {
+        doubt(table, Some(last.column));
+        return (hinted.column, Basis::Guessed);
+    }
     let target = match &all[0] {
         _ if last.fitness >= Fitness::Unproven => last,
         first if first.fitness >= Fitness::Possible => first,
@@ -95,7 +122,11 @@ pub(super) fn guessed(table: &mut Table, all: &[Candidate]) -> (usize, Basis) {
     let is_nameless = table.columns.names[target.column].is_empty();
     let rival = rival(all, target, target.column == last.column, is_nameless);
     doubt(table, rival.or(is_passed_over.then_some(last.column)));
-    (target.column, basis_of(target.fitness))
+    let (name, is_last) = (&table.columns.names[target.column], target.column == last.column);
+    let is_feature = all.len() > NARROW_COLUMNS
+        && names_feature(name, is_last, target.profile.holds_numbers())
+        && !at_least(Fitness::Possible).any(|it| it.is_hinted);
+    (target.column, if is_feature { Basis::Unfit } else { basis_of(target.fitness) })
 }
 
 /// The column that may as well be the target. Most tables have features of few values, so being

@@ -10,12 +10,14 @@ use self::counts::{count_table, doubted_counts};
 pub(crate) use self::guess::lists_classes;
 use self::guess::{candidates, fitness, guessed, weighed};
 use self::multilabel::{
-    Listing, add_class_column, chosen_columns, columns_after_files, listing, run_note,
+    Listing, add_class_column, chosen_columns, columns_after_content, listing, run_note,
     titled_columns,
 };
-use self::names::{LIKELY_NAMES, OUTCOMES, SURE_NAMES, USUAL_NAMES, rank_among};
-pub(crate) use self::names::{hints_at_labels, names_target, path_rank};
-pub use self::names::{names_counts, names_labels, names_total};
+use self::names::{
+    HANDLING_NAMES, LIKELY_NAMES, OPINIONS, OUTCOMES, SURE_NAMES, USUAL_NAMES, rank_among,
+};
+pub use self::names::{hints_at_labels, names_counts, names_labels, names_total};
+pub(crate) use self::names::{names_target, path_rank};
 pub(crate) use self::paths::has_labelled_path;
 use crate::Table;
 use crate::columnar::categories::declare_categories;
@@ -184,7 +186,12 @@ fn doubt(table: &mut Table, rival: Option<usize>) {
 fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<(usize, Basis)> {
     let sure = surely_named(table)?;
     if let Some(sure) = sure.filter(|column| !is_container(table, *column)) {
-        return Ok((sure, Basis::Named));
+        let opinion = opinion_on(table, sure, keys);
+        if opinion.is_none() {
+            let rival = rival_of_sure(table, sure);
+            doubt(table, rival);
+        }
+        return Ok((opinion.unwrap_or(sure), Basis::Named));
     }
     let is_free = |column: &usize| !table.columns.index.contains(column) && !keys.contains(column);
     let free: Vec<_> = (0..table.columns.own).filter(is_free).collect();
@@ -194,7 +201,7 @@ fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<(usize,
         return Ok((usual, Basis::Named));
     }
     if request.purpose == Purpose::Labels
-        && let Some(classes) = columns_after_files(table, &free, request)
+        && let Some(classes) = columns_after_content(table, &free, request)
     {
         table.columns.label_columns = classes;
         return Ok((add_class_column(&mut table.columns, keys)?, Basis::Named));
@@ -205,6 +212,7 @@ fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<(usize,
         doubt(table, rival);
         return Ok((likely, Basis::Named));
     }
+    let free = without_handling(&mut table.columns, free);
     let own = weighed(table, &free, request);
     if let Some(chosen) = paths::named_path(table, &paths, &own) {
         return Ok(chosen);
@@ -225,6 +233,21 @@ fn found(table: &mut Table, keys: &[usize], request: &Request) -> Result<(usize,
     Ok((target, basis))
 }
 
+/// Those of the `free` columns that are no folds, annotators or leading IDs, if there are any.
+fn without_handling(columns: &mut Columns, free: Vec<usize>) -> Vec<usize> {
+    let is_handling = |&column: &usize| {
+        let name = &columns.names[column];
+        rank_among(&HANDLING_NAMES, name).is_some()
+            || (column < columns.last && same_name(name, "id"))
+    };
+    let kept: Vec<_> = free.iter().copied().filter(|it| !is_handling(it)).collect();
+    let Some(&last) = kept.iter().rfind(|it| **it <= columns.last) else { return free };
+    if free.contains(&columns.last) {
+        columns.last = last;
+    }
+    kept
+}
+
 /// The column named class, target or label. A stored index must be able to hold classes as well.
 fn surely_named(table: &mut Table) -> Result<Option<usize>> {
     let mut sure = Vec::new();
@@ -242,18 +265,54 @@ fn surely_named(table: &mut Table) -> Result<Option<usize>> {
         let fit = candidates(table, &index).into_iter().find(|it| it.fitness >= Fitness::Possible);
         sure.extend(fit.map(|it| it.column));
     }
-    let columns = &table.columns;
     if let [only] = sure[..] {
-        if only != columns.last && same_name(&columns.names[only], "class") {
-            let is_outcome = |name: &String| rank_among(&LIKELY_NAMES[..OUTCOMES], name).is_some();
-            doubt(table, table.columns.names.iter().position(is_outcome));
-        }
         return Ok(Some(only));
     }
     let is_flat = |column: &usize| {
         *column >= table.columns.own || !profiles(table, &[*column], 1)[0].is_nested()
     };
     Ok(sure.iter().copied().find(is_flat).or(sure.first().copied()))
+}
+
+/// The column of opinions, if the one named target says what they are about.
+fn opinion_on(table: &mut Table, sure: usize, keys: &[usize]) -> Option<usize> {
+    let columns = &table.columns;
+    if sure >= columns.own || !same_name(&columns.names[sure], "target") {
+        return None;
+    }
+    let is_free =
+        |it: &usize| *it < columns.own && !keys.contains(it) && !columns.index.contains(it);
+    let named = |name| columns.named(name).ok().flatten().filter(is_free);
+    let (rank, opinion) =
+        OPINIONS.iter().enumerate().find_map(|(nth, it)| Some((nth, named(it)?)))?;
+    let is_stance = rank == 0;
+    let [subject, own] = &candidates(table, &[sure, opinion])[..] else { return None };
+    // Two columns with as many values are, as a rule, the names and the codes of the same classes.
+    let is_apart = opinion > sure && subject.profile.distinct() != own.profile.distinct();
+    if !subject.profile.holds_words() || own.fitness == Fitness::Unfit || !(is_stance || is_apart) {
+        return None;
+    }
+    doubt(table, (!is_stance && subject.fitness > Fitness::Unproven).then_some(sure));
+    Some(opinion)
+}
+
+/// Another column with such a name; or an outcome, where `class` may be that of a ticket.
+fn rival_of_sure(table: &mut Table, sure: usize) -> Option<usize> {
+    let columns = &table.columns;
+    let is_other = |it: &usize| *it != sure && !columns.index.contains(it);
+    let first_of = |names: &[&str]| {
+        let is_among = |it: &usize| names.iter().any(|name| same_name(name, &columns.names[*it]));
+        (0..columns.own).filter(is_other).find(is_among)
+    };
+    let is_ticket = sure < columns.last && same_name(&columns.names[sure], "class");
+    if is_ticket && let Some(outcome) = first_of(&LIKELY_NAMES[..OUTCOMES]) {
+        return Some(outcome);
+    }
+    let last = (is_ticket && sure > 1).then_some(columns.last);
+    let rival = first_of(&SURE_NAMES).or(last).filter(|_| sure < columns.own)?;
+    let [own, other] = &candidates(table, &[sure, rival])[..] else { return None };
+    let differs = own.profile.distinct() != other.profile.distinct();
+    (differs && other.fitness == Fitness::Plausible && !other.is_attribute).then_some(rival)
 }
 
 /// Whether a column only leads to labels: it holds objects, or the names of files such as masks.

@@ -6,7 +6,7 @@ use crate::columns::{Columns, Declared, Types};
 use crate::fault::{Cause, Note, Result};
 use crate::nested::json_text::entries;
 use crate::request::{Choice, Request};
-use crate::sniff::profile::{Profile, profiles};
+use crate::sniff::profile::{Profile, names_id, profiles};
 use crate::text::{number_of, shown};
 use crate::{Batch, Sink, Table};
 use lrid_tally::lists::item_field;
@@ -14,6 +14,8 @@ use lrid_tally::lists::item_field;
 /// So many rows show what the lists of a JSON column hold.
 const LIST_ROWS: usize = 8;
 const RUN_ROWS: usize = 200;
+/// After a text, fewer 0/1 columns may be a fact about it and its label.
+const FEWEST_AFTER_TEXT: usize = 3;
 /// A run of 0/1 columns is followed this far.
 const RUN_COLUMNS: usize = 2000;
 
@@ -48,8 +50,9 @@ pub(super) fn titled_columns(columns: &Columns, title: &str) -> Option<Vec<usize
     chosen(&mut std::iter::once(title)).or_else(|| chosen(&mut title.split(',')))
 }
 
-/// The 0/1 columns of a table that has nothing else after the names of its files.
-pub(super) fn columns_after_files(
+/// The 0/1 columns of a table that has nothing else after the names of its files, or after its
+/// texts and their IDs.
+pub(super) fn columns_after_content(
     table: &mut Table,
     free: &[usize],
     request: &Request,
@@ -57,7 +60,15 @@ pub(super) fn columns_after_files(
     let used = free.partition_point(|column| *column <= table.columns.last);
     // In JSON, a class may first come in a later row.
     let is_json = matches!(table.columns.types, Types::Json);
-    let [first, classes @ ..] = (if is_json { free } else { &free[..used] }) else {
+    let free = if is_json { free } else { &free[..used] };
+    let is_id = |column: usize| names_id(&table.columns.names[column]);
+    let after_id = free.split_first().filter(|it| is_id(*it.0)).map(|it| it.1);
+    columns_after_first(table, free, request)
+        .or_else(|| columns_after_first(table, after_id?, request))
+}
+
+fn columns_after_first(table: &mut Table, free: &[usize], request: &Request) -> Option<Vec<usize>> {
+    let [first, classes @ ..] = free else {
         return None;
     };
     let has_names = classes.iter().all(|column| !table.columns.names[*column].is_empty());
@@ -70,7 +81,8 @@ pub(super) fn columns_after_files(
         return None;
     };
     let are_stems = files.is_all_distinct() && names_files(&table.columns.names[*first]);
-    if !(files.holds_file_names() || are_stems) || !are_marks(last) {
+    let are_texts = files.is_prose() && classes.len() >= FEWEST_AFTER_TEXT;
+    if !(files.holds_file_names() || are_stems || are_texts) || !are_marks(last) {
         return None;
     }
     let found = profiles(table, classes, RUN_ROWS);

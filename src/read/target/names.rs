@@ -7,18 +7,20 @@ use crate::request::Choice;
 pub(super) const SURE_NAMES: [&str; 3] = ["class", "target", "label"];
 /// These do if it could hold classes. They are in lower case, and only their letters count.
 #[rustfmt::skip]
-pub(super) const USUAL_NAMES: [&str; 25] = [
+pub(super) const USUAL_NAMES: [&str; 26] = [
     "labels", "classes", "targets", "label", "class", "target", "goldlabel", "truelabel",
     "classlabel", "targetlabel", "targetclass", "groundtruth", "labelname", "labeltext",
     "classname", "targetname", "labelid", "classid", "classindex", "classe", "clase", "klasse",
-    "klass", "ytrue", "y",
+    "klass", "ytrue", "y", "stance",
 ];
 /// These often name what is predicted, and sometimes a feature. They come after the usual names.
 #[rustfmt::skip]
-pub(super) const LIKELY_NAMES: [&str; 9] = [
+pub(super) const LIKELY_NAMES: [&str; 11] = [
     "survived", "churn", "churned", "attrition", "outcome", "diagnosis", "sentiment", "species",
-    "intent",
+    "intent", "emotion", "polarity",
 ];
+/// Beside one of these, a `target` of words may be what an opinion is about.
+pub(super) const OPINIONS: [&str; 4] = ["stance", "label", "sentiment", "polarity"];
 /// Beside one of the first few of those, `class` may be that of a ticket or a tariff.
 pub(super) const OUTCOMES: usize = 4;
 /// A column of lists could hold classes if its name ends in one of these. Others hold words.
@@ -38,11 +40,17 @@ const HINTS: [&str; 8] =
     ["label", "class", "target", "categor", "result", "status", "decision", "verdict"];
 /// These have few values, and as a rule describe a sample or say where it came from.
 #[rustfmt::skip]
-const ATTRIBUTE_NAMES: [&str; 22] = [
+const ATTRIBUTE_NAMES: [&str; 24] = [
     "sex", "gender", "age", "year", "month", "day", "weekday", "country", "region", "state", "city",
-    "site", "source", "lang", "language", "split", "fold", "version", "width", "height", "user",
-    "annotator",
+    "site", "source", "lang", "language", "split", "version", "width", "height", "user",
+    "location", "maritalstatus", "smokingstatus", "employmentstatus",
 ];
+/// A last column of numbers whose name ends in one of these holds amounts, however few.
+const AMOUNT_WORDS: [&str; 7] = ["price", "cost", "amount", "count", "total", "freq", "age"];
+/// These have few values too, but only say how the samples were handled.
+#[rustfmt::skip]
+pub(super) const HANDLING_NAMES: [&str; 7] =
+    ["fold", "kfold", "foldid", "annotator", "annotatorid", "workerid", "raterid"];
 /// The words by which a column says that it names a file, though its cells have no extension.
 const FILE_WORDS: [&str; 4] = ["file", "image", "img", "path"];
 
@@ -52,9 +60,9 @@ pub(super) fn rank_among(names: &[&str], name: &str) -> Option<usize> {
 }
 
 /// Whether a name has a word that speaks of labels.
-pub(crate) fn hints_at_labels(name: &str) -> bool {
+pub fn hints_at_labels(name: &str) -> bool {
     let name = name.to_lowercase();
-    HINTS.iter().chain(&LIKELY_NAMES).any(|hint| name.contains(hint))
+    HINTS.iter().chain(&LIKELY_NAMES).any(|hint| name.contains(hint)) && !names_attribute(&name)
 }
 
 /// Whether a column of this name is, as a rule, one of labels.
@@ -95,6 +103,21 @@ pub(super) fn names_class_lists(name: &str) -> bool {
 
 pub(super) fn names_attribute(name: &str) -> bool {
     rank_among(&ATTRIBUTE_NAMES, name).is_some()
+}
+
+fn words(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+pub(super) fn ends_in_label(name: &str) -> bool {
+    words(name).next_back().is_some_and(|last| rank_among(&["label", "labels"], last).is_some())
+}
+
+/// Whether it names what a table describes its samples by, such as `gender_F` or `child_price`.
+pub(super) fn names_feature(name: &str, is_last: bool, holds_numbers: bool) -> bool {
+    let is_amount =
+        words(name).next_back().is_some_and(|it| rank_among(&AMOUNT_WORDS, it).is_some());
+    (is_amount && holds_numbers) || (!is_last && words(name).next().is_some_and(names_attribute))
 }
 
 pub(super) fn names_files(name: &str) -> bool {

@@ -1,4 +1,4 @@
-//! A class's number, a space and a text on each line, as many sets of sentences are published.
+//! A class's code, a space and a text on each line, as many sets of sentences are published.
 
 use std::borrow::Cow;
 
@@ -18,15 +18,21 @@ const MOST_DIGITS: usize = 3;
 
 struct CodedLines;
 
-/// The number and the text.
+/// The code and the text. A code is a number, or a class and its subclass as in `NUM:date`.
 fn parts(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let sign = usize::from(matches!(line, [b'-' | b'+', ..]));
-    let digits = line[sign..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let (code, text) = line.split_at(sign + digits);
-    ((1..=MOST_DIGITS).contains(&digits) && matches!(text, [] | [b' ', ..])).then_some((code, text))
+    let (code, text) = line.split_at(memchr::memchr(b' ', line).unwrap_or(line.len()));
+    let is_all = |part: &[u8], test: fn(&u8) -> bool| !part.is_empty() && part.iter().all(test);
+    let is_code = if let Some(colon) = memchr::memchr(b':', code) {
+        is_all(&code[..colon], u8::is_ascii_uppercase)
+            && is_all(&code[colon + 1..], u8::is_ascii_lowercase)
+    } else {
+        let digits = &code[usize::from(matches!(code, [b'-' | b'+', ..]))..];
+        digits.len() <= MOST_DIGITS && is_all(digits, u8::is_ascii_digit)
+    };
+    is_code.then_some((code, text))
 }
 
-/// Whether a few numbers start many different texts, which no separator cuts evenly.
+/// Whether a few codes start many different texts, which no separator cuts evenly.
 pub fn is(Sample { text, .. }: Sample, context: &Context) -> bool {
     let request = context.request;
     let rows = lines(text).take(SNIFFED_LINES).map(|(_, line)| parts(line));

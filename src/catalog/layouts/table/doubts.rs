@@ -7,12 +7,16 @@ use lrid_store::tree::{FileId, Folder, Tree};
 use super::groups::Group;
 use super::names::{LABELS, MARKS, Name};
 use crate::dataset::Evidence;
+use crate::kinds::has_word;
 
 #[rustfmt::skip]
 const OUTPUT_FOLDERS: [&str; 12] = [
     "results", "result", "outputs", "logs", "log", "metrics", "reports", "figures", "predictions",
     "submissions", "runs", "checkpoints",
 ];
+
+/// A test split with one of these in its name has no labels.
+const UNLABELLED: [&str; 6] = ["features", "inputs", "unlabeled", "unlabelled", "blind", "nolabel"];
 
 /// The names of the folders between a file and the path that was given, nearest first.
 pub fn discovered_folders(tree: &Tree, file: FileId) -> impl Iterator<Item = &str> {
@@ -39,13 +43,16 @@ impl<'a> LabelFiles<'a> {
         )
     }
 
-    /// As `train` beside `train_labels`, or `X_test_scaled` beside `y_train`.
+    /// As `train` beside `train_labels`, `X_test_scaled` beside `y_train`, or `a_train_pixels`
+    /// beside `a_train_labels`. A bare `X_train` holds features wherever its labels are.
     fn describe(&self, name: &Name) -> bool {
         let is_x = name.rest.split(MARKS).next().is_some_and(|word| word.eq_ignore_ascii_case("x"));
         let rest = if is_x { "" } else { &name.rest };
+        let mut rests = std::iter::once(rest).chain(rest.rsplit_once(MARKS).map(|it| it.0));
+        let has_labels = rests.any(|rest| self.0.contains(&(name.folder, rest)));
         name.split.is_some()
             && name.before_word(&LABELS).is_none()
-            && self.0.contains(&(name.folder, rest))
+            && (has_labels || name.rest.eq_ignore_ascii_case("x"))
     }
 }
 
@@ -56,13 +63,14 @@ pub fn doubt(
 ) -> Option<&'static str> {
     let first = names[0];
     let is_output = |name: &str| OUTPUT_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(name));
+    let is_test = names
+        .iter()
+        .all(|it| it.split.as_deref() == Some(TEST) && it.before_word(&LABELS).is_none());
     if labels.describe(first) {
         Some("its labels are in another file")
-    } else if !dataset.declared_targets.is_empty()
-        && names
-            .iter()
-            .all(|it| it.split.as_deref() == Some(TEST) && it.before_word(&LABELS).is_none())
-    {
+    } else if is_test && has_word(&first.rest, &UNLABELLED) {
+        Some("it is named as a test split with no labels")
+    } else if is_test && !dataset.declared_targets.is_empty() {
         Some("it lacks the target that is declared for it")
     } else if dataset.evidence == Evidence::None
         && discovered_folders(tree, first.table.file).any(is_output)

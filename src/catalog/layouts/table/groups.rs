@@ -97,8 +97,7 @@ pub fn mark_twins(groups: &mut [Group]) {
             let Group { dataset, names } = &mut groups[nth];
             dataset.twin = Some(Twin { place: places[nth].clone(), name });
             if is_taken {
-                let (folder, rest, extension) = names[0].key();
-                dataset.name = format!("{folder}{rest}*{extension}");
+                dataset.name = names[0].pattern();
             }
         }
     }

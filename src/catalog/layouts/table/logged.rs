@@ -10,8 +10,8 @@ use percent_encoding::percent_decode_str;
 
 use super::extensions::without_ending;
 use super::table_part;
-use crate::dataset::{Dataset, Evidence, Partitions};
-use crate::finder::{DEAD, Finder, dataset_name};
+use crate::dataset::{Dataset, Evidence, Part, Partitions};
+use crate::finder::{Claim, DEAD, Finder, dataset_name};
 use crate::kinds::Kind;
 
 /// The live files of a Delta table, with their paths as its log has them; or why there is no list.
@@ -20,6 +20,7 @@ pub type LiveFiles = std::result::Result<Vec<(String, Partitions)>, String>;
 pub type DeltaReader = Box<dyn Fn(&str) -> Result<LiveFiles> + Send + Sync>;
 
 const DELTA_LOG: &str = "_delta_log";
+const UNREAD: &str = "a file of a table that cannot be read";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Log {
@@ -56,6 +57,21 @@ pub fn find(finder: &mut Finder, files: &[FileId]) -> Result<()> {
         if !matches!(files[..], [only] if tree.files[only].is_named) {
             add_table(finder, &root, log, &files)?;
         }
+    }
+    Ok(())
+}
+
+/// For `score`: frees the live files, to have a row each. A table with an error keeps that row alone.
+pub fn skip_dead(finder: &mut Finder, files: &[FileId]) -> Result<()> {
+    find(finder, files)?;
+    for table in std::mem::take(&mut finder.datasets) {
+        let error = table.errors.first();
+        let claim = error.map_or(Claim::Free, |_| Claim::Skipped(UNREAD));
+        table.parts.iter().flat_map(Part::files).for_each(|file| finder.claims[*file] = claim);
+        for (file, role) in &table.used {
+            finder.claims[*file] = Claim::Skipped(role);
+        }
+        finder.datasets.extend(error.map(|(_, it)| Dataset::failed(&table.name, "table", it)));
     }
     Ok(())
 }
@@ -184,9 +200,7 @@ fn add_table(finder: &mut Finder, root: &str, log: Log, files: &[FileId]) -> Res
         Ok(live) => add_live_files(finder, &mut dataset, root, files, live),
         Err(error) => {
             dataset.errors.push((None, error));
-            dataset
-                .used
-                .extend(files.iter().map(|file| (*file, "a file of a table that cannot be read")));
+            dataset.used.extend(files.iter().map(|file| (*file, UNREAD)));
         }
     }
     dataset.used.extend(

@@ -32,6 +32,10 @@ pub fn merge<'a>(tree: &Tree, mut groups: Vec<Group<'a>>) -> Vec<Group<'a>> {
         join(&mut groups, &merge, &rest, |_| None);
     }
     groups.retain(|group| !group.names.is_empty());
+    for merge in lone_splits(tree, &groups) {
+        join(&mut groups, &merge, "", |_| None);
+    }
+    groups.retain(|group| !group.names.is_empty());
     groups
 }
 
@@ -176,6 +180,29 @@ fn suffixed_splits(groups: &[Group]) -> Vec<Merge> {
         [host].into_iter().chain(pairs.into_iter().map(|it| it.1)).collect()
     };
     by_key(pairs, |(host, _)| *host).into_iter().map(merge).collect()
+}
+
+/// `train_x7Qa` beside `test_9bTz`, where a folder has no other table that starts with a split.
+fn lone_splits<'a>(tree: &Tree, groups: &[Group<'a>]) -> Vec<Merge> {
+    let place = |group: &Group<'a>| {
+        let first = group.names[0];
+        let is_table = format_of(&tree.files[first.table.file].name) == Format::Table;
+        let starts_with_split = first.around_split.is_some_and(|it| it.0.is_empty());
+        (is_table && starts_with_split && !names_output(&first.rest)).then_some(first.folder)
+    };
+    let first = |nth: &usize| groups[*nth].names[0];
+    let are_lone = |merge: &Merge| {
+        let mut seen = HashSet::default();
+        merge.iter().all(|nth| {
+            let is_apart = first(nth).before_word(&LABELS).is_some();
+            groups[*nth].names.len() == 1 && !is_apart && seen.insert(first(nth).split.as_deref())
+        }) && seen.contains(&Some(TRAIN))
+    };
+    let mut merges: Vec<_> = alike(groups, place).filter(are_lone).collect();
+    for merge in &mut merges {
+        merge.sort_by_key(|nth| first(nth).split.as_deref() != Some(TRAIN));
+    }
+    merges
 }
 
 /// `train.csv.gz` beside `test.csv`, where no split comes in two formats.

@@ -19,7 +19,7 @@ mod wholes;
 
 use std::io::ErrorKind;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use lrid_core::error::Result;
 use lrid_read::nested::card::Target;
 use lrid_read::splits::split_named;
@@ -29,7 +29,7 @@ use lrid_store::waiting;
 
 pub use self::doubts::discovered_folders;
 pub use self::hive::Hive;
-pub use self::logged::{DeltaReader, LiveFiles};
+pub use self::logged::{DeltaReader, LiveFiles, skip_dead};
 use self::names::Name;
 pub use self::shards::{has_shards, may_be_blank};
 use crate::dataset::{Content, Evidence, Part, Partitions, Split, TableFile};
@@ -66,6 +66,11 @@ pub fn find(finder: &mut Finder, _is_named: bool) -> Result<()> {
     groups::skip_features(finder, &names);
     names.retain(|name| finder.is_free(name.table.file) && !is_stray_link(finder, name));
     let mut groups = merges::merge(tree, groups::groups_of(tree, &names));
+    let published = finder.datasets.iter().filter(|it| it.layout == "table");
+    let published: HashSet<_> = published.map(|it| &*it.name).collect();
+    for group in groups.iter_mut().filter(|it| published.contains(&*it.dataset.name)) {
+        group.dataset.name = group.names[0].pattern();
+    }
     groups::mark_twins(&mut groups);
     let labels = doubts::LabelFiles::new(&names);
     for mut group in groups {

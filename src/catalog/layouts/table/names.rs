@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use lrid_read::splits::{SplitWord, is_weak, split_in, usual_name};
+use lrid_read::splits::{SplitWord, TRAIN, is_weak, split_in, usual_name};
 use lrid_store::tree::{Tree, parent_and_name};
 use regex::Regex;
 
@@ -74,6 +74,11 @@ impl<'a> Name<'a> {
         (self.folder, &self.rest, &self.extension)
     }
 
+    /// A name for its data set that tells it from one in another format.
+    pub fn pattern(&self) -> String {
+        format!("{}{}*{}", self.folder, self.rest, self.extension)
+    }
+
     /// The rest before its last word, if that is one of these.
     pub fn before_word(&self, words: &[&str]) -> Option<&str> {
         let (before, last) = self.rest.split_at(self.rest.rfind(MARKS).map_or(0, |at| at + 1));
@@ -125,12 +130,15 @@ impl<'a> Name<'a> {
             (self.folder, stem) = (above, stem_of(parent));
         }
         let own = word_in(stem);
-        let in_folder = split_of(self.folder).filter(|it| own.is_none_or(|own| own.split == *it));
+        // Other splits are often cut from the training data, and left in its folder.
+        let in_folder = split_of(self.folder)
+            .filter(|it| *it == TRAIN || own.is_none_or(|own| own.split == *it));
         // An archive may repeat its name within, as in train.zip/train/.
         while in_folder.is_some() && split_of(self.folder) == in_folder {
             let (above, parent) = parent_and_name(self.folder);
             (self.folder, self.split_folder) = (above, Some(parent));
-            self.split = self.split.take().or(in_folder.map(str::to_owned));
+            self.split =
+                self.split.take().or(own.map(|it| it.split).or(in_folder).map(str::to_owned));
         }
         if let Some(own) = own {
             self.around_split = Some(stem.split_at(own.before.len()));
