@@ -238,7 +238,9 @@ fn pair_formats(finder: &mut Finder) {
     for (root, mut own) in in_root {
         // Two data sets of one layout are two, even where their counts are the same.
         let mut times = HashMap::<&str, usize>::default();
-        own.iter().for_each(|&at| *times.entry(datasets[at].layout).or_default() += 1);
+        for &at in &own {
+            *times.entry(datasets[at].layout).or_default() += 1;
+        }
         own.retain(|&at| times[datasets[at].layout] == 1);
         for &at in own.iter().filter(|_| own.len() > 1) {
             let (place, name) =

@@ -151,6 +151,7 @@ def test_data_sets_that_are_given_side_by_side_are_no_classes(tree, tmp_path):
 @pytest.mark.parametrize("assets", ["docs", "app/res", "static/img", "Assets.xcassets", "results"])
 def test_the_pictures_of_a_page_or_an_app_are_no_classes(tree, assets):
     tree({f"d/{assets}/one": 3, f"d/{assets}/two": 2, "d/public/cat": 30, "d/public/dog": 10})
+    tree({"d/submissions/first": 30, "d/submissions/second": 30})
     assert audited("d") == {None: {"cat": 30, "dog": 10}}
     assert audited(f"d/{assets}") == {None: {"one": 3, "two": 2}}
 

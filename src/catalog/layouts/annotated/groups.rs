@@ -86,7 +86,7 @@ pub fn joined<Form: Eq + Hash, Label: Eq + Hash>(
 }
 
 /// As [`joined`], for a folder for each class: each shows one label, and not all show the same.
-pub fn by_class<Label: Eq + Hash + Clone>(
+pub(crate) fn by_class<Label: Eq + Hash + Clone>(
     tree: &Tree,
     found: Vec<(Group, HashSet<Label>)>,
 ) -> Vec<Group> {

@@ -16,6 +16,7 @@ use crate::layouts::annotated::{lies_in, unlisted};
 static NOT_MEDIA: Pattern = Pattern::anywhere(
     "^[^.]*$|[.](csv|tsv|txt|jsonl?|parquet|xlsx?|xml|md|py|ipynb|ya?ml|pth?|pkl|h5|onnx|log|pyc)$",
 );
+static ANSWERS: Pattern = Pattern::whole("submissions|predictions");
 static ASSETS: Pattern = Pattern::whole(
     "docs?|figures?|figs?|plots?|screenshots?|results?|static|public|res|icons?|(.*[.]xc)?assets",
 );
@@ -26,10 +27,11 @@ const SHOWN: usize = 3;
 /// So many files of so many classes are looked at for pairs.
 const LOOKED_AT: usize = 4;
 
-/// Whether these folders in `parent` hold the few pictures of a manual, a web page or an app.
+/// Whether these folders in `parent` hold the few pictures of a page or an app, or a model's.
 pub fn are_decoration(tree: &Tree, census: &Census, parent: FolderId, own: &[FolderId]) -> bool {
-    own.iter().map(|&it| census.total(it)).sum::<usize>() < FEWEST_AMONG_ASSETS * own.len()
-        && lies_in(tree, parent, &ASSETS)
+    let total: usize = own.iter().map(|&it| census.total(it)).sum();
+    (total < FEWEST_AMONG_ASSETS * own.len() && lies_in(tree, parent, &ASSETS))
+        || lies_in(tree, parent, &ANSWERS)
 }
 
 /// `parents` are the folders that hold the class folders, each after its split.
