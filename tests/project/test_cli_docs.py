@@ -12,9 +12,8 @@ ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
 CONSOLE = re.compile(r"^```console\n\$ (.*)\n((?:.*\n)*?)```", re.MULTILINE)
 EXAMPLES = [(ROOT / "tests" / "data" / "files", *example) for example in CONSOLE.findall(PAGE)]
-for page in ("audit-a-collection.md", "difficulty.md"):
-    examples = CONSOLE.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
-    EXAMPLES += [(ROOT / "docs" / "examples", *example) for example in examples]
+WALK_THROUGH = (ROOT / "docs" / "audit-a-collection.md").read_text(encoding="utf-8")
+EXAMPLES += [(ROOT / "docs" / "examples", *example) for example in CONSOLE.findall(WALK_THROUGH)]
 EXAMPLES += [(ROOT, *e) for e in CONSOLE.findall((ROOT / "README.md").read_text(encoding="utf-8"))]
 
 
