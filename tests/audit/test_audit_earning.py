@@ -1,9 +1,11 @@
 """A discovered file earns its row, and a part of a data set is never skipped."""
 
+import json
 import pickle
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import lrid
@@ -168,6 +170,8 @@ def test_labelled_texts_are_no_output_whatever_their_name(name, tmp_path):
         ("birds.csv", lines([("kg", "bird_id"), *((n / 7, 500 + n % 40 * 9) for n in range(400))])),
         ("clicks.csv", lines([(*IDS, "click"), *((n, n, n, n % 2) for n in ROWS)])),
         ("sex.csv", lines([("sex", *"abc"), *((n % 2, n / 3, n / 7, n / 9) for n in ROWS)])),
+        ("credit_history.csv", lines([(*"ab", "bad"), *((n / 3, n / 7, b) for n, b in PAIRS)])),
+        ("reports.json", json.dumps([{"text": f"t{n}", "kind": n % 2} for n in ROWS])),
         ("few.csv", lines([("kg", "ill"), *((n / 7, "" if n % 9 else n % 2) for n in ROWS)])),
     ],
 )
@@ -214,6 +218,21 @@ def test_a_lacking_column_does_not_beat_a_target_that_is_left_empty(tmp_path):
     save(tmp_path, lines([("fee", "end", "status"), *rows]), "d/train.csv")
     save(tmp_path, lines([("fee", "status"), *((fee, "") for fee, *_ in rows)]), "d/test.csv")
     assert lrid.audit("d").select("target", "n_samples").rows() == [("status", 30), ("status", 0)]
+
+
+@pytest.mark.parametrize("write", ["write_ndjson", "write_parquet"])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"messages": [[{"role": "user", "content": f"w{n}"}] for n in ROWS]},
+        {name: [f"a {name} of many words {n}" for n in ROWS] for name in ("source", "target")},
+    ],
+)
+def test_splits_with_no_classes_fail_nothing(columns, write, tmp_path):
+    save(tmp_path, table_of("aab"), "d/pets.csv")
+    for split in "train", "test":
+        getattr(pl.DataFrame(columns), write)(f"d/{split}.{write.removeprefix('write_')}")
+    assert sizes("d") == {("d/pets.csv", None): 3}
 
 
 def test_features_beside_labels_of_the_same_name_have_no_row(tmp_path):

@@ -6,6 +6,7 @@
 use lrid_read::columns::Basis;
 use lrid_read::target::{hints_at_labels, names_labels};
 use lrid_read::text::{is_gap, number_of};
+use lrid_store::paths::has_extension;
 use lrid_store::tree::Tree;
 
 use super::draft::{Draft, Piece};
@@ -16,7 +17,7 @@ use crate::kinds::{has_word, names_output};
 use crate::layouts::table::discovered_folders;
 use crate::layouts::table::extensions::{Format, format_of, without_archive};
 
-const NO_CLASSES: &str = "none of its columns could hold classes";
+const NO_CLASSES: &str = "no column stands out as its classes (--target names one)";
 const AMOUNTS: &str = "its target holds amounts, not classes";
 
 const SUBMISSIONS: [&str; 4] = ["submission", "submissions", "submit", "submits"];
@@ -61,6 +62,7 @@ const MATRIX_COLUMNS: usize = 50;
 const SUMMARY_ROWS: u64 = 100;
 /// As an ID and a prediction, or a text and its label.
 const NARROW_COLUMNS: usize = 2;
+const TEXT_WORDS: usize = 4;
 /// A text, its label, and a few facts about them.
 const TEXT_COLUMNS: usize = 6;
 
@@ -106,6 +108,7 @@ fn reason_to_skip<'a>(piece: &'a Piece, evidence: Evidence, tree: &Tree) -> Opti
         without_archive(piece.name()) != piece.name() && !has_word(piece.name(), &MODELS);
     let could_be_table = match failure.kind {
         FailureKind::NotData => false,
+        FailureKind::Other if holds_only_content(piece) => false,
         _ if evidence == Evidence::Card => true,
         FailureKind::Unreadable => {
             !is_alone || format >= Format::General || is_archive || stands_for_data(piece.name())
@@ -139,6 +142,15 @@ fn reason_to_skip<'a>(piece: &'a Piece, evidence: Evidence, tree: &Tree) -> Opti
     })
 }
 
+/// Whether it has no classes but lists or objects, such as the turns of a chat. In delimited text,
+/// it may be damage that hides the classes.
+fn holds_only_content(piece: &Piece) -> bool {
+    let FileCounts { basis, target, columns, .. } = piece.own_counts();
+    *basis == Basis::Unfit
+        && !(target.is_empty() && columns.is_empty())
+        && has_extension(piece.name(), &["jsonl", "ndjson", "parquet", "arrow"])
+}
+
 /// DVC keeps a pointer in the place of a whole folder too.
 fn stands_for_data(name: &str) -> bool {
     let words = ["data", "dataset", "datasets", "raw", "images", "labels", "train", "val", "test"];
@@ -157,6 +169,13 @@ fn holds_amounts(FileCounts { target, record, .. }: &FileCounts) -> bool {
         && numbers.iter().all(|it| (-1.0..=5.0 * numbers.len() as f64).contains(it));
     let may_be_codes = are_codes || target.parse::<u64>().is_ok() || has_word(target, &CODES);
     !may_be_codes || numbers.iter().any(|it| it.fract() != 0.0)
+}
+
+/// As in translation, where a `target` stands beside a `source`.
+fn holds_target_texts(FileCounts { target, record, .. }: &FileCounts) -> bool {
+    let labels = record.labels.iter().filter_map(|label| Spelling::of(label, false));
+    let spaces = || labels.map(|it| memchr::memchr_iter(b' ', &it.text).count()).sum::<usize>();
+    target.eq_ignore_ascii_case("target") && spaces() >= TEXT_WORDS * record.labels.len()
 }
 
 /// Whether three rows in four have no label, in a column that is in doubt.
@@ -192,6 +211,10 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
         if is_long || has_word(piece.name(), &LEGENDS) {
             return Some("it lists names, each of them once");
         }
+    }
+    let is_varied = *items >= LEGEND_ROWS && 2 * classes > samples;
+    if *basis == Basis::Named && is_varied && holds_target_texts(counts) {
+        return Some("its target holds texts, not classes");
     }
     // Any text has lines or words that could be taken for labels, so more is asked of it.
     let is_table = format == Format::Table;
@@ -249,7 +272,8 @@ fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static st
     let metrics =
         METRICS.iter().filter(|word| scores.iter().any(|it| has_word(it, &[word]))).count();
     let is_scored = || metrics > 0 || columns().any(|it| has_word(it, &SHORT_METRICS));
-    let is_log = (names_output(name) || has_word(names[1], &["log", "logs"]))
+    let is_printed = is_alone && names_output(name) && counts.target.parse::<u64>().is_ok();
+    let is_log = (is_printed || names.iter().any(|name| has_word(name, &["log", "logs"])))
         && format_of(name) != Format::Table;
     if (is_output && metrics > 1)
         || (!is_named && (metrics > 1 || is_log || (is_output && is_scored())))
@@ -260,6 +284,7 @@ fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static st
         && is_alone
         && !is_named
         && !has_texts
+        && !(2..=counts.items / SAMPLES_PER_CLASS).contains(&(counts.record.labels.len() as u64))
         && counts.items < SUMMARY_ROWS
         && !counts.has_failed_as(FailureKind::Unreadable)
     {

@@ -15,14 +15,14 @@ pub(super) const USUAL_NAMES: [&str; 26] = [
 ];
 /// These often name what is predicted, and sometimes a feature. They come after the usual names.
 #[rustfmt::skip]
-pub(super) const LIKELY_NAMES: [&str; 11] = [
-    "survived", "churn", "churned", "attrition", "outcome", "diagnosis", "sentiment", "species",
-    "intent", "emotion", "polarity",
+pub(super) const LIKELY_NAMES: [&str; 13] = [
+    "survived", "churn", "churned", "attrition", "exited", "isfraud", "outcome", "diagnosis",
+    "sentiment", "species", "intent", "emotion", "polarity",
 ];
 /// Beside one of these, a `target` of words may be what an opinion is about.
 pub(super) const OPINIONS: [&str; 4] = ["stance", "label", "sentiment", "polarity"];
 /// Beside one of the first few of those, `class` may be that of a ticket or a tariff.
-pub(super) const OUTCOMES: usize = 4;
+pub(super) const OUTCOMES: usize = 6;
 /// A column of lists could hold classes if its name ends in one of these. Others hold words.
 const LIST_NAMES: [&str; 8] =
     ["labels", "classes", "tags", "categories", "genres", "topics", "intents", "emotions"];
@@ -46,7 +46,7 @@ const ATTRIBUTE_NAMES: [&str; 24] = [
     "location", "maritalstatus", "smokingstatus", "employmentstatus",
 ];
 /// A last column of numbers whose name ends in one of these holds amounts, however few.
-const AMOUNT_WORDS: [&str; 7] = ["price", "cost", "amount", "count", "total", "freq", "age"];
+const AMOUNT_WORDS: [&str; 6] = ["price", "cost", "amount", "count", "total", "freq"];
 /// These have few values too, but only say how the samples were handled.
 #[rustfmt::skip]
 pub(super) const HANDLING_NAMES: [&str; 7] =
