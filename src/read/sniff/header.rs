@@ -134,9 +134,7 @@ impl<'a> Body<'a> {
             {
                 verdict(false, true)
             }
-            0 if above_texts.is_some_and(|cell| cell.iter().all(is_of_name)) => {
-                verdict(true, false)
-            }
+            0 if above_texts.is_some_and(is_name) => verdict(true, false),
             0 => {
                 let is_hinted = || {
                     row.cells
@@ -196,8 +194,8 @@ impl<'a> Body<'a> {
     }
 }
 
-fn is_of_name(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || *byte == b'_'
+fn is_name(cell: &[u8]) -> bool {
+    cell.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }
 
 /// `0,1,2`, as pandas names columns, with or without an index before or a name after them.
