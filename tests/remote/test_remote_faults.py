@@ -113,9 +113,19 @@ def test_an_object_that_is_replaced_is_never_a_mix(bucket):
 def test_a_missing_bucket_and_a_wrong_option_are_named(bucket):
     assert "NoSuchBucket" in outcomes("s3://none/d")[0]
     assert "regoin" in outcomes(bucket.url, storage_options={"regoin": "us-east-1"})[0]
-    done = run("audit", bucket.url, "--storage-option", "my-secret")
-    assert done.returncode == 2
-    assert "my-secret" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--storage-option", "my-secret"],
+        ["--storage-option", "secret", "my-secret"],
+        ["--top", "3", "http://127.0.0.1:9/a.csv?signature=my-secret"],
+    ],
+)
+def test_a_wrong_call_does_not_repeat_a_secret(words):
+    done = run("audit", "absent", *words, "--no-such-flag")
+    assert (done.returncode, "my-secret" in done.stderr) == (2, False)
 
 
 @pytest.mark.parametrize(

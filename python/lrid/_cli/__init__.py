@@ -15,10 +15,13 @@ import platform
 import sys
 from collections.abc import Sequence
 from types import ModuleType
+from typing import NoReturn
 
 from lrid._cli import audit, demo, paper, score, split, vectors
 from lrid._core import __version__
+from lrid._remote.urls import redacted
 from lrid._report.messages import FAILED, INTERRUPTED, PIPE_CLOSED, WRONG_CALL, UsageError, say
+from lrid._report.safe_text import for_terminal
 
 COMMANDS: tuple[ModuleType, ...] = (demo, audit, split, score, vectors, paper)
 
@@ -60,8 +63,14 @@ def _is_closed_pipe(error: OSError) -> bool:
     )
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """argparse repeats the words that it cannot place, and one may be a signed URL."""
+        super().error(for_terminal(redacted(message, set())))
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="lrid",
         description="Measure class imbalance.",
         epilog="Each command has its own --help, with examples.",

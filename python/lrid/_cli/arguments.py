@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from lrid._base.measures import DEFAULT_METRICS
-from lrid._collection.config import as_argument, comma_list
+from lrid._collection.config import as_argument, comma_list, storage_options
 from lrid._collection.options import QUOTES
 from lrid._remote import local_path
 from lrid._report.messages import UsageError, wrong_call
@@ -28,6 +28,15 @@ def _list(text: str) -> list[str]:
         return comma_list(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _setting(text: str) -> str:
+    """Checked at once, or argparse would repeat a secret that follows it as a word of its own."""
+    try:
+        storage_options([text])
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).removeprefix("--storage-option ")) from None
+    return text
 
 
 def positive(text: str) -> int:
@@ -130,6 +139,7 @@ def add_storage_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--storage-option",
         action="append",
+        type=_setting,
         metavar="KEY=VALUE",
         help="a setting of the remote store, such as region=eu-west-1; may be repeated",
     )
