@@ -90,7 +90,6 @@ struct Reread<'py> {
 
 /// The sheets or arrays of a counted file that were taken as splits, each after its split.
 #[pyfunction]
-#[expect(clippy::needless_pass_by_value, reason = "PyO3 hands over owned arguments")]
 fn sections(
     py: Python<'_>,
     file: CountedFile,
