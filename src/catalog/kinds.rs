@@ -33,7 +33,7 @@ const BACKUP: Verdict = (Kind::Other, "it is a backup or a temporary file");
 const CHECKSUMS: Verdict = (Kind::Other, "it holds checksums");
 
 /// The patterns of whole names. The first that matches decides.
-const BY_NAME: [(&str, Verdict); 7] = [
+const BY_NAME: [(&str, Verdict); 8] = [
     (
         r"~\$.* | _success | _(common_)?metadata | _(committed|started)_.* | _delta_log | thumbs\.db
         | icon\r | cache-[0-9a-f]{16}.*\.arrow | __macosx | __pycache__",
@@ -47,12 +47,13 @@ const BY_NAME: [(&str, Verdict); 7] = [
         DOCUMENT,
     ),
     (
-        r"(makefile|procfile|pipfile|cmakelists|(\w+[-_])?requirements)(\.txt)? | dockerfile(\..*)? | requirements[-_.].*\.txt",
+        r"(makefile|procfile|pipfile|cmakelists|robots|gradlew|(\w+[-_])?requirements)(\.txt)? | dockerfile(\..*)? | requirements[-_.].*\.txt",
         CODE,
     ),
     (r"(md5|sha\d+)sums?(\.txt)?", CHECKSUMS),
     (r"((class|label)_)?names(\.txt)?|.*(\.names?|-names)\.txt", NAMES),
     (r"(vocab(ulary)?([-_]\w+)?|merges|((class|label)_)?mapping)\.txt", NAMES),
+    (r"checkpoint|(firebase|package(-lock)?|[jt]sconfig(\.\w+)?|vercel)\.json", SETTINGS),
     (r".*~", BACKUP),
 ];
 
@@ -63,11 +64,11 @@ const TOOL_FOLDERS: [&str; 12] = [
     "site-packages", "mlruns", "mlartifacts", "wandb", "lightning_logs", "catboost_info",
 ];
 #[rustfmt::skip]
-const OUTPUTS: [&str; 28] = [
+const OUTPUTS: [&str; 31] = [
     "pred", "preds", "predict", "predicted", "predictions", "result", "results", "output", "outputs",
     "submission", "submissions", "submit", "log", "logs", "history", "metrics", "scores", "report",
     "reports", "comparison", "runs", "oof", "outs", "summary", "confusion", "wrong", "mistakes",
-    "misclassified",
+    "misclassified", "hyperparameters", "hyperparams", "shap",
 ];
 
 /// The longest extension that is known.
@@ -154,7 +155,7 @@ fn by_extension(extension: &[u8]) -> Option<Verdict> {
         | b"cmd" | b"ps1" | b"sln" | b"vcxproj" | b"qm" | b"lua" | b"rs" | b"go" | b"rb" | b"php"
         | b"cs" | b"cc" | b"hpp" | b"cu" | b"scala" | b"kt" | b"swift" | b"jl" | b"sql" | b"vue"
         | b"scss" | b"jinja" | b"sty" | b"proto" | b"jar" | b"so" | b"dll" | b"exe"
-        | b"whl" => CODE,
+        | b"whl" | b"cmake" | b"gradle" | b"tmpl" | b"mjs" | b"cjs" => CODE,
         b"safetensors" | b"ckpt" | b"onnx" | b"tflite" | b"gguf" | b"keras" | b"pb" | b"weights"
         | b"caffemodel" => MODEL,
         b"yaml" | b"yml" | b"toml" | b"ini" | b"cfg" | b"lock" | b"config" | b"prototxt"

@@ -58,6 +58,10 @@ impl Exact {
 
 /// Trimmed, in NFC and, with `fold`, without case. Bytes that are not UTF-8 stay as they are.
 pub fn compared(text: &[u8], nature: Nature, fold: bool) -> Cow<'_, [u8]> {
+    // There may be a million keys, and most are as plain as this.
+    if !fold && text.iter().all(u8::is_ascii_graphic) {
+        return text.into();
+    }
     let is_padding =
         |c: char| nature != Nature::Binary && (c.is_whitespace() || matches!(c, '\x1c'..='\x1f'));
     let start = text.utf8_chunks().next().map_or("", |chunk| chunk.valid());

@@ -17,6 +17,8 @@ const PACKED_BYTES: usize = 15;
 const INLINE_BYTES: usize = 12;
 /// A few labels in a roomy table seldom collide, which would cost a wrong branch.
 const ROOMY: usize = 400;
+/// The windows of integers may widen between so many codes.
+const REARRANGED_CODES: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Dictionary {
@@ -50,7 +52,7 @@ impl Dictionary {
     pub fn encode_values(&mut self, others: &Values) -> Vec<u32> {
         let rows = others.iter().zip(others.first_rows());
         let encode = |(nth, (value, row)): (usize, (Value, &usize))| {
-            if nth % 1024 == 1023 {
+            if nth % REARRANGED_CODES == REARRANGED_CODES - 1 {
                 self.rearrange();
             }
             self.code(value, *row)
@@ -65,7 +67,10 @@ impl Dictionary {
         others: impl Iterator<Item = u32>,
         rows: impl Iterator<Item = usize>,
     ) {
-        for ((code, other), row) in codes.iter_mut().zip(others).zip(rows) {
+        for (nth, ((code, other), row)) in codes.iter_mut().zip(others).zip(rows).enumerate() {
+            if nth % REARRANGED_CODES == REARRANGED_CODES - 1 {
+                self.rearrange();
+            }
             *code = self.integer(i64::from(*code) << 32 | i64::from(other), row);
         }
     }
@@ -153,7 +158,11 @@ impl Dictionary {
             }
             Storage::Cells { cells, stride } => {
                 if validity.is_none() && stride > 0 {
-                    self.look_up_numerals(cells.iter().skip(first * stride).step_by(stride), codes);
+                    self.look_up_numerals(
+                        cells.get(first * stride..).unwrap_or_default(),
+                        stride,
+                        codes,
+                    );
                 }
                 texts!(index, row => match cells.get(index * stride) {
                     Some(Some(cell)) => self.text(cell, row),
@@ -179,17 +188,16 @@ impl Dictionary {
 
     /// Writes the known codes of a column that starts with digits. Parsing all of them first lets
     /// many reads of their codes be under way at once.
-    fn look_up_numerals<'a>(&self, cells: impl Iterator<Item = &'a Cell<'a>>, codes: &mut [u32]) {
-        let number = |cell: &Cell| {
-            let text = cell.as_deref().filter(|text| text.len() <= 8)?;
+    fn look_up_numerals(&self, cells: &[Cell], stride: usize, codes: &mut [u32]) {
+        let number = |row: usize| {
+            let text = cells.get(row * stride)?.as_deref().filter(|text| text.len() <= 8)?;
             numeral(padded(text) as u64, text.len())
         };
-        let mut numbers = cells.map(number).peekable();
-        if codes.len() < ROOMY || !matches!(numbers.peek(), Some(Some(_))) {
+        if codes.len() < ROOMY || number(0).is_none() {
             return;
         }
         // No text has the number -1, and those that are left stay vacant.
-        let numbers: Vec<_> = numbers.take(codes.len()).map(|it| it.unwrap_or(-1)).collect();
+        let numbers: Vec<_> = (0..codes.len()).map(|row| number(row).unwrap_or(-1)).collect();
         self.numerals.look_up(numbers.into_iter(), codes);
     }
 

@@ -155,6 +155,7 @@ TALLIES = {
     "no header": "cat,70\ndog,40\neel,1\n",
     "count first": "count,label\n7,cat\n4,dog\n1,eel\n",
     "with shares": "label,count,percent\ncat,7,58.3\ndog,4,33.3\neel,1,8.3\n",
+    "n with shares": "label,n,anteil\ncat,7,0.58\ndog,4,0.33\neel,1,0.08\n",
     "with names": "class_id,name,num_images\n0,cat,7\n1,dog,4\n2,eel,1\n",
     "by split": "split,label,count\ntrain,cat,7\ntrain,dog,4\ntest,cat,2\ntest,dog,1\n",
     "a column a split": "label,train,test\ncat,70,7\ndog,40,4\neel,10,1\n",
@@ -208,6 +209,15 @@ def test_a_number_for_each_sample_is_no_count(text, tmp_path):
 )
 def test_counts_with_marks_between_their_thousands(text, tmp_path):
     assert result(save(tmp_path, text))["counts"] == {"a": 9900, "b": 90}
+
+
+@pytest.mark.parametrize(
+    ("shares", "counts"),
+    [((50, 12.5, 37.5), {"a": 5, "b": 3}), ((80, 9.5, 10.5), {"a": 2, "b": 1})],
+)
+def test_only_their_shares_show_repeated_labels_to_have_counts(shares, counts, tmp_path):
+    text = "label,site,n,pct\na,x,4,{}\na,y,1,{}\nb,x,3,{}\n".format(*shares)
+    assert result(save(tmp_path, text))["counts"] == counts
 
 
 def test_samples_with_a_count_of_something_have_none(tmp_path):

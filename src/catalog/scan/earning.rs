@@ -36,6 +36,7 @@ const LEGENDS: [&str; 16] = [
     "label", "labels", "class", "classes", "category", "categories", "tags", "legend", "map",
     "mapping", "labelmap", "vocab", "vocabulary", "names", "dict", "id2label",
 ];
+const WORD_LISTS: [&str; 6] = ["vocab", "vocabulary", "word", "words", "freq", "frequencies"];
 /// Samples have such a column, and the answers that a model submits do not.
 #[rustfmt::skip]
 const TEXTS: [&str; 16] = [
@@ -223,6 +224,14 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
         || (is_small && (format >= Format::General || !is_alone));
     let width = counts.column_names().count();
     let is_narrow = (1..=NARROW_COLUMNS).contains(&width);
+    if is_alone
+        && is_narrow
+        && *basis < Basis::Named
+        && classes > MANY_NUMBERS as u64
+        && has_word(piece.name(), &WORD_LISTS)
+    {
+        return Some("it is a vocabulary");
+    }
     let has_classes = match basis {
         // As `gender` in gender_by_voice.csv.
         Basis::Unfit => {

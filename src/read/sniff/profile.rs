@@ -22,6 +22,7 @@ const FEWEST_ID_ROWS: usize = 10;
 const FEWEST_CLASS_ROWS: usize = 5;
 /// More distinct numbers than this are seldom classes, unless they are codes from 0 or 1.
 const FEW_NUMBERS: usize = 12;
+const SHARE_ROUNDING: f64 = 0.011;
 /// So many items of its lists tell enough of a path.
 const MOST_ITEMS: usize = 5000;
 
@@ -59,6 +60,7 @@ pub struct Profile {
     /// The rows of a path that hold a list, whose items are taken for cells.
     lists: usize,
     range: Option<(f64, f64)>,
+    sum: f64,
     hashes: HashSet<u64>,
     /// Whether there are rows past those that were seen.
     is_partial: bool,
@@ -163,6 +165,7 @@ impl Profile {
             let (low, high) = self.range.unwrap_or((number, number));
             self.range = Some((low.min(number), high.max(number)));
             self.numbers += 1;
+            self.sum += number;
             if number.fract() != 0.0 {
                 self.fractions += 1;
                 self.grouped += usize::from(b",.".iter().any(|it| may_mark_thousands(cell, *it)));
@@ -186,6 +189,17 @@ impl Profile {
 
     pub fn is_all_distinct(&self) -> bool {
         self.hashes.len() == self.rows && self.rows > 1
+    }
+
+    /// Whether it holds the rounded shares, or percentages, of the numbers of another column.
+    pub fn holds_shares_of(&self, counts: &Self) -> bool {
+        let (Some(own), Some(other)) = (self.range, counts.range) else { return false };
+        let is_near = |one: f64, other: f64| (one - other).abs() <= SHARE_ROUNDING;
+        [1.0, 100.0].iter().any(|whole| is_near(self.sum / whole, 1.0))
+            && is_near(own.0 / self.sum, other.0 / counts.sum)
+            && is_near(own.1 / self.sum, other.1 / counts.sum)
+            && (self.numbers, counts.numbers) == (self.rows, self.rows)
+            && self.fractions > 0
     }
 
     /// A few stray words do not make a column of numbers any less of one.

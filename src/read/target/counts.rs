@@ -13,7 +13,7 @@ const COUNT_NAMES: [&str; 21] = [
     "nsamples", "numsamples", "numimages", "numexamples", "numinstances", "samplecount",
     "imagecount", "instancecount", "classcount", "labelcount", "rowcount", "countstar",
 ];
-/// These are sizes of classes only after a lone column of labels.
+/// These are sizes of classes only after a lone column of labels, or beside their shares.
 const VAGUE_NAMES: [&str; 4] = ["n", "len", "size", "total"];
 /// The counts of these are a vocabulary.
 const WORD_NAMES: [&str; 6] = ["word", "words", "token", "tokens", "term", "ngram"];
@@ -49,7 +49,7 @@ pub(super) fn count_table(table: &mut Table, target: usize) -> Option<CountTable
         own.iter().copied().filter(|it| rank_among(names, &columns.names[*it]).is_some()).collect()
     };
     let sure = among(&COUNT_NAMES);
-    let is_vague = sure.is_empty() && own.len() == 2;
+    let is_vague = sure.is_empty();
     let [counts] = (if is_vague { among(&VAGUE_NAMES) } else { sure })[..] else {
         return None;
     };
@@ -66,8 +66,10 @@ pub(super) fn count_table(table: &mut Table, target: usize) -> Option<CountTable
     let (name, of_labels, of_counts) =
         (&table.columns.names[labels], profile(labels)?, profile(counts)?);
     let is_named = !is_guess || names_labels(name);
+    let has_shares = found.iter().any(|it| it.holds_shares_of(of_counts));
+    let may_repeat = has_splits || (has_shares && is_named);
     let has_words = rank_among(&WORD_NAMES, name).is_some();
-    let are_classes = (of_labels.is_all_distinct() || has_splits || (has_words && own.len() == 2))
+    let are_classes = (of_labels.is_all_distinct() || may_repeat || (has_words && own.len() == 2))
         && (is_named || !names_id(name))
         && !of_labels.has_fractions()
         && found.iter().all(|it| !it.holds_file_names())
@@ -75,7 +77,8 @@ pub(super) fn count_table(table: &mut Table, target: usize) -> Option<CountTable
     let are_counts = of_counts.holds_numbers()
         && of_counts.may_be_whole()
         && (is_named || (!is_vague && own.len() == 2) || of_counts.is_all_distinct())
-        && (!is_vague || (counts > labels && (is_named || of_labels.holds_words())));
+        && (!is_vague || (counts > labels && (is_named || of_labels.holds_words())))
+        && (!is_vague || own.len() == 2 || has_shares);
     let is_vocabulary = has_words || of_labels.rows > MOST_UNNAMED_CLASSES;
     let basis = match table.columns.basis {
         basis if !is_guess => basis,

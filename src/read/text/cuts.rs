@@ -65,16 +65,19 @@ fn scan<S: Simd>(
         let edges = separators | line_ends | quotes;
 
         let mut inside = quotes;
-        for shift in [1, 2, 4, 8, 16, 32] {
-            inside ^= inside << shift;
+        if quotes | was_inside | was_closing != 0 {
+            for shift in [1, 2, 4, 8, 16, 32] {
+                inside ^= inside << shift;
+            }
+            inside ^= was_inside.wrapping_neg();
+            let (opening, closing) = (quotes & inside, quotes & !inside);
+            let astray = opening & !(edges << 1 | was_edge) | (closing << 1 | was_closing) & !edges;
+            if astray | line_ends & inside & forbidden != 0 {
+                return Ending::Irregular;
+            }
+            (was_inside, was_closing) = (inside >> 63, closing >> 63);
         }
-        inside ^= was_inside.wrapping_neg();
-        let (opening, closing) = (quotes & inside, quotes & !inside);
-        let astray = opening & !(edges << 1 | was_edge) | (closing << 1 | was_closing) & !edges;
-        if astray | line_ends & inside & forbidden != 0 {
-            return Ending::Irregular;
-        }
-        (was_inside, was_edge, was_closing) = (inside >> 63, edges >> 63, closing >> 63);
+        was_edge = edges >> 63;
 
         // A NUL may be the separator, and the padding is made of them.
         let real = if at < chunks.len() { !0 } else { (1 << tail.len()) - 1 };

@@ -118,9 +118,7 @@ impl TextFormat for Delimited {
             if ends.len() == self.splitter.width && !may_be_header {
                 for &column in wanted {
                     let from = column.checked_sub(1).map_or(start, |left| ends[left] as usize + 1);
-                    let value = self.regular_value(&text[from..ends[column] as usize]);
-                    has_value |= !value.is_empty();
-                    rows.cell(Some(value));
+                    has_value |= self.add_regular(&text[from..ends[column] as usize], rows);
                 }
                 if !has_value {
                     rows.undo(wanted.len());
@@ -180,13 +178,23 @@ impl Delimited {
         Ok(end)
     }
 
+    /// Returns whether the cell has a value.
     #[inline(always)]
-    fn regular_value<'a>(&self, cell: &'a [u8]) -> Cow<'a, [u8]> {
-        match cell {
+    fn add_regular<'a>(&self, cell: &'a [u8], rows: &mut Rows<'a, '_>) -> bool {
+        let text = match cell {
             [b'"', text @ .., b'"'] if self.splitter.quoting != Some(Quoting::None) => {
-                Token { text, is_quoted: true, quoting: Quoting::Double }.value()
+                match (Token { text, is_quoted: true, quoting: Quoting::Double }).value() {
+                    Cow::Borrowed(text) => text,
+                    // It has at least the quote that was escaped.
+                    unescaped @ Cow::Owned(_) => {
+                        rows.cell(Some(unescaped));
+                        return true;
+                    }
+                }
             }
-            _ => Cow::Borrowed(trim(cell)),
-        }
+            _ => trim(cell),
+        };
+        rows.borrowed_cell(text);
+        !text.is_empty()
     }
 }

@@ -48,6 +48,13 @@ impl<'a> Rows<'a, '_> {
         self.cells.push(cell);
     }
 
+    /// Adds a cell that is a part of the text. `push` would build it on the stack first, and the
+    /// copy from there stalls the CPU for longer than a short row takes.
+    #[inline(always)]
+    pub fn borrowed_cell(&mut self, text: &'a [u8]) {
+        self.cells.extend(std::iter::once_with(|| Some(text.into())));
+    }
+
     /// Takes back the last cells.
     pub fn undo(&mut self, cells: usize) {
         self.cells.truncate(self.cells.len().saturating_sub(cells));
