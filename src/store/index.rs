@@ -150,6 +150,6 @@ impl<T> Index<T> {
         };
         let files = folder.files.keys().filter_map(|name| Some((name, kind(name)?)));
         let all = folder.folders.keys().map(|name| (name, Kind::Folder)).chain(files);
-        Ok(all.map(|(name, kind)| Entry { name: name.to_string(), kind }).collect())
+        Ok(all.map(|(name, kind)| Entry { name: (&**name).into(), kind }).collect())
     }
 }

@@ -43,7 +43,7 @@ impl Store for Local {
                     Err(error) => Kind::Broken(Problem::of(&error).to_string().into()),
                 },
             };
-            Ok(Entry { name: from_os(entry.file_name()), kind })
+            Ok(Entry { name: from_os(entry.file_name()).as_str().into(), kind })
         };
         self.located(folder).read_dir()?.map(entry).collect()
     }

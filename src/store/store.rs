@@ -3,6 +3,8 @@
 use std::io::{self, Read};
 use std::time::SystemTime;
 
+use compact_str::CompactString;
+
 use crate::budget::Budget;
 use crate::stored::Stored;
 
@@ -32,7 +34,8 @@ pub enum Kind {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Entry {
-    pub name: String,
+    /// A short name lies in place, so a pass over a million of them stays in the cache.
+    pub name: CompactString,
     pub kind: Kind,
 }
 

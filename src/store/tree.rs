@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 
 /// A position in [`Tree::files`].
@@ -25,7 +26,7 @@ pub enum FileType {
 
 #[derive(Debug, Clone)]
 pub struct File {
-    pub name: Box<str>,
+    pub name: CompactString,
     pub folder: FolderId,
     pub kind: FileType,
     /// Whether the user named this very file.

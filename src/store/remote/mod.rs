@@ -145,7 +145,7 @@ impl Remote {
 impl Store for Remote {
     fn list(&self, folder: &str) -> io::Result<Vec<Entry>> {
         let entry = |(name, object): &(String, Option<Object>)| Entry {
-            name: name.clone(),
+            name: name.into(),
             kind: if object.is_some() { Kind::File } else { Kind::Folder },
         };
         Ok(self.listing(folder)?.iter().map(entry).collect())

@@ -38,7 +38,7 @@ impl Client for Bucket {
     fn list(&self, folder: &str) -> io::Result<Vec<(String, Option<Object>)>> {
         let entries = self.files.list(key(folder))?.into_iter();
         Ok(entries
-            .map(|it| (it.name.clone(), self.stat(&[folder, &it.name].concat()).ok()))
+            .map(|it| (it.name.to_string(), self.stat(&[folder, &it.name].concat()).ok()))
             .collect())
     }
 

@@ -63,7 +63,7 @@ impl Assembly {
         let is_entered = *kind != Kind::Stream && matches!(self.listings.get(&folder), Some(Ok(_)));
         if !is_entered || matches!(kind, Kind::Broken(_)) {
             let (parent, name) = parent_and_name(path);
-            let entry = Entry { name: name.to_owned(), kind: kind.clone() };
+            let entry = Entry { name: name.into(), kind: kind.clone() };
             parent.clone_into(&mut folder);
             self.added.entry(folder.clone()).or_default().entries.push((entry, is_named));
         }
@@ -97,11 +97,11 @@ impl Assembly {
             let listing = may_be_folder.then(|| self.listings.get(&format!("{path}{name}/")));
             let kind = match (listing.flatten(), kind) {
                 (Some(Ok(_)), _) => {
-                    folders.insert(name);
+                    folders.insert(name.into());
                     continue;
                 }
                 (Some(Err(problem)), _) => FileType::Broken(problem.to_string().into()),
-                (None, Kind::Folder | Kind::File) if may_be_folder && folders.contains(&name) => {
+                (None, Kind::Folder | Kind::File) if may_be_folder && folders.contains(&*name) => {
                     continue;
                 }
                 (None, Kind::Folder) => FileType::Unentered,
@@ -109,8 +109,8 @@ impl Assembly {
                 (None, Kind::Stream) => FileType::Stream,
                 (None, Kind::Broken(reason)) => FileType::Broken(reason),
             };
-            if self.tree.files[first..].last().is_none_or(|last| *last.name != name) {
-                self.tree.files.push(File { name: name.into(), folder: at, kind, is_named });
+            if self.tree.files[first..].last().is_none_or(|last| last.name != name) {
+                self.tree.files.push(File { name, folder: at, kind, is_named });
             }
         }
         let (files, path) = (first..self.tree.files.len(), path.to_owned());
