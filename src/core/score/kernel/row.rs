@@ -3,13 +3,13 @@
 //! Small integers are summed sixteen to a vector. All these sums are exact for them, so the bits
 //! are those that floats would give.
 
-use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, u64x8};
 
 use super::linear::{Parted, excess};
 use super::prefetch::Prefetch;
 use super::widen::Count;
-use super::{Cell, LANES, Vector, length};
+use super::{Cell, LANES, Vector, is_avx512, length};
 use crate::score::counts::Span;
 
 /// Two vectors of floats at a step, which halves the chains of dependent additions.
@@ -49,6 +49,12 @@ fn widen<S: Simd, T: Count>(simd: S, step: &[T; STEP]) -> [Vector<S>; 2] {
     [T::widen(simd, halves[0]), T::widen(simd, halves[1])]
 }
 
+/// The lower halves of two vectors, where the upper halves of the first are zero.
+#[inline(always)]
+fn packed<S: Simd>([a, b]: [u64x8<S>; 2]) -> i32x16<S> {
+    (a | b << 32).bitcast()
+}
+
 impl<'a, S: Simd, T: Count> Row<'a, S, T> {
     #[inline(always)]
     pub fn new(simd: S, values: &'a [T], span: Span, spare: &'a mut [T; STEP]) -> Self {
@@ -75,17 +81,58 @@ impl<'a, S: Simd, T: Count> Row<'a, S, T> {
         ]
     }
 
+    /// Whether its counts are worth trying as small integers. AVX-512 converts 64-bit ones to
+    /// floats as quickly, and one large count shows that the attempt would be wasted.
+    #[inline(always)]
+    fn may_be_narrow(&self) -> bool {
+        let is_small = || self.last[0].index().saturating_mul(self.len as u64) < 1 << 29;
+        T::IS_NARROW || (!T::IS_FLOAT && !is_avx512(self.simd) && is_small())
+    }
+
     /// The last step as small integers, and a mask of its lanes.
     #[inline(always)]
-    fn narrow_last(&self) -> (i32x16<S>, i32x16<S>) {
+    fn narrow_last(&self, bits: &mut u64x8<S>) -> (i32x16<S>, i32x16<S>) {
         const MASKS: [i32; 2 * STEP] = halves(-1, 0);
-        let kept = i32x16::from_slice(self.simd, self.kept(&MASKS));
-        (self.narrow(self.last) & kept, kept)
+        const WIDE_MASKS: [u64; 2 * STEP] = halves(u32::MAX as u64, 0);
+        if T::IS_NARROW {
+            let kept = i32x16::from_slice(self.simd, self.kept(&MASKS));
+            return (self.narrow(self.last, bits) & kept, kept);
+        }
+        let (of_a, of_b) = self.kept(&WIDE_MASKS).split_at(LANES);
+        let kept = [u64x8::from_slice(self.simd, of_a), u64x8::from_slice(self.simd, of_b)];
+        let [a, b] = self.wide(self.last);
+        *bits |= a | b;
+        (packed([a & kept[0], b & kept[1]]), packed(kept))
+    }
+
+    /// In some fixed order. 64-bit counts lose their upper halves, so `bits` gathers all of theirs.
+    #[inline(always)]
+    fn narrow(&self, step: &[T; STEP], bits: &mut u64x8<S>) -> i32x16<S> {
+        if T::IS_NARROW {
+            return i32x16::from_fn(self.simd, |lane| step[lane].index() as i32);
+        }
+        let [a, b] = self.wide(step);
+        *bits |= a | b;
+        packed([a, b])
     }
 
     #[inline(always)]
-    fn narrow(&self, step: &[T; STEP]) -> i32x16<S> {
-        i32x16::from_fn(self.simd, |lane| step[lane].index() as i32)
+    fn wide(&self, step: &[T; STEP]) -> [u64x8<S>; 2] {
+        [
+            u64x8::from_fn(self.simd, |lane| step[lane].index()),
+            u64x8::from_fn(self.simd, |lane| step[LANES + lane].index()),
+        ]
+    }
+
+    /// A step of 64-bit counts spans two cache lines.
+    #[inline(always)]
+    fn prefetch_step(next: &mut Prefetch) {
+        if T::IS_NARROW {
+            next.stride();
+        } else {
+            next.step();
+            next.step();
+        }
     }
 
     #[inline(always)]
@@ -97,7 +144,7 @@ impl<'a, S: Simd, T: Count> Row<'a, S, T> {
 
     #[inline(always)]
     pub fn extent(&self, next: &mut Prefetch) -> Extent {
-        if T::IS_NARROW
+        if self.may_be_narrow()
             && let Some(extent) = self.narrow_extent(next)
         {
             return extent;
@@ -121,21 +168,23 @@ impl<'a, S: Simd, T: Count> Row<'a, S, T> {
         }
     }
 
-    /// `None` where the total may have wrapped, or a count is negative.
+    /// `None` where the total may have wrapped, or a count is negative or has over 32 bits.
     #[inline(always)]
     fn narrow_extent(&self, next: &mut Prefetch) -> Option<Extent> {
         // Without their signs, negative counts are the greatest, and padding of -1 is no least.
-        let (last, kept) = self.narrow_last();
+        let mut bits = u64x8::splat(self.simd, 0);
+        let (last, kept) = self.narrow_last(&mut bits);
         let (mut total, mut greatest) = (last.cast_unsigned(), last.cast_unsigned());
         let mut lowest = (last | !kept).cast_unsigned();
-        next.stride();
+        Self::prefetch_step(next);
         for step in self.steps {
-            let n = self.narrow(step).cast_unsigned();
+            let n = self.narrow(step, &mut bits).cast_unsigned();
             (total, lowest, greatest) = (total + n, lowest.min(n), greatest.max(n));
-            next.stride();
+            Self::prefetch_step(next);
         }
         let greatest = u64::from(greatest.reduce_max());
-        (greatest * (self.len as u64) < NARROW_LIMIT as u64).then(
+        let is_whole = (bits >> 32).simd_eq(0).all_true();
+        (is_whole && greatest * (self.len as u64) < NARROW_LIMIT as u64).then(
             #[inline(always)]
             || Extent {
                 total: length(total.reduce_sum() as usize),
@@ -167,7 +216,7 @@ impl<'a, S: Simd, T: Count> Row<'a, S, T> {
     /// The fields of [`Parted`], for a row of this `total`.
     #[inline(always)]
     pub fn parted(&self, bound: f64, total: f64, next: &mut Prefetch) -> (f64, f64) {
-        if T::IS_NARROW && total < NARROW_LIMIT {
+        if self.may_be_narrow() && total < NARROW_LIMIT {
             return self.narrow_parted(bound.ceil() as i32, next);
         }
         let (bound, [a, b]) = (bound.lanes(self.simd), self.last(0.0));
@@ -187,16 +236,16 @@ impl<'a, S: Simd, T: Count> Row<'a, S, T> {
 
     #[inline(always)]
     fn narrow_parted(&self, bound: i32, next: &mut Prefetch) -> (f64, f64) {
-        let zero = i32x16::splat(self.simd, 0);
-        let (mut minorities, mut total, mut n) = (zero, zero, self.narrow_last().0);
+        let (zero, bits) = (i32x16::splat(self.simd, 0), &mut u64x8::splat(self.simd, 0));
+        let (mut minorities, mut total, mut n) = (zero, zero, self.narrow_last(bits).0);
         let mut rest = self.steps.iter();
         loop {
             let is_minority = n.simd_lt(bound);
             minorities += is_minority.select(zero + 1, zero);
             total += is_minority.select(n, zero);
-            next.stride();
+            Self::prefetch_step(next);
             let Some(step) = rest.next() else { break };
-            n = self.narrow(step);
+            n = self.narrow(step, bits);
         }
         let majorities = (self.steps.len() + 1) * STEP - minorities.reduce_sum() as usize;
         (length(majorities), length(total.reduce_sum().cast_unsigned() as usize))
