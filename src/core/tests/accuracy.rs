@@ -5,7 +5,7 @@ use lrid_core::isa::Isa;
 use lrid_core::score::metric::Metric;
 use lrid_core::score::{ONE_MAX, score_one};
 
-use crate::rows::{CHECKED, Rows, assert_accurate, dense, ragged, scored};
+use crate::rows::{CHECKED, Rows, TOTAL_VARIATION, assert_accurate, dense, ragged, scored};
 
 #[test]
 fn dense_rows_of_every_width_are_accurate() {
@@ -29,6 +29,17 @@ fn counts_up_to_the_limit_are_exact() {
         let padded = rows.iter().map(|row| [row.clone(), vec![0; width - 2]].concat());
         let rows: Vec<_> = padded.cycle().take(4 * copies).collect();
         assert_accurate(&rows, &dense(&rows.concat(), width));
+    }
+}
+
+#[test]
+fn one_count_of_over_32_bits_is_seen_in_any_place() {
+    for large in [(1 << 31) - 200, (1 << 31) + 3, (1 << 32) + 3, (1 << 52) + 3] {
+        for width in [24, 33, 48] {
+            let row = |place| (0..width).map(|at| if at == place { large } else { 4 }).collect();
+            let rows: Vec<Vec<_>> = (0..2 * width).map(row).collect();
+            assert_accurate(&rows, &dense(&rows.concat(), width));
+        }
     }
 }
 
@@ -68,7 +79,7 @@ fn no_integer_out_of_range_passes_as_a_count() {
         for (width, isa) in Isa::available().flat_map(|isa| [(3, isa), (30, isa), (300, isa)]) {
             let mut values = vec![5; 16 * width];
             values[9 * width + 1] = bad;
-            for metric in [Metric::Lrid, Metric::Ratio] {
+            for metric in [Metric::Lrid, Metric::Ratio, TOTAL_VARIATION] {
                 let error = scored(&dense(&values, width), metric, isa, 1).unwrap_err();
                 assert_eq!(error.row(), Some(9), "{bad} on {}", isa.name());
             }
