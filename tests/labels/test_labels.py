@@ -93,6 +93,12 @@ def test_as_labels_and_as_keys(kind, data):
     assert len(grouped.groups) == len(set(items))
 
 
+@pytest.mark.parametrize("dtype", [object, "string[python]", "string[pyarrow]"])
+def test_texts_that_differ_only_after_a_nul(dtype):
+    labels = pd.Series(["a", "a\0b", "a\0c", "a\0c", None], dtype=dtype)
+    assert lrid.count_classes(labels).counts.tolist() == [1, 1, 2]
+
+
 @pytest.mark.parametrize("dtype", [*"?bhilBHILefdgSU", ">i4", ">U20", "m8[s]", "M8[s]", "O"])
 def test_numpy_dtypes_with_strides(dtype):
     labels = np.array([1, 1, 0, 1, 1, 1, 0, 0, 1, 1]).astype(dtype)[::2]

@@ -47,7 +47,8 @@ def shard(seed, rows=400, picture_bytes=5000):
     seeded = random.Random(seed)
     images = [{"bytes": seeded.randbytes(picture_bytes)} for _ in range(rows)]
     table = pl.DataFrame({"image": images, "label": ["cat", "cat", "cat", "dog"] * (rows // 4)})
-    return written(table.write_parquet, row_group_size=rows // 4)
+    # An old polars would copy whole pictures into the footer, as their least and greatest.
+    return written(table.write_parquet, row_group_size=rows // 4, statistics=False)
 
 
 def collection(folder, seed):

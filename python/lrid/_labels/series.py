@@ -59,6 +59,9 @@ def from_series(series: nw.Series[Any], name: str) -> Column:
     elif native.dtype == "category":
         source = from_array(native.array.codes, name).source
         declared = native.dtype.categories.tolist
+    elif series.dtype == nw.String:
+        # Before 3.1, `factorize` compares texts only up to their first NUL.
+        return from_array(native.to_numpy(object, na_value=None), name)
     else:
         source = from_array(native.factorize()[0], name).source
     if source is None:
