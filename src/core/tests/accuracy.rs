@@ -10,7 +10,7 @@ use crate::rows::{CHECKED, Rows, TOTAL_VARIATION, assert_accurate, dense, ragged
 #[test]
 fn dense_rows_of_every_width_are_accurate() {
     let mut source = Rows(1);
-    for width in (1..40).chain([255, 256, 257, 1023, 1024, 1025, 5000, 32_768, 32_769, 70_001]) {
+    for width in (1..50).chain([255, 256, 257, 1023, 1024, 1025, 5000, 32_768, 32_769, 70_001]) {
         let rows: Vec<_> = (0..4000 / width + 9).map(|_| source.row(width)).collect();
         assert_accurate(&rows, &dense(&rows.concat(), width));
     }
@@ -35,7 +35,7 @@ fn counts_up_to_the_limit_are_exact() {
 #[test]
 fn one_count_of_over_32_bits_is_seen_in_any_place() {
     for large in [(1 << 31) - 200, (1 << 31) + 3, (1 << 32) + 3, (1 << 52) + 3] {
-        for width in [24, 33, 48] {
+        for width in [24, 48, 65] {
             let row = |place| (0..width).map(|at| if at == place { large } else { 4 }).collect();
             let rows: Vec<Vec<_>> = (0..2 * width).map(row).collect();
             assert_accurate(&rows, &dense(&rows.concat(), width));

@@ -28,7 +28,8 @@ use crate::score::metric::Needs;
 /// A block of several rows has at most this many values, and so stays in the first-level cache.
 const BLOCK_CELLS: usize = 2048;
 /// From this length on, the light sums of a short row are quicker here than in a tile.
-const WIDE_ROW: usize = 24;
+const WIDE_ROW: usize = 44;
+const WIDE_ROW_AVX512: usize = 24;
 
 /// The buffers of one thread.
 pub struct Along<'a, S: Simd> {
@@ -49,8 +50,9 @@ impl<'a, S: Simd> Along<'a, S> {
     #[inline(always)]
     pub fn suits(&self, places: &Places) -> bool {
         let (job, len) = (self.long_row.job, places.get(0).1.len);
+        let wide = if is_avx512(self.long_row.tiles.simd) { WIDE_ROW_AVX512 } else { WIDE_ROW };
         len > SHORT_ROW
-            || (len >= WIDE_ROW
+            || (len >= wide
                 && matches!(places, Places::Run(..))
                 && job.plan.needs.is_within(Needs::LIGHT)
                 && job.plan.epsilon.is_none()
