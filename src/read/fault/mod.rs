@@ -1,13 +1,13 @@
-//! Why a file cannot be read, and what was assumed where it can. `wording` has their words.
+//! Why a file cannot be read. `wording` has the words.
 
 mod annotation_error;
+mod guard;
+mod note;
 mod wording;
 
-use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
-
 pub use self::annotation_error::AnnotationError;
+pub use self::guard::guarded;
+pub use self::note::Note;
 use super::request::{Choice, Separator};
 use super::text::Shown;
 use lrid_core::error::Error;
@@ -276,83 +276,6 @@ pub enum Limit {
     XmlDepth,
 }
 
-/// Why a result may not mean what it seems.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Note {
-    // The target.
-    Guessed {
-        rival: Shown,
-    },
-    EmptyLastColumn,
-    CountsTable(Shown),
-    TakenAsCounts(Shown),
-    ZeroCounts,
-    UnknownOutput(Shown),
-    SeveralOutputs(Shown),
-    IndicatorRun {
-        range: Shown,
-        count: usize,
-    },
-    IndicatorLists,
-    JoinedLabels {
-        example: Shown,
-        separator: u8,
-    },
-
-    // Delimited text.
-    TakenAsHeader,
-    TakenAsData,
-    StartsBelow {
-        line: u64,
-        title: Shown,
-    },
-    SecondHeader {
-        line: u64,
-    },
-    RowNames,
-    RivalSeparator {
-        taken: Separator,
-        rival: Separator,
-    },
-    SplitAtSpaces,
-    WholeLines,
-    CodedLines,
-    TotalRow(Shown),
-    RepeatedHeader,
-
-    // Arrays.
-    OtherLabelArrays {
-        names: Vec<Shown>,
-        count: usize,
-    },
-    GuessedArray,
-    OneHot,
-    Probabilities,
-    MultiHot,
-
-    // Other formats.
-    LargestSheet {
-        name: Shown,
-        sheets: usize,
-    },
-    UnstoredFormula(String),
-    NoEndMarker,
-    RowWeights,
-    OneJsonList(Shown),
-    NoClassLabel,
-
-    // Annotations.
-    /// What a tool's signature says of its samples.
-    OfTool(&'static str),
-    Crowds(usize),
-    UnlistedPictures(usize),
-    RepeatedObjects,
-    OutsideThePicture,
-    DifficultObjects,
-    TransparentGrey,
-    MatchedByName,
-}
-
 impl Fault {
     pub fn is_stop(&self) -> bool {
         *self.cause == Cause::Stopped
@@ -470,22 +393,4 @@ impl Flaw {
     pub fn new(at: usize, cause: Cause) -> Self {
         Self { at, cause: Box::new(cause) }
     }
-}
-
-/// Runs a library's reader, which may panic on a damaged file, and makes that a quiet fault.
-pub fn guarded<T>(format: &'static str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |about| {
-            if !IS_GUARDED.get() {
-                report(about);
-            }
-        }));
-    });
-    let outer = IS_GUARDED.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    IS_GUARDED.set(outer);
-    outcome.unwrap_or_else(|_| Err(Fault::damaged(format, "its parts do not fit together")))
 }
