@@ -95,8 +95,7 @@ impl Catalog {
             };
             let files: Vec<_> = (0..tree.files.len()).filter(|id| may_be_data(finder, *id)).collect();
             table::skip_dead(finder, &files)?;
-            let is_logged: Vec<_> = files.iter().map(|id| !finder.is_free(*id)).collect();
-            let is_logged = |id: &FileId| files.binary_search(id).is_ok_and(|nth| is_logged[nth]);
+            let logged: HashSet<_> = files.iter().filter(|id| !finder.is_free(**id)).collect();
             sift(finder, &files)?;
             for given in &tree.given {
                 let before = finder.datasets.len();
@@ -105,7 +104,7 @@ impl Catalog {
                         finder.add(one_table(tree, &hive, file));
                     }
                 }
-                if finder.datasets.len() == before && !given.files.iter().any(is_logged) {
+                if finder.datasets.len() == before && !given.files.iter().any(|it| logged.contains(it)) {
                     let error = "no data files were found: name a file to have it read whatever it is called";
                     finder.add(Dataset::failed(&given.text, "table", error));
                 }

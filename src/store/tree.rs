@@ -109,6 +109,18 @@ impl Tree {
     pub fn above(&self, folder: FolderId) -> impl Iterator<Item = FolderId> {
         std::iter::successors(Some(folder), |folder| self.folders[*folder].parent)
     }
+
+    /// Whether a walk has found it. The name of a folder that the user gave says nothing of its files.
+    pub fn is_discovered(&self, folder: FolderId) -> bool {
+        self.folders[folder].parent.is_some_and(|parent| self.folders[parent].is_walked)
+    }
+
+    /// The names of a folder and of those above it, nearest first, up to the path that was given.
+    pub fn discovered_names(&self, folder: FolderId) -> impl Iterator<Item = &str> {
+        self.above(folder)
+            .take_while(|it| self.is_discovered(*it))
+            .map(|it| self.folders[it].name())
+    }
 }
 
 /// Of a file or a folder. The parent keeps its `/`, as the path of a [`Folder`] does.

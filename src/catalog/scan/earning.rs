@@ -14,7 +14,6 @@ use super::file_counts::{FailureKind, FileCounts};
 use super::spellings::Spelling;
 use crate::dataset::Evidence;
 use crate::kinds::{has_word, names_output};
-use crate::layouts::table::discovered_folders;
 use crate::layouts::table::extensions::{Format, format_of, without_archive};
 
 const NO_CLASSES: &str = "no column stands out as its classes (--target names one)";
@@ -260,7 +259,8 @@ fn without_classes(piece: &Piece, format: Format, is_alone: bool) -> Option<&'st
 fn output_kind(piece: &Piece, is_alone: bool, tree: &Tree) -> Option<&'static str> {
     let counts = piece.own_counts();
     let name = piece.name();
-    let names = [name, discovered_folders(tree, piece.files[0]).next().unwrap_or_default()];
+    let folder = tree.discovered_names(tree.files[piece.files[0]].folder).next();
+    let names = [name, folder.unwrap_or_default()];
     let is_named = counts.basis >= Basis::Named;
     // Splits have been seen to belong together, and have no need to be looked at more closely.
     if !is_alone && is_named {

@@ -60,12 +60,7 @@ pub fn is_open(tree: &Tree, folder: FolderId) -> bool {
 
 /// Whether this folder, or one above it, has such a name. Those that the user gave say nothing.
 pub fn lies_in(tree: &Tree, folder: FolderId, names: &Pattern) -> bool {
-    let mut found = tree.above(folder).take_while(|&it| is_discovered(tree, it));
-    found.any(|it| names.matches(tree.folders[it].name()))
-}
-
-fn is_discovered(tree: &Tree, folder: FolderId) -> bool {
-    tree.folders[folder].parent.is_some_and(|parent| tree.folders[parent].is_walked)
+    tree.discovered_names(folder).any(|name| names.matches(name))
 }
 
 /// What a detector writes has the very form of labels and class folders. Only its place tells.
@@ -75,11 +70,11 @@ pub fn skip_predictions(finder: &mut Finder) {
     static RESULTS: Pattern = Pattern::whole("detection[-_]results");
     let tree = finder.tree;
     for (folder, own) in tree.folders.iter().enumerate() {
-        let is_runs = |it: FolderId| tree.folders[it].name() == "runs" && is_discovered(tree, it);
+        let is_runs = |it: FolderId| tree.folders[it].name() == "runs" && tree.is_discovered(it);
         if (own.parent.is_some_and(is_runs) && TASK.matches(own.name()))
             || (own.name().starts_with('d')
                 && RESULTS.matches(own.name())
-                && is_discovered(tree, folder))
+                && tree.is_discovered(folder))
         {
             let files = tree.below(folder).flat_map(|it| tree.folders[it].files.clone());
             for file in files.filter(|&file| !tree.files[file].is_named) {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use lrid_read::splits::{TEST, TRAIN};
-use lrid_store::tree::{FileId, Folder, Tree};
+use lrid_store::tree::Tree;
 
 use super::groups::Group;
 use super::names::{LABELS, MARKS, Name};
@@ -17,14 +17,6 @@ const OUTPUT_FOLDERS: [&str; 12] = [
 
 /// A test split with one of these in its name has no labels.
 const UNLABELLED: [&str; 6] = ["features", "inputs", "unlabeled", "unlabelled", "blind", "nolabel"];
-
-/// The names of the folders between a file and the path that was given, nearest first.
-pub fn discovered_folders(tree: &Tree, file: FileId) -> impl Iterator<Item = &str> {
-    let folders = tree.above(tree.files[file].folder).map(|folder| &tree.folders[folder]);
-    folders
-        .take_while(|it| it.parent.is_some_and(|it| tree.folders[it].is_walked))
-        .map(Folder::name)
-}
 
 /// The folder of each file of labels, and its name without the word for them.
 pub struct LabelFiles<'a>(HashSet<(&'a str, &'a str)>);
@@ -73,7 +65,7 @@ pub fn doubt(
     } else if is_test && !dataset.declared_targets.is_empty() {
         Some("it lacks the target that is declared for it")
     } else if dataset.evidence == Evidence::None
-        && discovered_folders(tree, first.table.file).any(is_output)
+        && tree.discovered_names(tree.files[first.table.file].folder).any(is_output)
     {
         Some("it lies among a program's results, and names no target")
     } else {

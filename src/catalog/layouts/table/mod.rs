@@ -27,7 +27,6 @@ use lrid_store::problem::Problem;
 use lrid_store::tree::{FileId, FileType};
 use lrid_store::waiting;
 
-pub use self::doubts::discovered_folders;
 pub use self::hive::Hive;
 pub use self::logged::{DeltaReader, LiveFiles, skip_dead};
 use self::names::Name;

@@ -183,8 +183,8 @@ impl<'a, S: Simd, T: Count> Row<'a, S, T> {
             Self::prefetch_step(next);
         }
         let greatest = u64::from(greatest.reduce_max());
-        let is_whole = (bits >> 32).simd_eq(0).all_true();
-        (is_whole && greatest * (self.len as u64) < NARROW_LIMIT as u64).then(
+        let fits = (bits >> 32).simd_eq(0).all_true();
+        (fits && greatest * (self.len as u64) < NARROW_LIMIT as u64).then(
             #[inline(always)]
             || Extent {
                 total: length(total.reduce_sum() as usize),
